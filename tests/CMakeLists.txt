@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+if(CLEAT_CHECKER)
+    add_subdirectory(check)
+    add_subdirectory(command)
+endif()
+if(CLEAT_LIBRARY)
+    add_subdirectory(library)
+endif()
