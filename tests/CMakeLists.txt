@@ -1,6 +1,7 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+add_subdirectory(support)
 if(CLEAT_CHECKER)
     add_subdirectory(check)
     add_subdirectory(command)

@@ -1,0 +1,2 @@
+add_library(cleat-test-support STATIC command.cpp temporary_directory.cpp)
+target_include_directories(cleat-test-support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
