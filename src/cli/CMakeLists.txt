@@ -1,0 +1,28 @@
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+add_executable(cleat-cli
+    commands.cpp
+    doctor.cpp
+    environment.cpp
+    files.cpp
+    journals.cpp
+    main.cpp
+    outputs.cpp
+    policy.cpp
+    probes.cpp
+    processes.cpp
+    program.cpp
+    signals.cpp
+    supervise.cpp)
+set_target_properties(cleat-cli PROPERTIES OUTPUT_NAME cleat UNITY_BUILD_BATCH_SIZE 0)
+# Only OpenCL's headers: `cleat doctor` must run where the loader is missing.
+target_include_directories(cleat-cli SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+target_link_libraries(cleat-cli PRIVATE cleat-report CLI11::CLI11 ${CMAKE_DL_LIBS})
+if(TARGET cleat-check)
+    add_dependencies(cleat-cli cleat-check)
+endif()
+
+add_executable(cleat-demo demo/demo.c)
+target_compile_options(cleat-demo PRIVATE -g -O0)
+target_link_libraries(cleat-demo PRIVATE OpenCL::OpenCL)
