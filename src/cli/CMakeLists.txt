@@ -16,6 +16,8 @@ add_executable(cleat-cli
     signals.cpp
     supervise.cpp)
 set_target_properties(cleat-cli PROPERTIES OUTPUT_NAME cleat UNITY_BUILD_BATCH_SIZE 0)
+# Nothing here is hot, and -O3 makes the option parser slow to build.
+target_compile_options(cleat-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 # Only OpenCL's headers: `cleat doctor` must run where the loader is missing.
 target_include_directories(cleat-cli SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(cleat-cli PRIVATE cleat-report CLI11::CLI11 ${CMAKE_DL_LIBS})

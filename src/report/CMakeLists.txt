@@ -31,8 +31,8 @@ add_library(cleat-report STATIC
     wording.cpp)
 set_target_properties(cleat-report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(cleat-report PUBLIC CLEAT_VERSION="${PROJECT_VERSION}")
-# Reporting is never hot, and at -O3 the JSON and option parsers take twice as long to build.
-target_compile_options(cleat-report PUBLIC $<$<CONFIG:Release>:-O1>)
+# Reporting is never hot, and -O3 makes the JSON library slow to build.
+target_compile_options(cleat-report PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(cleat-report PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(cleat-report
     PUBLIC fmt::fmt

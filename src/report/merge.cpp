@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <iterator>
+#include <list>
 #include <tuple>
 #include <unordered_map>
 
@@ -44,6 +45,13 @@ auto urgency(const Finding& finding) {
                       leak ? finding.bytes : 0);
 }
 
+void rank(std::vector<Finding>& findings) {
+    // A list sorts stably; clang rejects libstdc++ 12's stable_sort as deprecated.
+    std::list<Finding> ranked(std::move_iterator(findings.begin()), std::move_iterator(findings.end()));
+    ranked.sort([](const Finding& a, const Finding& b) { return urgency(a) > urgency(b); });
+    std::ranges::move(ranked, findings.begin());
+}
+
 }  // namespace
 
 std::string identity(const Finding& finding) {
@@ -78,7 +86,7 @@ Report merge(std::vector<Report> reports) {
             }
         }
     }
-    std::ranges::stable_sort(total.findings, std::greater{}, urgency);
+    rank(total.findings);
     return total;
 }
 

@@ -118,9 +118,11 @@ bool Suppression::matches(const Finding& finding) const {
 std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view file_name) {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     std::vector<Suppression> suppressions;
+    // Without any LF, lines end in CR alone; otherwise a CR is white space.
+    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
     std::istringstream lines{std::string(text)};
     int number = 1;
-    for (std::string line; std::getline(lines, line); ++number) {
+    for (std::string line; std::getline(lines, line, line_end); ++number) {
         if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
         try {
             if (auto suppression = parse_suppression(line)) suppressions.push_back(std::move(*suppression));
