@@ -10,7 +10,8 @@ namespace {
 using wire::Fault;
 
 // Templates take {n} (the count), {things} (the count with the subject), {were}, {subject}, {call},
-// {size} (the bytes in brackets, if any), the numbers {a} {b} {c}, and {code} (the name of error {a}).
+// {size} (the bytes in brackets, if any), the numbers {a} {b} {c}, {bytes} (from {a} up to {b}), and
+// {code} (the name of error {a}).
 struct Template {
     std::string_view rule;
     Severity severity;
@@ -22,6 +23,20 @@ struct Template {
 constexpr auto error = Severity::error;
 constexpr auto warning = Severity::warning;
 constexpr auto advice = Severity::advice;
+
+constexpr std::string_view add_edge =
+    "take an event from the conflicting command and put it in this one's wait list (and flush that queue, "
+    "if it is another), or wait for it on the host first";
+constexpr std::string_view kernel_guess =
+    "this is a guess: a kernel may touch all of an argument, and write to one that is not const";
+constexpr std::string_view wait_first = "wait for the transfer's event first, or make the transfer blocking";
+constexpr std::string_view unmap_first = "enqueue the unmap first, and order this command after it";
+constexpr std::string_view poll_is_no_edge =
+    "reading CL_COMPLETE from clGetEventInfo does not make results visible";
+constexpr std::string_view wait_after_poll =
+    "call clWaitForEvents once the poll has succeeded; it returns at once";
+constexpr std::string_view kernel_each =
+    "give each thread its own kernel object, or hold a lock from the first clSetKernelArg to the enqueue";
 
 Template template_of(Fault fault) {
     switch (fault) {
@@ -167,6 +182,95 @@ Template template_of(Fault fault) {
             return {"queue-backlog", advice, "a queue is over {a} commands behind, and still growing",
                     "each takes host memory; clFlush does not slow the host down",
                     "now and then wait for an earlier command"};
+        case Fault::race:
+            return {"race", error, "two commands with no order between them touch {bytes} of {subject}", "",
+                    add_edge};
+        case Fault::race_guessed:
+            return {"race", warning, "two commands with no order between them may touch {bytes} of {subject}",
+                    kernel_guess, add_edge};
+        case Fault::image_race:
+            return {"race", error,
+                    "two commands with no order between them touch an image, from pixel ({a}, {b}, {c})", "",
+                    add_edge};
+        case Fault::image_race_guessed:
+            return {"race", warning,
+                    "two commands with no order between them may touch an image, from pixel ({a}, {b}, {c})",
+                    kernel_guess, add_edge};
+        case Fault::source_changed:
+            return {"host-race", error,
+                    "the source of this transfer changed before it was known to be complete",
+                    "a non-blocking transfer may read its source at any time until then", wait_first};
+        case Fault::source_changed_behind_gate:
+            return {"host-race", warning,
+                    "the source of this transfer changed while a user event held it back",
+                    "the specification is unclear here, and a driver may copy the source at the enqueue",
+                    "fill the memory before the enqueue"};
+        case Fault::frame_ended:
+            return {"host-race", error,
+                    "the stack frame that holds this transfer's memory ended before it did", "",
+                    "wait for the transfer before the function returns, or give it memory that lives longer"};
+        case Fault::destination_touched:
+            return {"host-race", error,
+                    "the host {subject} the destination of a transfer that may still be running",
+                    "neither clFlush nor the passing of time completes a transfer", wait_first};
+        case Fault::pending_view_touched:
+            return {"host-race", error,
+                    "the host {subject} a mapped pointer before the map was known to be complete", "",
+                    "wait for the map's event first, or make the map blocking"};
+        case Fault::freed_under_command:
+            return {"host-use-after-free", error, "{subject} was freed while a command may still use it",
+                    "releasing an object does not wait for its commands",
+                    "wait for the command first, or free the memory in its completion callback"};
+        case Fault::freed_under_buffer:
+            return {
+                "host-use-after-free", error,
+                "the memory behind a CL_MEM_USE_HOST_PTR object was freed {subject}",
+                "the object works on that memory, not on a copy",
+                "keep the memory until the object is deleted (clSetMemObjectDestructorCallback tells when), "
+                "or use CL_MEM_COPY_HOST_PTR"};
+        case Fault::used_while_mapped:
+            return {"mapped-use", error, "a command can use {subject} while it is mapped", "", unmap_first};
+        case Fault::used_while_mapped_guessed:
+            return {"mapped-use", warning, "a kernel may write to {subject} while it is mapped for reading",
+                    kernel_guess, unmap_first};
+        case Fault::view_touched_after_unmap:
+            return {"mapped-use", error, "the host {subject} a mapped pointer after its unmap was enqueued",
+                    "", "finish with the pointer before clEnqueueUnmapMemObject, or map again"};
+        case Fault::overlapping_write_map:
+            return {"overlapping-write-map", error,
+                    "the same bytes of {subject} are mapped for writing twice",
+                    "the specification forbids this, though few drivers refuse it",
+                    "unmap first, or map regions that don't overlap"};
+        case Fault::host_ptr_alias:
+            return {"host-ptr-alias", error,
+                    "commands use two CL_MEM_USE_HOST_PTR objects over the same memory",
+                    "the driver may cache each one separately",
+                    "make one buffer over the memory, and sub-buffers of it"};
+        case Fault::poll_orders_commands:
+            return {"unsynchronized-poll", warning,
+                    "only a status poll orders two commands that touch {subject}", poll_is_no_edge,
+                    wait_after_poll};
+        case Fault::poll_orders_host:
+            return {"unsynchronized-poll", warning,
+                    "the host {subject} a command's memory after only polling its status", poll_is_no_edge,
+                    wait_after_poll};
+        case Fault::arguments_set_at_once:
+            return {"kernel-arg-race", error,
+                    "one thread sets an argument of {subject} while another is using it",
+                    "setting arguments is not thread-safe", kernel_each};
+        case Fault::argument_displaced:
+            return {"kernel-arg-race", warning,
+                    "another thread replaced argument {a} of {subject} between its setting and the launch",
+                    "the launch ran with the other thread's value", kernel_each};
+        case Fault::svm_bad_free:
+            return {"svm-misuse", error, "{call} was given {subject}", "",
+                    "free each allocation once, by the pointer that allocated it"};
+        case Fault::svm_used_after_free:
+            return {"svm-misuse", error, "{call} was given a pointer into a freed {subject}", "",
+                    "free the allocation after its last use"};
+        case Fault::svm_other_context:
+            return {"svm-misuse", error, "{call} was given another context's {subject}", "",
+                    "use an allocation only with the context that made it"};
     }
     return {"unknown", warning, "a finding that this version of cleat does not know", "", ""};
 }
@@ -190,6 +294,7 @@ Wording word(const Facts& facts) {
         using namespace fmt::literals;
         return fmt::format(fmt::runtime(text), "n"_a = facts.count,
                            "things"_a = fmt::format("{} {}{}", facts.count, facts.subject, one ? "" : "s"),
+                           "bytes"_a = fmt::format("bytes {} to {}", facts.numbers[0], facts.numbers[1] - 1),
                            "were"_a = one ? "was" : "were", "subject"_a = facts.subject,
                            "call"_a = facts.call, "size"_a = size_in_brackets(facts.bytes),
                            "a"_a = static_cast<std::uint64_t>(facts.numbers[0]), "b"_a = facts.numbers[1],

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "check/model/objects.hpp"
+#include "check/model/records.hpp"
+
+namespace cleat::model {
+
+struct Access {
+    Ref<Memory> object;    ///< Null for ordinary host memory.
+    Ref<Storage> storage;  ///< Null if the contents are not followed.
+    Region region;
+    Mode mode = Mode::read;
+};
+
+/// An enqueue with its handles looked up. It lives only as long as the call.
+struct Command {
+    explicit Command(const Request& its_request) : request{its_request} {}
+
+    /// Whether it computes or moves data, so that someone should want to see it end.
+    bool is_work() const {
+        using enum Request::Kind;
+        return !request.runs_nothing && (request.kind == transfer || request.kind == launch ||
+                                         request.kind == native || request.kind == recorded);
+    }
+
+    const Request& request;
+    Ref<Queue> queue;
+    Ref<Kernel> kernel;
+    Prerequisites prerequisites;
+    SmallVector<Access, 6> accesses;
+    SmallVector<Ref<Resource>, 2> other_objects;  ///< Samplers, device queues, a command buffer.
+    Position position;                            ///< Set once the driver has taken it.
+};
+
+/// The bytes that a touch covers, from the start of its object's storage or from address 0.
+/// `image` is the layout of the command's image, if it has one.
+Region region_of(const Touch& touch, const Memory* object, const ImageLayout& image);
+
+/// How a kernel may use a memory argument.
+Mode mode_of(const Parameter& parameter, const Memory& object);
+
+}  // namespace cleat::model

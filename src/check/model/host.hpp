@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+
+#include "check/model/region.hpp"
+#include "check/model/types.hpp"
+
+namespace cleat::model {
+
+/// A live stack frame, known by the return address that stays in its slot for as long as it lives.
+struct FrameMark {
+    std::uint64_t slot = 0;
+    std::uint64_t return_address = 0;
+};
+
+/// What the model and the rules need from the checked process. Tests supply their own.
+class Host {
+public:
+    enum class Fate : std::uint8_t { unknown, kept_by_driver, freed };
+
+    virtual ~Host() = default;
+
+    virtual Time now() = 0;
+
+    /// Keeps the address of a released object from being used again, until `let_go`.
+    virtual void keep_unique(Handle handle) = 0;
+    virtual void let_go(Handle handle) = 0;
+    virtual Fate fate(Handle handle) = 0;
+
+    /// A hash of the host's bytes, or of samples where they are many. None if they are not mapped.
+    virtual std::optional<std::uint64_t> digest(const Region& memory) = 0;
+
+    /// The calling thread's frame that holds the address; an empty mark if none does.
+    virtual FrameMark frame_holding(std::uint64_t address) = 0;
+    virtual bool frame_ended(FrameMark frame) = 0;
+
+    /// Asks to hear when the program frees the block that holds the address. Calls are counted.
+    virtual void watch_frees(std::uint64_t address) = 0;
+    virtual void unwatch_frees(std::uint64_t address) = 0;
+
+    /// Asks to hear when the program touches the memory. Gives 0 if that cannot be done.
+    virtual std::uint32_t guard(const Region& memory, SiteId site) = 0;
+    virtual void lift(std::uint32_t guard) = 0;
+};
+
+}  // namespace cleat::model

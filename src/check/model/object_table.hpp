@@ -1,0 +1,68 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <array>
+#include <deque>
+#include <map>
+
+#include "check/model/host.hpp"
+#include "check/model/objects.hpp"
+
+namespace cleat::model {
+
+/// Every live object, and the most recently released of each type, by handle.
+class ObjectTable {
+public:
+    explicit ObjectTable(Host& host) : host_{host} {}
+
+    Object* find(Handle handle) const {
+        const auto found = objects_.find(handle);
+        return found == objects_.end() ? nullptr : found->second.get();
+    }
+
+    template <class T>
+    T* find_as(Handle handle) const {
+        Object* object = find(handle);
+        return object && object->type == T::tag ? static_cast<T*>(object) : nullptr;
+    }
+
+    /// The live or recently freed allocation that the address lies in.
+    Allocation* allocation_at(std::uint64_t address) const;
+
+    /// Adds a new object in place of whatever had its handle. Its handle, origin and parent are set.
+    void add(const Ref<Object>& object);
+
+    /// Adds an object that cleat did not see being made.
+    Object& adopt(Handle handle, Type type, Object::Origin origin);
+
+    void retain(Object& object, SiteId site);
+    void release(Object& object, SiteId site);
+
+    /// Whether the object still exists, by the specification, though the application may not hold it.
+    static bool exists(const Object& object);
+    /// Whether it has ceased to exist in the driver, as far as can be told.
+    bool gone(const Object& object) const;
+
+    std::uint32_t next_queue_number() { return ++queues_made_; }
+
+    template <class Visit>
+    void for_each(Visit&& visit) const {
+        for (const auto& [handle, object] : objects_) visit(*object);
+        for (const auto& [address, allocation] : allocations_) visit(*allocation);
+    }
+
+private:
+    void add_allocation(const Ref<Allocation>& allocation);
+    void bury(Object& object);
+    void forget(Object& object);
+
+    Host& host_;
+    tsl::robin_map<Handle, Ref<Object>, Scatter> objects_;
+    std::map<std::uint64_t, Ref<Allocation>> allocations_;
+    std::array<std::deque<Ref<Object>>, type_count> graves_;
+    std::uint64_t objects_made_ = 0;
+    std::uint32_t queues_made_ = 0;
+};
+
+}  // namespace cleat::model

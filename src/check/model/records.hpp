@@ -1,0 +1,121 @@
+// Calls as plain data: what the entry points hand to the model and the rules.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "check/model/access_history.hpp"
+
+namespace cleat::model {
+
+struct Event;
+
+/// The application's callback that a thread is in.
+struct CallbackScope {
+    std::string_view description;  ///< As "an event callback"; empty outside any.
+    bool must_not_block = false;   ///< The specification says so for this kind.
+    SiteId registered = 0;
+    Event* event = nullptr;
+};
+
+struct Thread {
+    /// A run of polls of one event, with no other call between them.
+    struct Spin {
+        std::uint64_t event = 0;
+        std::uint64_t last_call = 0;
+        std::uint64_t polls = 0;
+        Time began = 0;
+        bool reported = false;
+    };
+    /// A run of clFinish calls with nothing but a few launches between them.
+    struct Lockstep {
+        SiteId site = 0;
+        std::uint32_t queue = 0;
+        std::uint64_t other_calls = 0;
+        std::uint64_t rounds = 0;
+    };
+
+    ThreadId id = 0;
+    std::uint64_t calls = 0;
+    std::uint64_t launch_calls = 0;  ///< Of those, plain launches and their arguments.
+    CallbackScope callback;
+    Spin spin;
+    Lockstep lockstep;
+};
+
+/// One call in progress.
+struct Caller {
+    Thread& thread;
+    SiteId site = 0;
+    std::int32_t refusal = 0;   ///< The error to return instead of forwarding the call.
+    Handle platform = nullptr;  ///< Of the first handle among its arguments.
+};
+
+/// A part of a memory object or of the address space, in the call's own terms.
+struct Touch {
+    enum class Unit : std::uint8_t {
+        bytes,
+        pixels,           ///< Of this image.
+        pixels_of_other,  ///< Linear memory that takes or gives the pixels of the command's image.
+        nothing,          ///< The command uses the object, but cannot conflict.
+        whole,
+    };
+
+    Handle memory = nullptr;  ///< Null for the address space.
+    Mode mode = Mode::read;
+    Unit unit = Unit::bytes;
+    bool shared_only = false;  ///< The address has to be in an SVM or USM allocation.
+    std::uint64_t base = 0;    ///< An offset or an address, in bytes.
+    std::array<std::uint64_t, 3> origin{};
+    std::array<std::uint64_t, 3> size{};
+    std::uint64_t row_pitch = 0;
+    std::uint64_t slice_pitch = 0;
+};
+
+/// An enqueue.
+struct Request {
+    enum class Kind : std::uint8_t {
+        transfer,
+        launch,
+        native,  ///< Runs host code that may touch any host memory.
+        recorded,
+        marker,
+        barrier,
+        housekeeping,
+        map,
+        unmap,
+        free,
+    };
+
+    bool event_is_in_wait_list() const {
+        const Range list{address_of(wait_list.data()), address_of(wait_list.data() + wait_list.size())};
+        return list.contains(address_of(event_variable));
+    }
+
+    Kind kind = Kind::transfer;
+    bool blocking = false;
+    bool may_name_allocations = false;  ///< Its addresses may lie in SVM or USM.
+    bool runs_nothing = false;          ///< A launch over an empty range.
+    bool frees_by_callback = false;
+    Handle queue = nullptr;
+    Handle kernel = nullptr;
+    Handle command_buffer = nullptr;
+    std::span<const Handle> wait_list;
+    const Handle* event_variable = nullptr;
+    std::uint64_t range_hash = 0;  ///< Of a launch's global size.
+    std::uint64_t view = 0;        ///< The address that an unmap gives back.
+    SmallVector<Touch, 2> touches;
+};
+
+/// What the driver answered to an enqueue that it took.
+struct Outcome {
+    Handle event = nullptr;
+    Handle previous_in_variable = nullptr;
+    std::uint64_t view = 0;
+    std::uint64_t view_row_pitch = 0;
+    std::uint64_t view_slice_pitch = 0;
+};
+
+}  // namespace cleat::model
