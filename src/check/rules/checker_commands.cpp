@@ -1,0 +1,161 @@
+#include <CL/cl.h>
+
+#include "check/rules/checker.hpp"
+#include "check/rules/races.hpp"
+#include "check/rules/unfinished.hpp"
+
+namespace cleat::rules {
+
+void Checker::resolve_wait_list(Caller& caller, Command& command) {
+    const Request& request = command.request;
+    const bool refused_before = caller.refusal != CL_SUCCESS;
+    for (const Handle handle : request.wait_list) {
+        const Event* event = handles.use<Event>(caller, handle);
+        if (!event) continue;
+        if (event->gate) {
+            command.prerequisites.gates.push_back(event->gate);
+        } else if (event->position) {
+            command.prerequisites.commands.push_back(event->position);
+        }
+    }
+    if (!refused_before && caller.refusal != CL_SUCCESS) caller.refusal = CL_INVALID_EVENT_WAIT_LIST;
+
+    const bool is_fence = request.kind == Request::Kind::marker || request.kind == Request::Kind::barrier;
+    command.prerequisites.all_earlier = is_fence && request.wait_list.empty();
+    command.prerequisites.holds_later = request.kind == Request::Kind::barrier;
+    if (request.event_is_in_wait_list()) {
+        findings.report({Fault::event_aliases_wait_list, {{Role::enqueued, caller.site}}});
+    }
+}
+
+void Checker::resolve_touches(Caller& caller, Command& command) {
+    const Request& request = command.request;
+    if (request.touches.empty()) return;
+    const Object* context = command.queue ? context_of(*command.queue) : nullptr;
+
+    SmallVector<Memory*, 2> objects;
+    ImageLayout image;
+    for (const Touch& touch : request.touches) {
+        Memory* object = nullptr;
+        if (touch.memory) {
+            object = handles.use<Memory>(caller, touch.memory);
+        } else if (request.kind == Request::Kind::free) {
+            object = handles.allocation_to_free(caller, touch.base, context);
+        } else {
+            object = handles.use_allocation(
+                caller, touch.base, request.may_name_allocations ? context : nullptr, touch.shared_only);
+        }
+        if (object && touch.unit == Touch::Unit::pixels) image = object->image;
+        objects.push_back(object);
+    }
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+        const Touch& touch = request.touches[i];
+        Memory* object = objects[i];
+        if (!object && (touch.memory || touch.base == 0)) continue;
+        command.accesses.push_back({object, object ? object->storage : model.address_space,
+                                    region_of(touch, object, image), touch.mode});
+    }
+}
+
+void Checker::prepare(Caller& caller, Command& command) {
+    const Request& request = command.request;
+    command.queue = handles.use<Queue>(caller, request.queue);
+    if (auto* buffer = handles.use<CommandBuffer>(caller, request.command_buffer)) {
+        if (!command.queue && !buffer->queues.empty()) command.queue = buffer->queues.front();
+        command.other_objects.emplace_back(buffer);
+        arguments.check_recorded(caller, *buffer);
+        // How it orders several queues is not followed.
+        if (buffer->queues.size() > 1) lose_sight(nullptr);
+    }
+    command.kernel = handles.use<Kernel>(caller, request.kernel);
+    resolve_touches(caller, command);
+    resolve_wait_list(caller, command);
+    if (command.kernel) {
+        arguments.launch(caller, command);
+        ++command.kernel->launches_in_progress;
+        command.kernel->launching_at = caller.site;
+    }
+    host_memory.before_enqueue(caller, command);
+}
+
+void Checker::conclude(const Command& command) {
+    if (command.kernel) --command.kernel->launches_in_progress;
+}
+
+Wait Checker::wait_of(const Caller& caller, const Command& command) {
+    Wait wait{caller.site};
+    if (const Position front = command.queue->order.front()) wait.targets.push_back(front);
+    for (const Position& prerequisite : command.prerequisites.commands) wait.targets.push_back(prerequisite);
+    for (const Ref<Gate>& gate : command.prerequisites.gates) wait.targets.push_back(position_of(gate));
+    return wait;
+}
+
+void Checker::check_memory(const Caller& caller, const Command& command, const Outcome& outcome) {
+    using enum Request::Kind;
+    const Request::Kind kind = command.request.kind;
+    host_pointers.enqueued(command);
+    host_memory.enqueued(command);
+    check_races(command, findings, verdicts_);
+    if (kind == map) {
+        if (const Mapping* mapping = mappings_.mapped(command, outcome))
+            host_memory.mapped(command, *mapping);
+    } else if (kind == unmap) {
+        if (const Mapping* mapping = mappings_.unmapped(command)) host_memory.unmapped(command, *mapping);
+    } else {
+        mappings_.check_use(command);
+    }
+
+    if (kind != free) return;
+    for (const Access& access : command.accesses) {
+        auto* allocation = static_cast<Allocation*>(access.object.get());
+        if (!allocation || allocation->references <= 0) continue;
+        host_memory.forget(allocation->addresses());
+        // The callback may free it with clSVMFree, or keep it for later use.
+        allocation->freed_by_callback = command.request.frees_by_callback;
+        if (!allocation->freed_by_callback) let_go(caller, *allocation);
+    }
+}
+
+void Checker::make_event(const Caller& caller, const Command& command, const Outcome& outcome) {
+    auto event = make<Event>();
+    event->handle = outcome.event;
+    event->parent = command.queue;
+    event->position = command.position;
+    event->variable = command.request.event_variable;
+
+    Event* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
+    const bool overwrites = replaced && replaced->references > 0 && replaced->variable == event->variable;
+    created(caller, event, overwrites ? replaced : nullptr);
+}
+
+bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
+    if (!command.queue) {
+        if (outcome.event) model.objects.adopt(outcome.event, Type::event, Object::Origin::foreign);
+        return false;
+    }
+    ++model.commands;
+    const NameId kernel = command.kernel ? command.kernel->name : 0;
+    command.position = command.queue->order.add(caller.site, kernel, command.prerequisites);
+    const Position& position = command.position;
+
+    const bool blocked = static_cast<bool>(position.blockage());
+    if (command.kernel) command.kernel->note_use(position, blocked);
+    for (const Access& access : command.accesses) {
+        if (access.object) access.object->note_use(position, blocked);
+    }
+    for (const Ref<Resource>& object : command.other_objects) object->note_use(position, blocked);
+    if (outcome.event) make_event(caller, command, outcome);
+
+    remember_work(command);
+    user_events_.enqueued(command);
+    flushes.enqueued(command, caller.thread);
+    failures.enqueued(caller, command);
+    check_memory(caller, command, outcome);
+    if (command.request.blocking) {
+        flush(*command.queue);
+        synchronize(caller.thread, position, caller.site);
+    }
+    return advice.enqueued(caller, command);
+}
+
+}  // namespace cleat::rules

@@ -1,0 +1,120 @@
+#include <CL/cl.h>
+
+#include "check/rules/checker.hpp"
+#include "check/rules/unfinished.hpp"
+
+namespace cleat::rules {
+
+void Checker::flush(Queue& queue) {
+    Lane& lane = queue.order.lane();
+    if (lane.flushed == lane.last) return;
+    ++flush_count_;
+    flushes.flushed(lane);
+    for (Wait* wait : open_waits_) flushes.waiting(*wait);
+}
+
+void Checker::may_block(const Caller& caller) {
+    const CallbackScope& callback = caller.thread.callback;
+    if (callback.description.empty()) return;
+    Draft draft{callback.must_not_block ? Fault::blocking_in_callback : Fault::blocking_in_other_callback,
+                {{Role::called, caller.site}, {Role::callback_set, callback.registered}},
+                std::string{callback.description}};
+    draft.announce = callback.must_not_block ? Announce::at_once : Announce::never;
+    findings.report(draft);
+}
+
+void Checker::begin_wait(const Caller& caller, Wait& wait) {
+    may_block(caller);
+    open_waits_.push_back(&wait);
+    flushes.waiting(wait);
+    user_events_.waiting(wait);
+}
+
+void Checker::end_wait(Wait& wait) {
+    wait.unflushed.withdraw();
+    std::erase(open_waits_, &wait);
+}
+
+void Checker::synchronize(const Thread& thread, const Position& position, SiteId site) {
+    host_memory.synchronized(position, site);
+    position.synchronize(thread.id);
+}
+
+std::int32_t Checker::polled(const Caller& caller, Event& event, std::int32_t status) {
+    if (!event.position || event.gate) return status;
+    if (status < CL_COMPLETE) {
+        failures.command_failed(event, status, Role::polled, caller.site);
+        // Nothing more will come of it, so there is nothing to wait for.
+        synchronize(caller.thread, {event.position.at, nullptr}, caller.site);
+        return status;
+    }
+    if (status > CL_COMPLETE && event.polled)
+        user_events_.observed(event.position, Role::polled, caller.site);
+    event.polled = true;
+    if (flushes.withholds_status(event, caller.site)) return CL_QUEUED;
+
+    if (event.unflushed_polls == 0) advice.polled(caller, event, status == CL_COMPLETE);
+    if (status == CL_COMPLETE && !event.position.at.seen_complete()) {
+        host_memory.seen_complete(event.position, caller.site);
+        event.position.see_complete();
+    }
+    return status;
+}
+
+void Checker::set_user_event(const Caller& caller, Event& event, std::int32_t status) {
+    if (!event.gate || event.gate->state != Gate::State::unset || status > CL_COMPLETE) return;
+    if (status == CL_COMPLETE) host_memory.opening(*event.gate, caller.site);
+    event.gate->state = status == CL_COMPLETE ? Gate::State::opened : Gate::State::cancelled;
+    model.cancelled_work = model.cancelled_work || status < CL_COMPLETE;
+    user_events_.set(*event.gate);
+    for (const Wait* wait : open_waits_) user_events_.waiting(*wait);
+    verdicts_.user_event_set();
+}
+
+Ref<Observer> Checker::observe(const Caller& caller, Event& event) {
+    auto observer = make<Observer>();
+    observer->event = &event;
+    observer->site = caller.site;
+    ++event.callbacks;
+    ++model.open_callbacks;
+    flushes.observe(observer);
+    user_events_.observed(event.position, Role::callback_set, caller.site);
+    return observer;
+}
+
+void Checker::observer_called(const Thread& thread, Observer& observer, std::int32_t status) {
+    observer.held = false;
+    if (status < CL_COMPLETE)
+        failures.command_failed(*observer.event, status, Role::callback_set, observer.site);
+    if (status <= CL_COMPLETE) synchronize(thread, observer.event->position, observer.site);
+}
+
+void Checker::observer_returned(Observer& observer) {
+    observer.held = false;
+    observer.returned = true;
+    --observer.event->callbacks;
+    --model.open_callbacks;
+}
+
+void Checker::lose_sight(Handle first_argument) {
+    model.has_blind_spot = true;
+    if (auto* kernel = model.objects.find_as<Kernel>(first_argument)) {
+        for (Argument& argument : kernel->arguments) argument = {argument.parameter};
+    }
+    if (auto* buffer = model.objects.find_as<CommandBuffer>(first_argument)) buffer->launches.clear();
+    // It may flush, wait or order any of them.
+    host_memory.forget({0, ~std::uint64_t{0}});
+    for (const Ref<Queue>& queue : model.queues) {
+        flush(*queue);
+        queue->order.tail().synchronize(0);
+    }
+}
+
+void Checker::at_exit() {
+    user_events_.at_exit();
+    flushes.at_exit();
+    report_unfinished(model, findings);
+    leaks_.at_exit();
+}
+
+}  // namespace cleat::rules

@@ -1,0 +1,92 @@
+// How rules emit findings.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <string>
+
+#include "check/model/host.hpp"
+#include "check/model/objects.hpp"
+#include "check/wire/writer.hpp"
+
+namespace cleat::rules {
+
+using namespace model;
+using wire::Announce;
+using wire::Fault;
+using wire::Holds;
+using wire::Role;
+
+struct Part {
+    Role role{};
+    SiteId site = 0;
+    std::string label;
+    std::uint32_t times = 0;
+    std::uint64_t object = 0;
+    std::uint64_t command = 0;
+};
+
+struct Draft {
+    Fault fault{};
+    std::vector<Part> parts;  ///< The headline first.
+    std::string subject;
+    std::array<std::int64_t, 3> numbers{};
+    std::string detail;
+    Holds holds = Holds::always;
+    Announce announce = Announce::never;
+};
+
+/// An occurrence of a finding that a rule may yet take back. Empty by default.
+class Standing {
+public:
+    Standing() = default;
+    Standing(wire::Finding* record, Host& host) : record_{record}, host_{&host} {}
+
+    explicit operator bool() const { return record_ != nullptr; }
+
+    /// Takes the occurrence back, if there is one, and becomes empty.
+    void withdraw();
+    /// For a finding that counts objects, not occurrences.
+    void restate(std::uint64_t count, std::uint64_t bytes) const;
+
+private:
+    wire::Finding* record_ = nullptr;
+    Host* host_ = nullptr;
+};
+
+/// Writes findings to the journal as they arise. Equal ones share a record.
+class Findings {
+public:
+    Findings(wire::Writer& journal, Host& host) : journal_{journal}, host_{host} {}
+
+    Standing report(const Draft& draft, std::uint64_t count = 1, std::uint64_t bytes = 0);
+
+    /// A command, labelled with its kernel and queue after `what`.
+    Part command(Role role, const Point& point, std::string_view what = {}) const;
+    static Part creation(const Object& object) {
+        return {Role::created, object.created, {}, 0, object.serial};
+    }
+    static Part creation(const Storage& storage) {
+        return {Role::created, storage.created, {}, 0, storage.serial};
+    }
+    static Part creation(const Gate& gate) {
+        return {Role::user_event_created, gate.created, {}, 0, gate.serial};
+    }
+    /// Adds the object's releases (the latest first), its retains and its creation.
+    static void add_history(Draft& draft, const Object& object);
+
+    std::string kernel_noun(NameId name) const;
+    wire::Writer& journal() const { return journal_; }
+
+private:
+    wire::Id append(const Draft& draft);
+
+    wire::Writer& journal_;
+    Host& host_;
+    tsl::robin_map<std::uint64_t, wire::Id> known_;
+};
+
+/// "a buffer", "an image".
+std::string with_article(std::string_view noun);
+
+}  // namespace cleat::rules

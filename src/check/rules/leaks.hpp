@@ -1,0 +1,37 @@
+#pragma once
+
+#include "check/model/model.hpp"
+#include "check/rules/findings.hpp"
+
+namespace cleat::rules {
+
+/// leak: what is still held at exit, and what is piling up in a process that may never get there.
+class Leaks {
+public:
+    Leaks(Model& model, Findings& findings) : model_{model}, findings_{findings} {}
+
+    /// `replaced` is the event that the new object's variable held before, if it is still unreleased.
+    void created(const Object& object, Event* replaced);
+    void last_released(Object& object);
+    void at_exit();
+
+private:
+    /// The live objects of one creation site.
+    struct Pile {
+        std::uint64_t live = 0;
+        std::uint64_t bytes = 0;
+        std::uint64_t overwritten = 0;
+        std::uint64_t peak = 0;
+        std::uint32_t spells_of_growth = 0;
+        Time last_spell = 0;
+        Standing finding;
+    };
+
+    static void restate(const Pile& pile);
+
+    Model& model_;
+    Findings& findings_;
+    tsl::robin_map<SiteId, Pile, Scatter> piles_;
+};
+
+}  // namespace cleat::rules

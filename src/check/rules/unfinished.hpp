@@ -1,0 +1,15 @@
+// unfinished-at-exit.
+#pragma once
+
+#include "check/model/command.hpp"
+#include "check/model/model.hpp"
+#include "check/rules/findings.hpp"
+
+namespace cleat::rules {
+
+/// Notes the command in its lane, which keeps the last one of each recent site.
+void remember_work(const Command& command);
+
+void report_unfinished(const Model& model, Findings& findings);
+
+}  // namespace cleat::rules

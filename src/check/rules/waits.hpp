@@ -1,0 +1,29 @@
+// The ways in which a program depends on a command's progress.
+#pragma once
+
+#include "check/model/objects.hpp"
+#include "check/rules/findings.hpp"
+
+namespace cleat::rules {
+
+/// A blocking call in progress.
+struct Wait {
+    SiteId site = 0;
+    SmallVector<Position, 2> targets;
+    Standing unflushed;  ///< The diagnosis, in case the call never returns.
+    Time deadline = 0;
+};
+
+/// An event callback that has yet to be called.
+struct Observer : Counted<Observer> {
+    Ref<Event> event;
+    SiteId site = 0;
+    bool held = false;  ///< Its command is unflushed, so a strict driver would not call it.
+    bool returned = false;
+    bool was_blocked = false;
+    std::uint32_t extensions = 0;
+    Seq queue_length = 0;
+    Time deadline = 0;
+};
+
+}  // namespace cleat::rules
