@@ -1,0 +1,33 @@
+find_package(Boost 1.74 REQUIRED)
+find_package(tsl-robin-map REQUIRED)
+
+# The model and the rules, which call no OpenCL and so can be tested with no driver.
+file(GLOB core_sources CONFIGURE_DEPENDS model/*.cpp rules/*.cpp wire/*.cpp)
+add_library(cleat-check-core OBJECT ${core_sources})
+target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cleat-check-core SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
+target_compile_definitions(cleat-check-core PUBLIC CL_TARGET_OPENCL_VERSION=300)
+target_link_libraries(cleat-check-core PUBLIC Boost::headers tsl::robin_map)
+# GCC sees impossible sizes in boost::container::small_vector's copies.
+target_compile_options(cleat-check-core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+
+# What is loaded into the checked program. It links no OpenCL library, shows the program none of its
+# own symbols, brings its own C++ runtime, and stays until the process ends.
+file(GLOB intercept_sources CONFIGURE_DEPENDS intercept/*.cpp)
+add_library(cleat-check MODULE ${intercept_sources})
+target_link_libraries(cleat-check PRIVATE cleat-check-core)
+target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")
+target_link_options(cleat-check PRIVATE
+    -static-libstdc++ -static-libgcc
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+    LINKER:-Bsymbolic-functions,--gc-sections,--no-undefined,-z,nodelete,-z,now)
+set_target_properties(cleat-check PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cleat
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+foreach(target cleat-check-core cleat-check)
+    set_target_properties(${target} PROPERTIES
+        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_BATCH_SIZE 0)
+    # In every build type: dlsym has to end in a tail call. A sanitizer's runtime is the program's to bring.
+    target_compile_options(${target} PRIVATE -O2 -fno-sanitize=all)
+endforeach()

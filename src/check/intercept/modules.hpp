@@ -1,0 +1,22 @@
+// The process's loaded modules. Nothing here takes the dynamic linker's lock.
+#pragma once
+
+#include <link.h>
+
+#include <string>
+
+namespace cleat::intercept {
+
+const link_map* module_at(const void* address);
+
+bool is_in_checker(const void* address);
+
+/// Judged by the file's name, which is enough to leave its frames out of a stack.
+bool looks_like_loader(const link_map& module);
+
+std::string path_of(const link_map& module);
+
+/// The raw GNU build id of the module that holds the address; empty if it has none.
+std::string build_id_at(const void* address);
+
+}  // namespace cleat::intercept

@@ -1,0 +1,133 @@
+#include "check/intercept/process.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "check/intercept/guard.hpp"
+#include "check/intercept/session.hpp"
+#include "check/intercept/standalone.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+constinit std::atomic<Process*> the_process = nullptr;
+constinit std::mutex creation_mutex;
+constinit bool forked_from_checked_process = false;
+constinit pthread_key_t thread_key{};
+
+/// The launcher's settings, read before the program can clear its environment.
+struct Settings {
+    const char* directory = copy_of(wire::directory_variable);
+    const char* options = copy_of(wire::options_variable);
+
+    static const char* copy_of(const char* variable) {
+        const char* value = std::getenv(variable);
+        return value ? strdup(value) : nullptr;
+    }
+};
+
+const Settings& settings() {
+    static const Settings read;
+    return read;
+}
+
+void retire_thread(void* pointer) {
+    auto* state = static_cast<ThreadState*>(pointer);
+    if (state != this_thread_state) return;
+    const bool was_inside = std::exchange(inside_checker, true);
+    guard::thread_ends();
+    if (state->owns_slot) {
+        const std::scoped_lock lock{state->process.mutex};
+        state->process.free_slots.push_back(state->slot);
+    }
+    this_thread_state = nullptr;
+    delete state;
+    inside_checker = was_inside;
+}
+
+/// The parent's state is abandoned as it is: another thread may have been changing it.
+void start_afresh_in_child() {
+    if (the_process.exchange(nullptr)) forked_from_checked_process = true;
+    new (&creation_mutex) std::mutex;
+    this_thread_state = nullptr;
+    guard::forked();
+}
+
+bool called_from_signal_handler() {
+    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
+}
+
+void finish(int status, void* /*unused*/) {
+    Process* process = the_process;
+    if (!process || process->pid != getpid()) return;
+    // A program that bails out has had no chance to clean up, so what it still holds says nothing.
+    if (!inside_checker && !called_from_signal_handler()) {
+        const Session session;
+        guard::stop();
+        if (status == 0 || !process->checker.failures.stopped_at_failure()) {
+            process->checker.at_exit();
+            process->journal.header().exited = 1;
+        }
+    }
+    if (!process->launched) render_without_launcher(process->journal);
+}
+
+[[gnu::constructor]] void on_load() {
+    settings();
+    if (has_option(wire::option_guard_host)) guard::reserve();
+}
+
+// Exit handlers run newest first, so one that is registered now runs after every static destructor.
+[[gnu::destructor]] void on_unload() { on_exit(finish, nullptr); }
+
+Process& process() {
+    if (Process* known = the_process.load(std::memory_order_acquire)) return *known;
+    const std::scoped_lock lock{creation_mutex};
+    if (!the_process) {
+        if (!forked_from_checked_process) {
+            pthread_key_create(&thread_key, retire_thread);
+            pthread_atfork(nullptr, nullptr, start_afresh_in_child);
+        }
+        the_process = new Process;
+    }
+    return *the_process;
+}
+
+}  // namespace
+
+bool has_option(std::string_view option) {
+    const std::string words = std::string{","} + (settings().options ? settings().options : "") + ",";
+    return words.find("," + std::string{option} + ",") != std::string::npos;
+}
+
+Process::Process()
+    : pid{getpid()},
+      launched{settings().directory != nullptr},
+      journal{settings().directory},
+      checker{journal, host, !has_option(wire::option_no_withholding)} {
+    checker.model.has_blind_spot = forked_from_checked_process;
+    auto& slots = journal.header().threads;
+    for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
+}
+
+ThreadState& enrol_this_thread() {
+    Process& owner = process();
+    auto* state = new ThreadState{owner};
+    {
+        const std::scoped_lock lock{owner.mutex};
+        state->thread.id = ++owner.threads_seen;
+        // Threads past the last slot share the first.
+        state->owns_slot = !owner.free_slots.empty();
+        state->slot = state->owns_slot ? owner.free_slots.back() : owner.journal.header().threads.data();
+        if (state->owns_slot) owner.free_slots.pop_back();
+    }
+    pthread_setspecific(thread_key, state);
+    this_thread_state = state;
+    return *state;
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <condition_variable>
+#include <mutex>
+
+#include "check/intercept/courier.hpp"
+#include "check/intercept/process_host.hpp"
+#include "check/intercept/stacks.hpp"
+#include "check/rules/checker.hpp"
+
+namespace cleat::intercept {
+
+/// Whether the launcher gave this option.
+bool has_option(std::string_view option);
+
+/// The checker's state. It is made at the first OpenCL call, so other processes of the run pay nothing,
+/// and never destroyed, since calls can come until the very end. A forked child starts a new one.
+struct Process {
+    Process();
+
+    /// Covers everything here and in the model. Never held while the driver or the program runs.
+    std::mutex mutex;
+    /// Notified after a flush, for those whom missing-flush holds back.
+    std::condition_variable progress;
+    std::uint32_t held_waits = 0;
+    std::uint64_t flushes_announced = 0;
+
+    pid_t pid;
+    bool launched;  ///< By the cleat command, which reads the journal.
+    wire::Writer journal;
+    ProcessHost host;
+    rules::Checker checker;
+    Sites sites{journal};
+    Courier courier;
+    model::ThreadId threads_seen = 0;
+    std::vector<wire::ThreadSlot*> free_slots;
+};
+
+struct ThreadState {
+    Process& process;
+    wire::ThreadSlot* slot = nullptr;
+    bool owns_slot = false;
+    model::Thread thread;
+    StackCache stacks;
+    Entrance entrance;           ///< Of the innermost OpenCL call.
+    std::string driver_message;  ///< What the context's callback was told during the current call.
+    bool own_call = false;       ///< The checker is asking the driver something for itself.
+};
+
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState* this_thread_state = nullptr;
+
+/// Set while a thread is in the checker or below it. An OpenCL call that arrives then is a call seen
+/// again by another route, or the checker's or the driver's own; it is passed on unchecked.
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local bool inside_checker = false;
+
+/// Sets up the thread's state, and the process's if need be.
+ThreadState& enrol_this_thread();
+
+}  // namespace cleat::intercept

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "check/model/host.hpp"
+
+namespace cleat::intercept {
+
+/// The real process, as the rules see it.
+class ProcessHost final : public model::Host {
+public:
+    model::Time now() override;
+    void keep_unique(model::Handle handle) override;
+    void let_go(model::Handle handle) override;
+    Fate fate(model::Handle handle) override;
+    std::optional<std::uint64_t> digest(const model::Region& memory) override;
+    model::FrameMark frame_holding(std::uint64_t address) override;
+    bool frame_ended(model::FrameMark frame) override;
+    void watch_frees(std::uint64_t address) override;
+    void unwatch_frees(std::uint64_t address) override;
+    std::uint32_t guard(const model::Region& memory, model::SiteId site) override;
+    void lift(std::uint32_t guard) override;
+};
+
+std::uint64_t hash_bytes(const void* bytes, std::size_t size, std::uint64_t seed = 0);
+
+}  // namespace cleat::intercept

@@ -1,0 +1,242 @@
+#include "check/intercept/programs.hpp"
+
+#include <cstring>
+
+#include "check/intercept/callbacks.hpp"
+#include "check/intercept/quirks.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+using model::Program;
+using model::Ref;
+
+constexpr std::string_view signature_option = "-cl-kernel-arg-info";
+constexpr std::size_t longest_log = 64 << 10;
+
+/// Adds a program made from these pieces of source or binary.
+auto program_adder(Call& call, Program::Source source, auto pieces) {
+    return [&call, source, pieces](cl_program handle, model::Object* context) {
+        const auto [hash, prints] = call.unlocked([&] {
+            std::pair<std::uint64_t, bool> found{0, source != Program::Source::text};
+            pieces([&](std::string_view piece) {
+                found = {hash_bytes(piece.data(), piece.size(), found.first),
+                         found.second || piece.find("printf") != std::string_view::npos};
+            });
+            return found;
+        });
+        const auto program = new_object<Program>(handle, context);
+        program->source = source;
+        program->source_hash = hash;
+        program->identity = model::mix({hash, context ? context->serial : 0});
+        program->prints = prints;
+        call.checker().created(call.caller, program);
+    };
+}
+
+/// A build's options, with the one that gives kernels' signatures where the driver needs it.
+class BuildOptions {
+public:
+    enum class Step : std::uint8_t { from_source, other };
+
+    BuildOptions(Call& call, const model::Object* owner, const char* options, Step step)
+        : original_{options} {
+        const std::string_view given = options ? options : "";
+        if (!owner || given.find(signature_option) != std::string_view::npos) return;
+        auto* platform = static_cast<cl_platform_id>(const_cast<void*>(owner->platform));
+        const Quirks quirks = call.ask_driver([&] { return Quirks{platform}; });
+        const bool needed = step == Step::from_source
+                                ? quirks.source_needs_option(options)
+                                : quirks.binary_and_link_need_option(options) &&
+                                      given.find("-create-library") == std::string_view::npos;
+        if (!needed) return;
+        // In front, where an unfinished option such as "-D" cannot swallow it.
+        extended_ = std::string{signature_option} + (given.empty() ? "" : " ") + std::string{given};
+        hidden_ = quirks.refuses_without_option();
+    }
+
+    const char* text() const { return extended_.empty() ? original_ : extended_.c_str(); }
+
+    void note_in(Program& program) const {
+        program.signatures_added = !extended_.empty();
+        program.signatures_hidden = hidden_;
+    }
+
+private:
+    const char* original_;
+    std::string extended_;
+    bool hidden_ = false;
+};
+
+std::string build_log(Call& call, cl_program program) {
+    std::string log = call.take_driver_message();
+    if (!program) return log;
+    const std::string logs = call.ask_driver([&] {
+        std::string all;
+        for (const cl_device_id device :
+             ask_list<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+            const std::string one = ask_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+            if (all.find(one) == std::string::npos) all += one;
+        }
+        return all;
+    });
+    return (logs.find_first_not_of(" \n") == std::string::npos ? log : logs).substr(0, longest_log);
+}
+
+template <class Forward>
+auto run_build(Call& call, bool blocks, Forward forward) {
+    if (blocks) call.checker().may_block(call.caller);
+    call.checker().flushes.build_started();
+    const auto result = call.unlocked(forward);
+    call.checker().flushes.build_ended();
+    return result;
+}
+
+/// For clBuildProgram and clCompileProgram. `forward` takes the options and the callback.
+template <class Forward>
+cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
+                      BuildNotify notify, void* data, Forward forward) {
+    const Ref<Program> program = call.checker().handles.use<Program>(call.caller, handle);
+    for (const cl_device_id device : devices) use(call, device);
+    if (call.refused()) return call.caller.refusal;
+
+    const bool from_source = program && program->source == Program::Source::text;
+    const BuildOptions options{call, program.get(), given,
+                               from_source ? BuildOptions::Step::from_source : BuildOptions::Step::other};
+    // The build's callback may already ask for the options.
+    const std::pair before =
+        program ? std::pair{program->signatures_added, program->signatures_hidden} : std::pair{false, false};
+    if (program) options.note_in(*program);
+    const bool blocks = !notify;
+    listen_to_build(call, notify, data, nullptr);
+
+    const cl_int code = run_build(call, blocks, [&] { return forward(options.text(), notify, data); });
+    const bool attempted =
+        code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
+    if (program && !attempted) std::tie(program->signatures_added, program->signatures_hidden) = before;
+    if (code != CL_SUCCESS) {
+        call.checker().failures.build_failed(call.caller, program.get(), code,
+                                             build_log(call, attempted ? handle : nullptr));
+    } else if (program) {
+        program->identity = model::mix({program->identity, hash_bytes(given, given ? std::strlen(given) : 0),
+                                        hash_bytes(devices.data(), devices.size_bytes())});
+        call.checker().failures.built(*program);
+    }
+    return code;
+}
+
+}  // namespace
+
+cl_program create_program_with_source(Call& call, decltype(clCreateProgramWithSource)* next,
+                                      cl_context context, cl_uint count, const char** strings,
+                                      const std::size_t* lengths, cl_int* code) {
+    const auto pieces = [=](auto take) {
+        for (cl_uint i = 0; i < count; ++i) {
+            take(lengths && lengths[i] != 0 ? std::string_view{strings[i], lengths[i]} : strings[i]);
+        }
+    };
+    return create_and_add(call, program_adder(call, Program::Source::text, pieces), next, context, count,
+                          strings, lengths, code);
+}
+
+cl_program create_program_with_binary(Call& call, decltype(clCreateProgramWithBinary)* next,
+                                      cl_context context, cl_uint count, const cl_device_id* devices,
+                                      const std::size_t* lengths, const unsigned char** binaries,
+                                      cl_int* statuses, cl_int* code) {
+    use_list(call, count, devices);
+    const auto pieces = [=](auto take) {
+        for (cl_uint i = 0; i < count; ++i) take({reinterpret_cast<const char*>(binaries[i]), lengths[i]});
+    };
+    return create_and_add(call, program_adder(call, Program::Source::binary, pieces), next, context, count,
+                          devices, lengths, binaries, statuses, code);
+}
+
+cl_program create_program_with_built_ins(Call& call, decltype(clCreateProgramWithBuiltInKernels)* next,
+                                         cl_context context, cl_uint count, const cl_device_id* devices,
+                                         const char* names, cl_int* code) {
+    use_list(call, count, devices);
+    const auto pieces = [=](auto take) { take(names); };
+    return create_and_add(call, program_adder(call, Program::Source::other, pieces), next, context, count,
+                          devices, names, code);
+}
+
+cl_program create_program_with_il(Call& call, decltype(clCreateProgramWithIL)* next, cl_context context,
+                                  const void* il, std::size_t length, cl_int* code) {
+    const auto pieces = [=](auto take) { take({static_cast<const char*>(il), length}); };
+    return create_and_add(call, program_adder(call, Program::Source::other, pieces), next, context, il,
+                          length, code);
+}
+
+cl_int build_program(Call& call, decltype(clBuildProgram)* next, cl_program program, cl_uint count,
+                     const cl_device_id* devices, const char* options, BuildNotify notify, void* data) {
+    return build_in_place(call, program, list_of(count, devices), options, notify, data,
+                          [&](auto... rest) { return next(program, count, devices, rest...); });
+}
+
+cl_int compile_program(Call& call, decltype(clCompileProgram)* next, cl_program program, cl_uint count,
+                       const cl_device_id* devices, const char* options, cl_uint header_count,
+                       const cl_program* headers, const char** header_names, BuildNotify notify, void* data) {
+    use_list(call, header_count, headers);
+    return build_in_place(
+        call, program, list_of(count, devices), options, notify, data, [&](const char* text, auto... rest) {
+            return next(program, count, devices, text, header_count, headers, header_names, rest...);
+        });
+}
+
+cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context context, cl_uint count,
+                        const cl_device_id* devices, const char* given, cl_uint input_count,
+                        const cl_program* inputs, BuildNotify notify, void* data, cl_int* code_ret) {
+    const Ref<model::Object> parent = use(call, context);
+    use_list(call, count, devices);
+    const auto program = new_object<Program>(nullptr, parent.get());
+    for (const cl_program input : list_of(input_count, inputs)) {
+        if (const auto* known = call.checker().handles.use<Program>(call.caller, input)) {
+            program->identity = model::mix({program->identity, known->identity});
+            program->prints = program->prints || known->prints;
+        }
+    }
+    if (call.refused()) return refuse_with_code(call, code_ret);
+
+    const BuildOptions options{call, parent.get(), given, BuildOptions::Step::other};
+    options.note_in(*program);
+    // The callback can get the program before this call returns it. Whoever is first adds it.
+    const auto add = [program, site = call.caller.site](Session& session, cl_program handle) {
+        if (!handle || std::exchange(program->handle, handle)) return;
+        session.checker().created({session.thread(), site}, program);
+    };
+    const bool blocks = !notify;
+    listen_to_build(call, notify, data, add);
+
+    const auto [handle, code] = run_build(call, blocks, [&] {
+        return call_for_code(
+            next, {context, count, devices, options.text(), input_count, inputs, notify, data, code_ret});
+    });
+    add(call, handle);
+    if (code != CL_SUCCESS) {
+        const bool held = program->references > 0;
+        call.checker().failures.build_failed(call.caller, nullptr, code,
+                                             build_log(call, held ? handle : nullptr));
+    }
+    return handle;
+}
+
+cl_int get_program_build_info(Call& call, decltype(clGetProgramBuildInfo)* next, cl_program program,
+                              cl_device_id device, cl_program_build_info name, std::size_t room, void* value,
+                              std::size_t* size_ret) {
+    const auto* known = call.checker().model.objects.find_as<Program>(program);
+    if (name != CL_PROGRAM_BUILD_OPTIONS || !known || !known->signatures_added) {
+        return query(call, next, program, device, name, room, value, size_ret);
+    }
+    std::size_t size = 0;
+    if (const cl_int code =
+            query(call, next, program, device, name, std::size_t{0}, static_cast<void*>(nullptr), &size)) {
+        return code;
+    }
+    std::string options = ask_text(next, program, device, name);
+    if (const std::size_t at = options.find(signature_option); at != std::string::npos) {
+        options.erase(at, signature_option.size() + 1);
+    }
+    return call.result(answer(options.c_str(), options.size() + 1, room, value, size_ret));
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,14 @@
+#include "check/intercept/quirks.hpp"
+
+#include "check/intercept/queries.hpp"
+
+namespace cleat::intercept {
+
+Quirks::Quirks(cl_platform_id platform) {
+    if (!platform) return;
+    name_ = ask_text(clGetPlatformInfo, platform, CL_PLATFORM_NAME);
+    const std::string version = ask_text(clGetPlatformInfo, platform, CL_PLATFORM_VERSION);
+    predates_1_2_ = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,137 @@
+#include "check/intercept/stacks.hpp"
+
+#include <unwind.h>
+
+#include "check/intercept/modules.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+using model::address_of;
+
+constexpr std::size_t most_cached_frames = 1 << 16;
+
+const std::uintptr_t* return_slot(const void* frame) { return static_cast<const std::uintptr_t*>(frame) - 1; }
+
+std::uint64_t key_of(Entrance entrance) {
+    return model::mix({address_of(entrance.call), address_of(entrance.frame), *return_slot(entrance.frame)});
+}
+
+}  // namespace
+
+Stack unwind(const void* frame) {
+    struct Walk {
+        std::uintptr_t from;
+        Stack stack;
+    } walk{address_of(frame), {}};
+    const auto visit = [](_Unwind_Context* context, void* state) {
+        auto& [from, stack] = *static_cast<Walk*>(state);
+        // For a frame, the unwinder gives the stack pointer with which it called the next one.
+        const std::uintptr_t stack_pointer = _Unwind_GetCFA(context);
+        if (stack.empty() && stack_pointer < from) return _URC_NO_REASON;
+
+        int interrupted = 0;
+        const std::uintptr_t address = _Unwind_GetIPInfo(context, &interrupted);
+        if (address == 0) return _URC_END_OF_STACK;
+        const std::uintptr_t* slot = return_slot(reinterpret_cast<const void*>(stack_pointer));
+        stack.push_back({address, !interrupted && *slot == address ? slot : nullptr, interrupted != 0});
+        return stack.size() < Stack::static_capacity ? _URC_NO_REASON : _URC_END_OF_STACK;
+    };
+    _Unwind_Backtrace(visit, &walk);
+    return std::move(walk.stack);
+}
+
+const StackCache::Node* StackCache::root(Entrance entrance) const {
+    const auto found = roots_.find(key_of(entrance));
+    return found == roots_.end() ? nullptr : &nodes_[found->second];
+}
+
+std::uint32_t StackCache::caller_of(const Node& node, std::uintptr_t address) const {
+    std::uint32_t caller = node.first_caller;
+    while (caller != 0 && nodes_[caller].address != address) caller = nodes_[caller].sibling;
+    return caller;
+}
+
+model::SiteId StackCache::find(Entrance entrance) const {
+    const Node* node = root(entrance);
+    if (!node) return 0;
+    while (node->next_slot) node = &nodes_[caller_of(*node, *node->next_slot)];
+    return node->site;
+}
+
+model::FrameMark StackCache::frame_holding(Entrance entrance, std::uint64_t address) const {
+    const Node* node = address >= address_of(entrance.frame) ? root(entrance) : nullptr;
+    for (; node && node->next_slot; node = &nodes_[caller_of(*node, *node->next_slot)]) {
+        if (address < address_of(node->next_slot)) return {address_of(node->next_slot), *node->next_slot};
+    }
+    return {};
+}
+
+void StackCache::add(Entrance entrance, const Stack& stack, model::SiteId site) {
+    if (stack.empty() || stack.front().slot != return_slot(entrance.frame)) return;
+    if (std::ranges::any_of(stack, [](const UnwoundFrame& frame) { return !frame.slot; })) return;
+    if (nodes_.size() > most_cached_frames) *this = {};
+
+    const auto add_node = [&](std::uintptr_t address) {
+        nodes_.push_back({address});
+        return static_cast<std::uint32_t>(nodes_.size() - 1);
+    };
+    std::uint32_t& known_root = roots_[key_of(entrance)];
+    if (known_root == 0) known_root = add_node(stack.front().address);
+
+    std::uint32_t at = known_root;
+    for (const UnwoundFrame& frame : std::span{stack.data(), stack.size()}.subspan(1)) {
+        // A frame of varying size has moved its slot.
+        if (std::exchange(nodes_[at].next_slot, frame.slot) != frame.slot) nodes_[at].first_caller = 0;
+        std::uint32_t caller = caller_of(nodes_[at], frame.address);
+        if (caller == 0) {
+            caller = add_node(frame.address);
+            nodes_[caller].sibling = std::exchange(nodes_[at].first_caller, caller);
+        }
+        at = caller;
+    }
+    nodes_[at].next_slot = nullptr;
+    nodes_[at].site = site;
+}
+
+wire::Frame Sites::locate(std::uintptr_t address) {
+    const auto* pointer = reinterpret_cast<const void*>(address);
+    const link_map* module = module_at(pointer);
+    if (!module) return {address, 0};
+
+    wire::Id& id = modules_[model::mix({module->l_addr, std::hash<std::string_view>{}(module->l_name)})];
+    if (id == 0) {
+        const wire::Id path = journal_.text(path_of(*module));
+        const wire::Id build_id = journal_.text(build_id_at(pointer));
+        id = journal_.append<wire::Module>({}, [&](wire::Module& record) {
+            record.path = path;
+            record.build_id = build_id;
+        });
+    }
+    return {address - module->l_addr, id};
+}
+
+model::SiteId Sites::intern(const char* call, std::span<const UnwoundFrame> stack) {
+    std::vector<wire::Frame> frames;
+    std::uint64_t key = address_of(call);
+    for (const UnwoundFrame& frame : stack) {
+        const std::uintptr_t address = frame.address - (frame.interrupted ? 0 : 1);
+        const auto* pointer = reinterpret_cast<const void*>(address);
+        const link_map* module = module_at(pointer);
+        if (is_in_checker(pointer) || (module && looks_like_loader(*module))) continue;
+        frames.push_back(locate(address));
+        key = model::mix({key, frames.back().address, frames.back().module});
+    }
+
+    wire::Id& id = sites_[key];
+    if (id == 0) {
+        const wire::Id name = journal_.text(call ? call : "");
+        id = journal_.append<wire::Site, wire::Frame>(frames, [&](wire::Site& record) {
+            record.call = name;
+            record.depth = static_cast<std::uint32_t>(frames.size());
+        });
+    }
+    return id;
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,74 @@
+// Call stacks, at a cost that allows one for every call.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <span>
+#include <vector>
+
+#include "check/model/host.hpp"
+#include "check/wire/writer.hpp"
+
+namespace cleat::intercept {
+
+/// Where a call entered the checker.
+struct Entrance {
+    const char* call = nullptr;   ///< Its address stands for the function.
+    const void* frame = nullptr;  ///< The caller's stack pointer: __builtin_dwarf_cfa() of the entry.
+};
+
+struct UnwoundFrame {
+    std::uintptr_t address = 0;            ///< As the unwinder gives it: after the call.
+    const std::uintptr_t* slot = nullptr;  ///< Where the stack holds that address, if it does.
+    bool interrupted = false;              ///< By a signal, so the address is exact.
+};
+using Stack = model::SmallVector<UnwoundFrame, 32>;
+
+/// The current stack outwards from `frame`.
+Stack unwind(const void* frame);
+
+/// One thread's known stacks, as a tree of return addresses.
+///
+/// Given the stack pointer and a return address, the next return address always lies in the same
+/// slot. So a known stack is recognized by reading its slots again, some fifty times faster than unwinding.
+class StackCache {
+public:
+    /// 0 if the stack is new.
+    model::SiteId find(Entrance entrance) const;
+    void add(Entrance entrance, const Stack& stack, model::SiteId site);
+
+    /// The frame of the current, known stack that holds the address.
+    model::FrameMark frame_holding(Entrance entrance, std::uint64_t address) const;
+
+private:
+    struct Node {
+        std::uintptr_t address = 0;
+        const std::uintptr_t* next_slot = nullptr;  ///< Null in the outermost frame.
+        std::uint32_t first_caller = 0;
+        std::uint32_t sibling = 0;
+        model::SiteId site = 0;
+    };
+
+    const Node* root(Entrance entrance) const;
+    std::uint32_t caller_of(const Node& node, std::uintptr_t address) const;
+
+    std::vector<Node> nodes_{1};  ///< Index 0 is "none".
+    tsl::robin_map<std::uint64_t, std::uint32_t> roots_;
+};
+
+/// Writes each distinct call and stack to the journal once.
+class Sites {
+public:
+    explicit Sites(wire::Writer& journal) : journal_{journal} {}
+
+    model::SiteId intern(const char* call, std::span<const UnwoundFrame> stack);
+
+private:
+    wire::Frame locate(std::uintptr_t address);
+
+    wire::Writer& journal_;
+    tsl::robin_map<std::uint64_t, wire::Id> sites_;
+    tsl::robin_map<std::uint64_t, wire::Id> modules_;
+};
+
+}  // namespace cleat::intercept
