@@ -1,0 +1,36 @@
+add_library(cleat
+    buffer.cpp
+    buffer_commands.cpp
+    combinators.cpp
+    completion.cpp
+    context.cpp
+    continuation.cpp
+    device.cpp
+    device_choice.cpp
+    dispatcher.cpp
+    driver.cpp
+    error.cpp
+    event.cpp
+    event_state.cpp
+    holding.cpp
+    image.cpp
+    image_commands.cpp
+    includes.cpp
+    kernel.cpp
+    mapping.cpp
+    outside_events.cpp
+    program.cpp
+    program_cache.cpp
+    queue.cpp
+    quirks.cpp
+    signature.cpp
+    submission.cpp
+    usage.cpp
+    worker_pool.cpp)
+add_library(cleat::cleat ALIAS cleat)
+
+target_include_directories(cleat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(cleat PUBLIC cxx_std_20)
+target_compile_definitions(cleat PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+target_link_libraries(cleat PUBLIC OpenCL::OpenCL Threads::Threads)
+set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -1,0 +1,14 @@
+// The whole of libcleat.
+#pragma once
+
+#include <cleat/buffer.hpp>
+#include <cleat/context.hpp>
+#include <cleat/coroutine.hpp>
+#include <cleat/device.hpp>
+#include <cleat/error.hpp>
+#include <cleat/future.hpp>
+#include <cleat/gate.hpp>
+#include <cleat/image.hpp>
+#include <cleat/kernel.hpp>
+#include <cleat/program.hpp>
+#include <cleat/queue.hpp>

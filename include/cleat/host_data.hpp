@@ -1,0 +1,79 @@
+// The host side of a transfer is any contiguous range. How it is passed says who keeps it alive:
+//
+//     queue.write(buffer, std::move(vector));          // cleat owns it; returns at once
+//     queue.write(buffer, vector);                     // or any span or array: blocks until copied
+//     queue.write(buffer, borrow_until_done(vector));  // returns at once; yours to keep alive
+#pragma once
+
+#include <memory>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+namespace cleat {
+
+namespace detail {
+template <class T>
+struct borrowed : std::span<T> {};
+
+template <class Range>
+using pointee_t = std::remove_pointer_t<decltype(std::data(std::declval<Range&>()))>;
+
+template <class Range>
+using element_t = std::remove_const_t<pointee_t<Range>>;
+
+template <class Range>
+concept host_range =
+    std::is_trivially_copyable_v<element_t<Range>> && requires(Range& range) { std::size(range); };
+
+template <class Range, class T>
+concept host_range_of = host_range<Range> && std::is_same_v<element_t<Range>, T>;
+
+struct host_data {
+    void* address = nullptr;
+    std::size_t bytes = 0;
+    std::shared_ptr<void> owner;
+    bool blocks = false;
+};
+
+template <class Range>
+inline constexpr bool is_borrowed = std::is_same_v<std::remove_cvref_t<Range>, borrowed<pointee_t<Range>>>;
+
+template <class Range>
+inline constexpr bool is_moved_vector = false;
+template <class T, class Allocator>
+inline constexpr bool is_moved_vector<std::vector<T, Allocator>> = true;
+
+template <class Range>
+host_data host_source(Range&& range) {
+    const std::size_t bytes = std::size(range) * sizeof(element_t<Range>);
+    if constexpr (is_moved_vector<Range>) {
+        auto owner = std::make_shared<Range>(std::forward<Range>(range));
+        void* address = owner->data();
+        return {address, bytes, std::move(owner)};
+    } else {
+        return {const_cast<element_t<Range>*>(std::data(range)), bytes, nullptr, !is_borrowed<Range>};
+    }
+}
+
+template <class Range>
+host_data host_target(Range&& range) {
+    static_assert(!std::is_const_v<pointee_t<Range>>, "cannot read into const memory");
+    static_assert(!is_moved_vector<Range>, "the data would be lost with the temporary; use download()");
+    return host_source(std::forward<Range>(range));
+}
+}  // namespace detail
+
+/// Makes a transfer of the caller's memory asynchronous. Until its event has ended, the memory must
+/// stay alive and unchanged, and the target of a read must not be looked at.
+template <detail::host_range Range>
+detail::borrowed<detail::pointee_t<Range>> borrow_until_done(Range& range) {
+    return {{std::data(range), std::size(range)}};
+}
+
+template <class T, std::size_t Size>
+detail::borrowed<T> borrow_until_done(std::span<T, Size> range) {
+    return {range};
+}
+
+}  // namespace cleat

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cleat/handle.hpp>
+
+namespace cleat {
+
+namespace detail {
+struct mapping_state;
+void* mapped_address(const mapping_state* state) noexcept;
+std::size_t mapped_bytes(const mapping_state* state) noexcept;
+}  // namespace detail
+
+/// A buffer's elements as a contiguous range in host memory. Made by queue::map() and map_read().
+///
+/// Letting go of the last copy unmaps, without blocking. Until then, a command that writes the buffer
+/// is refused, and so is one that reads it unless T is const.
+template <class T>
+class mapping : public detail::handle<detail::mapping_state> {
+public:
+    using value_type = std::remove_const_t<T>;
+
+    T* data() const noexcept { return static_cast<T*>(detail::mapped_address(state_of(*this).get())); }
+    std::size_t size() const noexcept { return detail::mapped_bytes(state_of(*this).get()) / sizeof(T); }
+    T* begin() const noexcept { return data(); }
+    T* end() const noexcept { return data() + size(); }
+    T& operator[](std::size_t index) const noexcept { return data()[index]; }
+};
+
+}  // namespace cleat

@@ -1,0 +1,260 @@
+#pragma once
+
+#include <cleat/foreign.hpp>
+#include <cleat/future.hpp>
+#include <cleat/gate.hpp>
+#include <cleat/host_data.hpp>
+#include <cleat/kernel.hpp>
+#include <cleat/mapping.hpp>
+
+namespace cleat {
+
+namespace detail {
+struct queue_state;
+}
+
+struct queue_options {
+    /// Lets event::profile() give times.
+    bool profiling = false;
+    /// With more unfinished commands than this in the driver, giving another sleeps until half are done.
+    std::size_t backlog = 1024;
+};
+
+/// Runs commands in the order given. Across queues, a command waits for exactly those earlier ones that
+/// write what it uses, or read what it writes.
+///
+///     cleat::queue copy{ctx}, compute{ctx};
+///     auto data = copy.upload(std::move(values));
+///     compute.run(scale, data.size(), data, 2.0f);
+///     values = copy.download(data).get();
+///
+/// A command that is refused throws and changes nothing. One that fails later fails its event and those
+/// that read its output. One of zero length does nothing. Offsets and counts are in elements, and
+/// host_data.hpp says which transfers block. Threads may share a queue.
+class queue : public detail::handle<detail::queue_state> {
+    using site = detail::site;
+
+public:
+    queue() = default;
+    explicit queue(const context& owner, queue_options options = {}, site where = site::current());
+    /// Works in an existing queue. An out-of-order one runs cleat's commands in order.
+    queue(const context& owner, owned<cl_command_queue> native, site where = site::current());
+
+    /// Launches a kernel over `n`, `{w, h}`, `{w, h, d}` or a range, at no cost for an event.
+    template <class... Parameters, detail::argument_for<Parameters>... Arguments>
+    void run(const kernel<Parameters...>& function, const detail::located_range& items,
+             const Arguments&... arguments) const {
+        launch(function, items, {detail::parameter_traits<Parameters>::bind(arguments)...}, false);
+    }
+
+    /// As run(), with an event for the launch.
+    template <class... Parameters, detail::argument_for<Parameters>... Arguments>
+    [[nodiscard]] event submit(const kernel<Parameters...>& function, const detail::located_range& items,
+                               const Arguments&... arguments) const {
+        return launch(function, items, {detail::parameter_traits<Parameters>::bind(arguments)...}, true);
+    }
+
+    /// A buffer with undefined contents, for use on any queue of the context.
+    template <class T>
+    [[nodiscard]] buffer<T> alloc(std::size_t count, site where = site::current()) const {
+        return detail::wrap<buffer<T>>(allocate(count, sizeof(T), where));
+    }
+
+    template <detail::host_range Range>
+    [[nodiscard]] buffer<detail::element_t<Range>> upload(Range&& data, site where = site::current()) const {
+        auto target = alloc<detail::element_t<Range>>(std::size(data), where);
+        write(target, std::forward<Range>(data), 0, where);
+        return target;
+    }
+
+    template <class T>
+    [[nodiscard]] future<std::vector<T>> download(const buffer<T>& source,
+                                                  site where = site::current()) const {
+        return detail::event_cast<future<std::vector<T>>>(
+            download_buffer(source, detail::host_source(std::vector<T>(source.size(where))), where));
+    }
+
+    template <class T, detail::host_range_of<T> Range>
+    event write(const buffer<T>& target, Range&& data, std::size_t offset = 0,
+                site where = site::current()) const {
+        return write_buffer(target, offset, detail::host_source(std::forward<Range>(data)), where);
+    }
+
+    template <class T, detail::host_range_of<T> Range>
+    event read(const buffer<T>& source, Range&& into, std::size_t offset = 0,
+               site where = site::current()) const {
+        return read_buffer(source, offset, detail::host_target(std::forward<Range>(into)), where);
+    }
+
+    /// The two must have the same size.
+    template <class T>
+    event copy(const buffer<T>& source, const buffer<T>& target, site where = site::current()) const {
+        return copy_whole_buffer(source, target, where);
+    }
+
+    template <class T>
+    event copy(const buffer<T>& source, std::size_t source_offset, const buffer<T>& target,
+               std::size_t target_offset, std::size_t count, site where = site::current()) const {
+        return copy_buffer(source, source_offset, target, target_offset, count, where);
+    }
+
+    template <class T>
+    event fill(const buffer<T>& target, const std::type_identity_t<T>& value,
+               site where = site::current()) const {
+        return fill_buffer(target, &value, 0, target.size(where), where);
+    }
+
+    template <class T>
+    event fill(const buffer<T>& target, const std::type_identity_t<T>& value, std::size_t offset,
+               std::size_t count, site where = site::current()) const {
+        return fill_buffer(target, &value, offset, count, where);
+    }
+
+    // Rectangles of buffers. The host's rows are packed.
+
+    template <class T, detail::host_range_of<T> Range>
+    event write(const buffer<T>& target, Range&& data, const rect& part, site where = site::current()) const {
+        return write_rect(target, part, detail::host_source(std::forward<Range>(data)), where);
+    }
+
+    template <class T, detail::host_range_of<T> Range>
+    event read(const buffer<T>& source, Range&& into, const rect& part, site where = site::current()) const {
+        return read_rect(source, part, detail::host_target(std::forward<Range>(into)), where);
+    }
+
+    template <class T>
+    event copy(const buffer<T>& source, const rect& from, const buffer<T>& target, const rect& to,
+               site where = site::current()) const {
+        return copy_rect(source, from, target, to, where);
+    }
+
+    // Images. The pixels on the other side are packed, as elements of any type, and must fit exactly.
+
+    template <class T>
+    [[nodiscard]] future<std::vector<T>> download(const image& source, site where = site::current()) const {
+        std::vector<T> pixels(detail::size_in_bytes(source, where) / sizeof(T));
+        return detail::event_cast<future<std::vector<T>>>(
+            download_image(source, detail::host_source(std::move(pixels)), where));
+    }
+
+    template <detail::host_range Range>
+    event write(const image& target, Range&& pixels, site where = site::current()) const {
+        return write(target, std::forward<Range>(pixels), box{{}, target.size(where)}, where);
+    }
+
+    template <detail::host_range Range>
+    event write(const image& target, Range&& pixels, const box& part, site where = site::current()) const {
+        return write_image(target, part, detail::host_source(std::forward<Range>(pixels)), where);
+    }
+
+    template <detail::host_range Range>
+    event read(const image& source, Range&& into, site where = site::current()) const {
+        return read(source, std::forward<Range>(into), box{{}, source.size(where)}, where);
+    }
+
+    template <detail::host_range Range>
+    event read(const image& source, Range&& into, const box& part, site where = site::current()) const {
+        return read_image(source, part, detail::host_target(std::forward<Range>(into)), where);
+    }
+
+    event copy(const image& source, const image& target, site where = site::current()) const;
+    event copy(const image& source, const box& part, const image& target, position corner,
+               site where = site::current()) const;
+
+    template <class T>
+    event copy(const image& source, const buffer<T>& target, site where = site::current()) const {
+        return copy_image_to_buffer(source, target, where);
+    }
+
+    template <class T>
+    event copy(const buffer<T>& source, const image& target, site where = site::current()) const {
+        return copy_buffer_to_image(source, target, where);
+    }
+
+    /// `color` is a cl_int4 or cl_uint4 for an image of unnormalized integers, and otherwise a cl_float4.
+    template <class Color>
+    event fill(const image& target, const Color& color, site where = site::current()) const {
+        return fill(target, color, box{{}, target.size(where)}, where);
+    }
+
+    template <class Color>
+    event fill(const image& target, const Color& color, const box& part, site where = site::current()) const {
+        static_assert(sizeof(Color) == sizeof(cl_float4) && detail::describe<Color>().lanes == 4);
+        return fill_image(target, &color, detail::describe<Color>().kind, part, where);
+    }
+
+    /// Blocks until the host can read and write the buffer.
+    template <class T>
+    [[nodiscard]] mapping<T> map(const buffer<T>& target, site where = site::current()) const {
+        return detail::wrap<mapping<T>>(map_buffer(target, detail::mode::update, where));
+    }
+
+    template <class T>
+    [[nodiscard]] mapping<const T> map_read(const buffer<T>& source, site where = site::current()) const {
+        return detail::wrap<mapping<const T>>(map_buffer(source, detail::mode::read, where));
+    }
+
+    /// Lets other code enqueue, in order with the commands that use the same memory. `call` gets the raw
+    /// queue and an empty slot for an event, which cleat adopts. It returns nothing, or a status that is
+    /// 0 for success. When the queue is held it is called later, on any thread, so capture by value.
+    template <std::invocable<cl_command_queue, cl_event*> Call>
+    event foreign(const std::vector<memory_use>& uses, Call call, site where = site::current()) const {
+        auto with_status = [shared = std::make_shared<Call>(std::move(call))](cl_command_queue raw,
+                                                                              cl_event* slot) {
+            if constexpr (std::is_void_v<std::invoke_result_t<Call&, cl_command_queue, cl_event*>>) {
+                (*shared)(raw, slot);
+                return cl_int{CL_SUCCESS};
+            } else {
+                return static_cast<cl_int>((*shared)(raw, slot));
+            }
+        };
+        return call_foreign(uses, std::move(with_status), where);
+    }
+
+    /// The same queue, but commands given through the result also wait for `first`, and fail if it
+    /// fails: `compute.after(loaded).run(...)`. The event may be of any kind and any context.
+    [[nodiscard]] queue after(const event& first, site where = site::current()) const;
+
+    /// Holds back all later commands until the gate opens.
+    [[nodiscard]] gate hold(site where = site::current()) const;
+
+    /// An event for the end of all commands given so far.
+    [[nodiscard]] event mark(site where = site::current()) const;
+
+    /// mark().wait()
+    void finish(site where = site::current()) const;
+
+    /// Borrowed. What is enqueued on it directly overtakes held commands; prefer foreign().
+    cl_command_queue native(site where = site::current()) const;
+
+private:
+    using memory_handle = detail::memory_handle;
+    using host_data = detail::host_data;
+
+    event launch(const detail::untyped_kernel&, const detail::located_range&,
+                 std::initializer_list<detail::argument>, bool observed) const;
+    std::shared_ptr<detail::memory_state> allocate(std::size_t count, std::size_t element_size, site) const;
+    event download_buffer(const memory_handle&, const host_data&, site) const;
+    event write_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;
+    event read_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;
+    event copy_whole_buffer(const memory_handle& source, const memory_handle& target, site) const;
+    event copy_buffer(const memory_handle& source, std::size_t source_offset, const memory_handle& target,
+                      std::size_t target_offset, std::size_t count, site) const;
+    event fill_buffer(const memory_handle&, const void* value, std::size_t offset, std::size_t count,
+                      site) const;
+    event write_rect(const memory_handle&, const rect&, const host_data&, site) const;
+    event read_rect(const memory_handle&, const rect&, const host_data&, site) const;
+    event copy_rect(const memory_handle& source, const rect&, const memory_handle& target, const rect&,
+                    site) const;
+    event download_image(const image&, const host_data&, site) const;
+    event write_image(const image&, const box&, const host_data&, site) const;
+    event read_image(const image&, const box&, const host_data&, site) const;
+    event copy_image_to_buffer(const image&, const memory_handle&, site) const;
+    event copy_buffer_to_image(const memory_handle&, const image&, site) const;
+    event fill_image(const image&, const void* color, detail::data_type::family, const box&, site) const;
+    std::shared_ptr<detail::mapping_state> map_buffer(const memory_handle&, detail::mode, site) const;
+    event call_foreign(const std::vector<memory_use>&, std::function<cl_int(cl_command_queue, cl_event*)>,
+                       site) const;
+};
+
+}  // namespace cleat

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cleat/queue.hpp>
+
+#include "driver.hpp"
+#include "event_state.hpp"
+
+namespace cleat::detail {
+
+/// The bytes [begin, end) of a buffer or image that a command touches.
+struct access {
+    memory_state* memory = nullptr;
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    mode use = mode::read;
+    /// For mode::write, whether some bytes in between keep their contents, as in a rectangle.
+    bool has_gaps = false;
+};
+
+/// The parameters that all clEnqueue* functions share.
+struct submission {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event* wait_list;
+    cl_event* event;
+};
+
+enum class command_kind { launch, transfer, map, unmap, marker, foreign, gate };
+
+/// A command as it is handed to the engine. It borrows from the caller; the engine copies it to hold it.
+struct command {
+    using enqueuer = std::function<void(const submission&)>;
+
+    command_kind kind;
+    site where;
+    std::span<const access> accesses;
+    /// Makes the driver call, and throws if that fails.
+    enqueuer enqueue;
+    /// Only if `enqueue` borrows: gives an equal one that does not.
+    std::function<enqueuer()> detach;
+    std::span<const event> after;
+    /// Host memory to keep until the end, which is also the value of a download.
+    std::shared_ptr<void> host;
+    std::size_t host_bytes = 0;
+    bool host_is_result = false;
+    bool observed = true;
+    /// Set by the engine: its memory has lately passed between queues, so it will likely be waited for.
+    bool crossing = false;
+
+    bool runs_kernels() const { return kind == command_kind::launch || kind == command_kind::foreign; }
+};
+
+inline command::enqueuer marker_enqueuer(site where) {
+    return [where](const submission& to) {
+        check(clEnqueueMarkerWithWaitList(to.queue, to.wait_count, to.wait_list, to.event),
+              "clEnqueueMarkerWithWaitList", where);
+    };
+}
+
+}  // namespace cleat::detail

@@ -1,0 +1,74 @@
+// Calling the C API: errors, queries and references.
+#pragma once
+
+#include <cleat/error.hpp>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace cleat::detail {
+
+[[noreturn]] void refuse(const std::string& reason, site where);
+
+error driver_error(cl_int status, const char* call, site where, const std::string& subject = {});
+
+inline void check(cl_int status, const char* call, site where = site::current()) {
+    if (status != CL_SUCCESS) [[unlikely]] {
+        throw driver_error(status, call, where);
+    }
+}
+
+/// The state behind a handle, which the error calls `noun` if it is empty.
+template <class Handle>
+const auto& require(const Handle& handle, const char* noun, site where = site::current()) {
+    if (!handle) [[unlikely]] {
+        refuse(std::string("the ") + noun + " is an empty handle", where);
+    }
+    return state_of(handle);
+}
+
+/// Calls a clCreate* function, whose last parameter takes the status.
+template <class Function, class... Arguments>
+auto create(const char* call, site where, Function function, Arguments... arguments) {
+    cl_int status = CL_SUCCESS;
+    const auto object = function(arguments..., &status);
+    check(status, call, where);
+    return adopt(object);
+}
+
+/// Calls a clGet*Info function. `keys` are its parameters before the size.
+template <class T, class Function, class... Keys>
+T query_value(const char* call, Function function, Keys... keys) {
+    T value{};
+    check(function(keys..., sizeof value, &value, nullptr), call);
+    return value;
+}
+
+template <class T, class Function, class... Keys>
+std::vector<T> query_list(const char* call, Function function, Keys... keys) {
+    std::size_t bytes = 0;
+    check(function(keys..., 0, nullptr, &bytes), call);
+    std::vector<T> values(bytes / sizeof(T));
+    if (bytes > 0) check(function(keys..., bytes, values.data(), nullptr), call);
+    return values;
+}
+
+template <class Function, class... Keys>
+std::string query_text(const char* call, Function function, Keys... keys) {
+    std::vector<char> text = query_list<char>(call, function, keys...);
+    text.push_back('\0');
+    return text.data();
+}
+
+/// Releasing anything but an event is undefined while a command waits for an unset user event, in any
+/// context. As long as one of these exists, cleat's releases are put off.
+class release_postponement {
+public:
+    release_postponement();
+    ~release_postponement();
+    release_postponement(const release_postponement&) = delete;
+    release_postponement& operator=(const release_postponement&) = delete;
+};
+
+}  // namespace cleat::detail

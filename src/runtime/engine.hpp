@@ -1,0 +1,141 @@
+#pragma once
+
+#include "driver.hpp"
+#include "usage.hpp"
+
+#include <unordered_map>
+
+namespace cleat::detail {
+
+/// What cleat needs to know of a device on its hot paths.
+struct device_traits {
+    explicit device_traits(const device& target);
+
+    /// How long a thread may keep its core in the hope of saving a wake-up. 0 if the device needs the cores.
+    std::chrono::microseconds spin;
+    /// A queue whose unfinished commands keep more memory alive than this counts as full.
+    std::size_t backlog_bytes;
+    std::size_t largest_allocation;
+    std::size_t sub_buffer_alignment;
+    std::size_t local_bytes;
+    bool has_images;
+    bool wait_by_polling;
+    bool can_peek;
+    bool one_kernel_at_a_time;
+    bool check_availability;
+};
+
+/// Orders, holds, submits and retires the commands of one context.
+///
+/// One lock guards all of its queues and memory tracks, since a command can touch any of them. Under
+/// it, the driver is only called in ways that do not block, and the user's code is never called.
+///
+/// submission.cpp takes commands to the driver, holding.cpp keeps those that cannot go yet, and
+/// completion.cpp learns of their end.
+class engine : public std::enable_shared_from_this<engine> {
+public:
+    engine(owned<cl_context> raw, cleat::device chosen, const context_options& options);
+
+    const cleat::device target;
+    const owned<cl_context> native;
+    const device_traits traits;
+    const std::shared_ptr<dispatcher> home;
+
+    /// The engine's lock. What must not happen under it is collected here and done on unlocking.
+    class guard {
+    public:
+        explicit guard(engine& owner) : owner_(owner) { lock(); }
+        ~guard() {
+            if (lock_) unlock();
+        }
+        guard(const guard&) = delete;
+        guard& operator=(const guard&) = delete;
+
+        void lock() { lock_ = lock_eagerly(owner_.mutex_, owner_.traits.spin); }
+        void unlock() noexcept;
+
+    private:
+        friend engine;
+
+        engine& owner_;
+        std::unique_lock<std::mutex> lock_;
+        std::vector<std::pair<event_ptr, failure_ptr>> to_settle_;
+        std::vector<std::shared_ptr<void>> to_release_;
+        std::vector<held_command> to_destroy_;
+        std::vector<std::shared_ptr<timeline>> to_watch_;
+    };
+
+    void require_open(site where) const;
+
+    std::shared_ptr<timeline> add_queue(owned<cl_command_queue> raw, queue_options options,
+                                        bool out_of_order);
+    void abandon_queue(timeline& line) noexcept;
+
+    /// Submits a command or holds it. The result is null unless the command is observed.
+    std::shared_ptr<command_event> issue(timeline& line, command& what);
+
+    /// Dooms a command if it is still held, and returns whether it was.
+    bool revoke(const point& at, const failure_ptr& reason);
+    /// Dooms the held commands that follow a gate in its queue.
+    void cancel_after(const point& gate, const failure_ptr& reason);
+    /// Submits the held commands that can go now.
+    void pump();
+
+    /// Has a worker thread retire commands up to `at`.
+    void demand(const point& at);
+    /// Waits in the driver and retires commands up to `at`. Does nothing if that is still held.
+    void drive(const point& at);
+    /// Flushes, and throws if the driver has no event for the command.
+    cl_event export_event(const command_event& observer, site where);
+    prerequisites prerequisites_of(const point& at);
+
+    /// The one usage of an allocation that is also known outside, however often it is wrapped.
+    std::shared_ptr<usage> share_usage(guard& lock, cl_mem allocation, std::shared_ptr<usage> own);
+
+    /// Cancels what is held, waits for the rest, and refuses new commands.
+    void shut_down() noexcept;
+
+private:
+    /// Null unless it is a command of this context, which the driver can wait for in cleat's place.
+    const command_event* as_own_command(const event& any) const;
+
+    std::vector<point> find_dependencies(timeline& line, command& what);
+    void record_accesses(timeline& line, const command& what);
+    bool can_submit(const command& what, std::span<const point> dependencies, bool doomed) const;
+    failure_ptr inherited_failure(const command& what) const;
+    std::vector<cl_event> prepare_waits(timeline& line, const command& what,
+                                        std::vector<point>& dependencies);
+    void submit(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+                std::shared_ptr<command_event> observer);
+    void skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+              const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
+    void mark_tail(timeline& line, site where);
+    static cl_int flush(timeline& line);
+
+    std::shared_ptr<command_event> hold(guard& lock, timeline& line, const command& what,
+                                        std::vector<point> dependencies);
+    void doom(guard& lock, held_command& held, const failure_ptr& reason);
+    void pump(guard& lock);
+    void release_first_held(guard& lock, timeline& line);
+    void make_foreign_call(guard& lock, timeline& line, held_command& held);
+
+    void tend(guard& lock, timeline& line);
+    void watch(timeline& line);
+    void bound_backlog(guard& lock, timeline& line);
+    bool advance(guard& lock, timeline& line, sequence number, std::size_t look_ahead = 0);
+    cl_int await(cl_event raw, bool flushed) const;
+    void retire(guard& lock, timeline& line, sequence number);
+    void lose(cl_int status, const char* call, site where);
+
+    std::mutex mutex_;
+    std::condition_variable held_command_left_;
+    std::atomic<bool> closed_ = false;
+    /// After a command has failed in the driver, OpenCL promises nothing more of its context.
+    failure_ptr lost_;
+    std::vector<std::shared_ptr<timeline>> lines_;
+    point last_kernel_;
+    std::unordered_map<cl_mem, std::shared_ptr<usage>> shared_usages_;
+    std::size_t next_usage_sweep_ = 0;
+};
+
+}  // namespace cleat::detail

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace cleat::detail {
+
+std::optional<std::string> read_file(const std::string& path);
+
+/// The names and contents of all files that a source may include, directly or not. It errs on the side
+/// of too many: every directive counts, in every directory that a compiler might search.
+///
+/// Nothing if the text does not decide the result, as with `#include MACRO` or `__TIME__`.
+std::optional<std::string> included_text(std::string_view source, std::string_view options);
+
+}  // namespace cleat::detail

@@ -1,0 +1,111 @@
+#include "program_cache.hpp"
+
+#include "includes.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <random>
+#include <sstream>
+
+namespace cleat::detail {
+namespace {
+
+constexpr std::string_view entry_format = "cleat program 1";
+
+std::string entry_path(const std::string& directory, const std::string& key) {
+    return directory + "/" + short_hash(key) + ".program";
+}
+
+std::string serialize(const std::string& key, const cached_program& built) {
+    std::ostringstream out;
+    out.imbue(std::locale::classic());
+    out << std::quoted(key) << std::quoted(built.log) << std::quoted(built.binary);
+    for (const auto& [name, parameters] : built.signatures) {
+        out << std::quoted(name) << parameters.size();
+        for (const source_parameter& one : parameters) {
+            out << std::quoted(one.name) << std::quoted(one.type) << one.address << ' ' << one.image_access
+                << ' ' << one.is_const;
+        }
+    }
+    return std::move(out).str();
+}
+
+std::optional<cached_program> deserialize(const std::string& key, std::string text) {
+    std::istringstream in{std::move(text)};
+    in.imbue(std::locale::classic());
+    std::string stored_key;
+    cached_program built;
+    if (!(in >> std::quoted(stored_key) >> std::quoted(built.log) >> std::quoted(built.binary)) ||
+        stored_key != key) {
+        return std::nullopt;
+    }
+    std::string name;
+    for (std::size_t count = 0; in >> std::quoted(name) >> count;) {
+        signature& parameters = built.signatures[name];
+        parameters.resize(count);
+        for (source_parameter& one : parameters) {
+            in >> std::quoted(one.name) >> std::quoted(one.type) >> one.address >> one.image_access >>
+                one.is_const;
+        }
+    }
+    return built;
+}
+
+}  // namespace
+
+std::string default_cache_directory() {
+    if (const char* chosen = std::getenv("CLEAT_CACHE_DIR")) return chosen;
+    if (const char* base = std::getenv("XDG_CACHE_HOME"); base && *base) return std::string(base) + "/cleat";
+    if (const char* home = std::getenv("HOME"); home && *home) return std::string(home) + "/.cache/cleat";
+    return "";
+}
+
+std::string short_hash(std::string_view text) { return std::to_string(std::hash<std::string_view>{}(text)); }
+
+std::string cache_key(const device& target, std::string_view source, std::string_view options,
+                      std::string_view included) {
+    std::string key;
+    const auto add = [&key](std::string_view part) {
+        key.append(std::to_string(part.size())).append(":").append(part);
+    };
+    add(entry_format);
+    add(target.platform().name());
+    add(target.platform().version());
+    for (const cl_device_info property :
+         {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION}) {
+        add(target.info<std::string>(property));
+    }
+    add(options);
+    add(source);
+    add(included);
+    return key;
+}
+
+std::optional<cached_program> load_program(const std::string& directory, const std::string& key) {
+    const std::string entry = read_file(entry_path(directory, key)).value_or("");
+    const std::size_t line_end = entry.find('\n');
+    if (line_end == entry.npos) return std::nullopt;
+
+    // Drivers crash on damaged binaries, so they never get to see one.
+    std::string body = entry.substr(line_end + 1);
+    if (entry.compare(0, line_end, short_hash(body)) != 0) return std::nullopt;
+    return deserialize(key, std::move(body));
+}
+
+void store_program(const std::string& directory, const std::string& key, const cached_program& built) {
+    std::error_code failed;
+    std::filesystem::create_directories(directory, failed);
+    const std::string path = entry_path(directory, key);
+    const std::string draft = path + "." + std::to_string(std::random_device{}());
+
+    const std::string body = serialize(key, built);
+    std::ofstream file{draft, std::ios::binary};
+    file << short_hash(body) << '\n' << body;
+    file.close();
+    if (file) std::filesystem::rename(draft, path, failed);
+    if (!file || failed) std::filesystem::remove(draft, failed);
+}
+
+}  // namespace cleat::detail

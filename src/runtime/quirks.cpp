@@ -1,0 +1,27 @@
+#include "quirks.hpp"
+
+namespace cleat::detail::quirks {
+namespace {
+
+bool is_nvidia(const device& target) { return target.platform().name().starts_with("NVIDIA"); }
+bool is_rusticl(const device& target) { return target.platform().name() == "rusticl"; }
+
+}  // namespace
+
+bool spins_while_waiting(const device& target) { return is_nvidia(target); }
+
+bool status_query_blocks(const device& target) { return is_rusticl(target); }
+
+bool mixes_up_concurrent_kernels(const device& target) {
+    return is_rusticl(target) && target.info<std::string>(CL_DRIVER_VERSION).starts_with("22.");
+}
+
+bool gives_incomplete_signatures(const device& target) { return target.platform().name() == "Clover"; }
+
+bool caches_stale_includes(const device& target) { return is_nvidia(target); }
+
+bool reports_success_when_lost(const device& target) {
+    return target.platform().name() == "Portable Computing Language";
+}
+
+}  // namespace cleat::detail::quirks

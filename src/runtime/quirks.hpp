@@ -1,0 +1,26 @@
+// Every driver's bug or habit that cleat works around. Nothing else looks at a driver's name.
+#pragma once
+
+#include <cleat/device.hpp>
+
+namespace cleat::detail::quirks {
+
+/// NVIDIA's clWaitForEvents keeps a core busy for as long as it waits.
+bool spins_while_waiting(const device& target);
+
+/// Rusticl holds an event's lock while its command runs, so asking for the status is a wait.
+bool status_query_blocks(const device& target);
+
+/// Rusticl 22 gives wrong results when kernels of two queues run at the same time.
+bool mixes_up_concurrent_kernels(const device& target);
+
+/// Clover answers queries about kernel parameters, but without types and qualifiers.
+bool gives_incomplete_signatures(const device& target);
+
+/// NVIDIA's own cache of built programs overlooks a change in an included file.
+bool caches_stale_includes(const device& target);
+
+/// PoCL-Remote reports success for the commands of a server that has died.
+bool reports_success_when_lost(const device& target);
+
+}  // namespace cleat::detail::quirks

@@ -1,0 +1,247 @@
+// The engine: from a command to its driver call.
+#include "states.hpp"
+
+namespace cleat::detail {
+namespace {
+
+// Often enough to keep a lazy driver busy, and too seldom to cost anything.
+constexpr sequence commands_between_flushes = 64;
+
+// Owned host memory of this size is worth a thread's wake-up to free it as soon as it is copied.
+constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
+
+}  // namespace
+
+void engine::guard::unlock() noexcept {
+    lock_.unlock();
+    for (auto& line : std::exchange(to_watch_, {})) {
+        owner_.home->workers().post([core = owner_.shared_from_this(), line] { core->watch(*line); });
+    }
+    to_destroy_.clear();
+    to_release_.clear();
+    for (auto& [state, problem] : to_settle_) state->settle(std::move(problem));
+    to_settle_.clear();
+}
+
+void engine::require_open(site where) const {
+    if (closed_.load(std::memory_order_relaxed))
+        throw error(errc::closed, "the context has been destroyed", where);
+}
+
+std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
+    guard lock{*this};
+    require_open(what.where);
+    if (lost_ && what.kind != command_kind::unmap) lost_->rethrow();
+
+    std::vector<point> dependencies = find_dependencies(line, what);
+    // A foreign call is held in any case, to keep its place while it runs outside the lock.
+    if (!line.held.empty() || what.kind == command_kind::foreign || !can_submit(what, dependencies, false)) {
+        return hold(lock, line, what, std::move(dependencies));
+    }
+
+    std::shared_ptr<command_event> observer;
+    if (what.observed) {
+        observer = std::make_shared<command_event>(
+            shared_from_this(), point{line.shared_from_this(), line.issued + 1}, what.where);
+        if (what.host_is_result) observer->set_value(what.host);
+    }
+    if (const failure_ptr reason = inherited_failure(what)) {
+        skip(lock, line, what, std::move(dependencies), observer, reason);
+    } else {
+        submit(lock, line, what, std::move(dependencies), observer);
+    }
+    // Not before: a command that the driver refuses leaves no trace.
+    record_accesses(line, what);
+    bound_backlog(lock, line);
+    return observer;
+}
+
+const command_event* engine::as_own_command(const event& any) const {
+    const auto* own = dynamic_cast<const command_event*>(state_of(any).get());
+    return own && own->owner.get() == this ? own : nullptr;
+}
+
+std::vector<point> engine::find_dependencies(timeline& line, command& what) {
+    std::vector<point> dependencies;
+    for (const access& touched : what.accesses) {
+        const memory_state& memory = *touched.memory;
+        if (what.kind != command_kind::unmap &&
+            memory.allocation->is_mapped_against(*memory.own_track, touched.use)) {
+            refuse("the command uses a buffer that is still mapped; let go of the mapping first", what.where);
+        }
+        memory.allocation->find_dependencies(*memory.own_track, touched.use, line, dependencies);
+        what.crossing |= memory.own_track->crossing_credit > 0;
+    }
+    for (const event& first : what.after) {
+        const command_event* own = as_own_command(first);
+        if (own && !own->skipped && !line.follows(own->at)) {
+            keep_latest(dependencies, own->at);
+        }
+    }
+    return dependencies;
+}
+
+void engine::record_accesses(timeline& line, const command& what) {
+    ++line.issued;
+    for (const access& touched : what.accesses) {
+        track& own = *touched.memory->own_track;
+        touched.memory->allocation->record(own, touched.use, line, line.issued);
+        int& maps = touched.use == mode::read ? own.read_maps : own.write_maps;
+        if (what.kind == command_kind::map) ++maps;
+        if (what.kind == command_kind::unmap) --maps;
+    }
+}
+
+bool engine::can_submit(const command& what, std::span<const point> dependencies, bool doomed) const {
+    for (const point& earlier : dependencies) {
+        if (earlier.number > earlier.line->submitted) return false;
+    }
+    return doomed || std::all_of(what.after.begin(), what.after.end(), [this](const event& first) {
+               return state_of(first)->ended() || as_own_command(first);
+           });
+}
+
+failure_ptr engine::inherited_failure(const command& what) const {
+    if (what.kind == command_kind::unmap) return nullptr;
+    if (lost_) return lost_;
+    for (const event& first : what.after) {
+        const command_event* own = as_own_command(first);
+        if (const failure_ptr& cause = own ? own->skipped : state_of(first)->failed()) return cause;
+    }
+    for (const access& touched : what.accesses) {
+        const memory_state& memory = *touched.memory;
+        if (touched.use == mode::write || !memory.allocation->tainted()) continue;
+        if (auto cause =
+                memory.allocation->taint_in(memory.offset + touched.begin, memory.offset + touched.end)) {
+            return cause;
+        }
+    }
+    return nullptr;
+}
+
+/// Turns dependencies into a wait list. Their queues are flushed here and now, so whatever a submitted
+/// command waits for, however indirectly, is always on its way.
+std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
+                                            std::vector<point>& dependencies) {
+    if (traits.one_kernel_at_a_time && what.runs_kernels() && !line.follows(last_kernel_)) {
+        keep_latest(dependencies, last_kernel_);
+    }
+    std::erase_if(dependencies, [&](const point& earlier) { return line.follows(earlier); });
+
+    std::vector<cl_event> waits;
+    for (point& earlier : dependencies) {
+        timeline& producer = *earlier.line;
+        if (producer.marked() < earlier.number) mark_tail(producer, what.where);
+        const checkpoint& stand_in = *producer.checkpoint_covering(earlier.number);
+        earlier.number = stand_in.number();
+        if (producer.flushed < earlier.number) check(flush(producer), "clFlush", what.where);
+        waits.push_back(stand_in.event->driver_event.get());
+    }
+    // A marker added later would also wait for the other queue, though the commands before this need not.
+    if (!waits.empty()) mark_tail(line, what.where);
+
+    if (line.out_of_order) {
+        check(clEnqueueBarrierWithWaitList(line.native.get(), 0, nullptr, nullptr),
+              "clEnqueueBarrierWithWaitList", what.where);
+    }
+    return waits;
+}
+
+void engine::submit(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+                    std::shared_ptr<command_event> observer) {
+    std::vector<cl_event> waits;
+    if (!dependencies.empty() || line.out_of_order || traits.one_kernel_at_a_time) {
+        waits = prepare_waits(line, what, dependencies);
+    }
+
+    std::size_t bytes = what.host ? what.host_bytes : 0;
+    for (const access& touched : what.accesses) {
+        if (touched.memory->allocation->claim_first_use()) bytes += touched.memory->bytes;
+    }
+    const sequence number = line.submitted + 1;
+    const bool backlog_needs_event = number - line.marked() >= line.options.backlog / 4 ||
+                                     line.unmarked_bytes + bytes > traits.backlog_bytes / 4;
+    if (!observer && (what.crossing || !waits.empty() || backlog_needs_event)) {
+        observer = std::make_shared<command_event>(shared_from_this(), point{line.shared_from_this(), number},
+                                                   what.where);
+    }
+
+    cl_event raw = nullptr;
+    what.enqueue({line.native.get(), static_cast<cl_uint>(waits.size()),
+                  waits.empty() ? nullptr : waits.data(), observer ? &raw : nullptr});
+
+    line.submitted = number;
+    line.pending_bytes += bytes;
+    line.unmarked_bytes += bytes;
+    for (const point& earlier : dependencies) keep_latest(line.followed, earlier);
+    if (observer) {
+        observer->driver_event = adopt(raw);
+        line.checkpoints.push_back(
+            {std::move(observer), what.host, std::exchange(line.unmarked_bytes, 0), std::move(dependencies)});
+    }
+    for (const access& touched : what.accesses) {
+        const memory_state& memory = *touched.memory;
+        if (memory.allocation->tainted() && touched.use == mode::write && !touched.has_gaps) {
+            memory.allocation->set_taint(memory.offset + touched.begin, memory.offset + touched.end, nullptr);
+        }
+    }
+    if (traits.one_kernel_at_a_time && what.runs_kernels()) last_kernel_ = {line.shared_from_this(), number};
+
+    // A flush that fails here is made again by whatever comes to depend on it.
+    if (number - line.flushed >= commands_between_flushes) flush(line);
+    if (what.host && what.host_bytes >= promptly_freed_bytes) {
+        flush(line);
+        line.wanted = std::max(line.wanted, number);
+        tend(lock, line);
+    }
+}
+
+/// Fails a command in place of submitting it.
+void engine::skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+                  const std::shared_ptr<command_event>& observer, const failure_ptr& reason) {
+    // Later commands wait only for this one, as the last writer, so its own waits have to stay.
+    const sequence number = line.submitted + 1;
+    if (!dependencies.empty() && !lost_) {
+        try {
+            submit(lock, line, {command_kind::marker, what.where, {}, marker_enqueuer(what.where)},
+                   std::move(dependencies), nullptr);
+        } catch (const error& problem) {
+            lose(problem.status(), problem.call(), what.where);
+        }
+    }
+    line.submitted = number;
+
+    for (const access& touched : what.accesses) {
+        const memory_state& memory = *touched.memory;
+        // A map that fails has promised no contents.
+        if (touched.use == mode::read || what.kind == command_kind::map) continue;
+        memory.allocation->set_taint(memory.offset + touched.begin, memory.offset + touched.end, reason);
+    }
+    if (observer) {
+        observer->skipped = reason;
+        lock.to_settle_.emplace_back(observer, reason);
+    }
+}
+
+/// Makes the end of all submitted commands something to wait for.
+void engine::mark_tail(timeline& line, site where) {
+    if (line.marked() == line.submitted) return;
+    cl_event raw = nullptr;
+    check(clEnqueueMarkerWithWaitList(line.native.get(), 0, nullptr, &raw), "clEnqueueMarkerWithWaitList",
+          where);
+    auto marker = std::make_shared<command_event>(shared_from_this(),
+                                                  point{line.shared_from_this(), line.submitted}, where);
+    marker->driver_event = adopt(raw);
+    line.checkpoints.push_back({std::move(marker), nullptr, std::exchange(line.unmarked_bytes, 0)});
+    // The marker shares its number with a command that may have been flushed without it.
+    line.flushed = std::min(line.flushed, line.submitted - 1);
+}
+
+cl_int engine::flush(timeline& line) {
+    if (line.flushed == line.submitted) return CL_SUCCESS;
+    const cl_int status = clFlush(line.native.get());
+    if (status == CL_SUCCESS) line.flushed = line.submitted;
+    return status;
+}
+
+}  // namespace cleat::detail

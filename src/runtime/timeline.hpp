@@ -1,0 +1,131 @@
+// A queue as the engine sees it. The engine's lock guards everything here that is not const.
+#pragma once
+
+#include "command.hpp"
+
+#include <algorithm>
+#include <deque>
+
+namespace cleat::detail {
+
+class engine;
+struct timeline;
+
+/// Commands are numbered from 1 in the order a queue is given them, whether held or not.
+using sequence = std::uint64_t;
+
+/// The end of one command.
+struct point {
+    std::shared_ptr<timeline> line;
+    sequence number = 0;
+};
+
+/// The event of a command. A command that nothing observes has none.
+class command_event final : public event_state {
+public:
+    command_event(std::shared_ptr<engine> runner, point position, site caller);
+
+    void demand() override;
+    prerequisites needs() override;
+    cl_event native(site caller) override;
+    cl_event timed_event(site caller) override;
+
+    const std::shared_ptr<engine> owner;
+    const point at;
+    const site where;
+    owned<cl_event> driver_event;
+    /// What a foreign call left in its slot.
+    owned<cl_event> foreign_event;
+    /// Set if the command never reaches the driver. Unlike failed(), dependents can trust it at once.
+    failure_ptr skipped;
+
+private:
+    void drive() override;
+};
+
+/// A submitted command that has a driver event, and so can be waited for. It stands in for the
+/// commands before it that have none.
+struct checkpoint {
+    std::shared_ptr<command_event> event;
+    /// Host memory that the command uses.
+    std::shared_ptr<void> host;
+    /// Memory that the commands since the last checkpoint may be keeping alive.
+    std::size_t bytes = 0;
+    /// Commands of other queues that it waits for.
+    std::vector<point> producers;
+
+    sequence number() const { return event->at.number; }
+};
+
+/// A command that cannot be submitted yet, with copies of all it needs. Or a gate.
+struct held_command {
+    /// Its spans point into the members below.
+    command what;
+    std::vector<access> accesses;
+    std::vector<event> after;
+    std::vector<std::shared_ptr<memory_state>> memory;
+    std::vector<point> dependencies;
+    std::shared_ptr<command_event> observer;
+    /// Set if it is never to run.
+    failure_ptr doom;
+    /// For a foreign call, while it is being made.
+    std::thread::id caller;
+};
+
+/// completed <= submitted <= issued. The commands past `submitted` are `held`.
+struct timeline : std::enable_shared_from_this<timeline> {
+    owned<cl_command_queue> native;
+    queue_options options;
+    bool out_of_order = false;
+
+    sequence issued = 0;
+    sequence submitted = 0;
+    sequence flushed = 0;
+    sequence completed = 0;
+    /// Somebody needs to hear of completions up to here.
+    sequence wanted = 0;
+
+    std::deque<checkpoint> checkpoints;
+    std::deque<held_command> held;
+    /// For each other queue, the latest command that the driver already orders this one after.
+    std::vector<point> followed;
+
+    std::size_t pending_bytes = 0;
+    /// The part of pending_bytes that no checkpoint covers yet.
+    std::size_t unmarked_bytes = 0;
+
+    bool has_watcher = false;
+    /// No handle is left, so no command can follow.
+    bool abandoned = false;
+
+    /// The last command whose end can be learnt without a new marker.
+    sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
+
+    /// The first checkpoint that ends with or after a command, or null.
+    const checkpoint* checkpoint_covering(sequence number) const {
+        const auto found = std::partition_point(checkpoints.begin(), checkpoints.end(),
+                                                [&](const checkpoint& one) { return one.number() < number; });
+        return found == checkpoints.end() ? nullptr : &*found;
+    }
+
+    /// Whether a command given now would come after `other` with no wait list.
+    bool follows(const point& other) const {
+        if (!other.line || other.line.get() == this || other.number <= other.line->completed) return true;
+        return std::any_of(followed.begin(), followed.end(), [&](const point& known) {
+            return known.line == other.line && known.number >= other.number;
+        });
+    }
+};
+
+/// Adds a point to a list that keeps only the latest of each queue.
+inline void keep_latest(std::vector<point>& points, const point& added) {
+    for (point& known : points) {
+        if (known.line == added.line) {
+            known.number = std::max(known.number, added.number);
+            return;
+        }
+    }
+    points.push_back(added);
+}
+
+}  // namespace cleat::detail

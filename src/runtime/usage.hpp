@@ -1,0 +1,56 @@
+#pragma once
+
+#include "timeline.hpp"
+
+namespace cleat::detail {
+
+/// The commands that use one buffer, sub-buffer or image: the last writer, and the last reader on each
+/// queue since. Order is tracked for whole objects, because OpenCL promises nothing for their parts.
+struct track {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    point writer;
+    std::vector<point> readers;
+    int read_maps = 0;
+    int write_maps = 0;
+    /// How many more launches get an event in the expectation of another queue's wait.
+    int crossing_credit = 0;
+};
+
+/// The tracks of one allocation, and the bytes of it that a failed command should have written.
+/// The engine's lock guards it. Offsets are the allocation's.
+class usage {
+public:
+    std::shared_ptr<track> track_for(std::size_t begin, std::size_t end);
+
+    /// Adds what a new command on `line` must wait for.
+    void find_dependencies(track& own, mode use, const timeline& line,
+                           std::vector<point>& dependencies) const;
+    void record(track& own, mode use, timeline& line, sequence number);
+
+    bool is_mapped_against(const track& own, mode use) const;
+
+    /// Whether all commands that use it are known to have ended.
+    bool idle() const;
+
+    failure_ptr taint_in(std::size_t begin, std::size_t end) const;
+    /// A null failure clears the range.
+    void set_taint(std::size_t begin, std::size_t end, const failure_ptr& problem);
+    bool tainted() const { return !taints_.empty(); }
+
+    /// True once: the first command accounts for the allocation in its queue's backlog.
+    bool claim_first_use() { return !std::exchange(used_, true); }
+
+private:
+    struct taint {
+        std::size_t begin;
+        std::size_t end;
+        failure_ptr cause;
+    };
+
+    std::vector<std::shared_ptr<track>> tracks_;
+    std::vector<taint> taints_;
+    bool used_ = false;
+};
+
+}  // namespace cleat::detail

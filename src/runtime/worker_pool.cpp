@@ -1,0 +1,117 @@
+#include "worker_pool.hpp"
+
+#include <utility>
+
+namespace cleat::detail {
+namespace {
+
+struct worker {
+    worker_pool* pool = nullptr;
+    bool ending = false;
+    worker_pool::task follow_up;
+};
+
+thread_local worker* this_worker = nullptr;
+
+}  // namespace
+
+std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience) {
+    std::unique_lock lock{mutex, std::try_to_lock};
+    if (lock) return lock;
+    for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
+        if (lock.try_lock()) return lock;
+    }
+    lock.lock();
+    return lock;
+}
+
+void worker_pool::post(task work) {
+    if (this_worker && this_worker->pool == this && std::exchange(this_worker->ending, false)) {
+        this_worker->follow_up = std::move(work);
+        return;
+    }
+
+    std::unique_lock lock = lock_eagerly(mutex_, linger_);
+    tasks_.push_back(std::move(work));
+    has_tasks_ = true;
+    if (tasks_.size() > idle_) {
+        ++idle_;
+        std::thread thread{[pool = shared_from_this()] { pool->serve(); }};
+        if (stopped_) {
+            thread.detach();
+        } else {
+            threads_.push_back(std::move(thread));
+        }
+    } else if (tasks_.size() > (lingering_ ? 1 : 0)) {
+        lock.unlock();
+        wake_.notify_one();
+    }
+}
+
+void worker_pool::serve() {
+    worker self{this};
+    this_worker = &self;
+    std::unique_lock lock{mutex_};
+    while (true) {
+        await_task(lock);
+        --idle_;
+        if (tasks_.empty()) break;
+        self.follow_up = std::move(tasks_.front());
+        tasks_.pop_front();
+        has_tasks_ = !tasks_.empty();
+
+        lock.unlock();
+        while (const task work = std::exchange(self.follow_up, nullptr)) {
+            work();
+            self.ending = false;
+        }
+        lock = lock_eagerly(mutex_, linger_);
+        ++idle_;
+    }
+    this_worker = nullptr;
+}
+
+void worker_pool::await_task(std::unique_lock<std::mutex>& lock) {
+    if (tasks_.empty() && !stopping_ && !lingering_ && linger_.count() > 0) {
+        lingering_ = true;
+        lock.unlock();
+        for (const auto deadline = clock::now() + linger_; !has_tasks_ && clock::now() < deadline;) {
+        }
+        lock = lock_eagerly(mutex_, linger_);
+        lingering_ = false;
+    }
+    wake_.wait(lock, [this] { return stopping_ || !tasks_.empty(); });
+}
+
+void worker_pool::stop() {
+    // A task cannot wait for itself, nor for others that may be waiting for it.
+    const bool from_task = this_worker && this_worker->pool == this;
+
+    std::unique_lock lock{mutex_};
+    stopping_ = true;
+    wake_.notify_all();
+    while (!threads_.empty()) {
+        std::thread thread = std::move(threads_.back());
+        threads_.pop_back();
+        if (from_task) {
+            thread.detach();
+        } else {
+            lock.unlock();
+            thread.join();
+            lock.lock();
+        }
+    }
+    stopped_ = true;
+}
+
+void worker_pool::task_is_ending() noexcept {
+    if (this_worker) this_worker->ending = true;
+}
+
+void worker_pool::task_may_block() {
+    if (!this_worker) return;
+    this_worker->ending = false;
+    if (task work = std::exchange(this_worker->follow_up, nullptr)) this_worker->pool->post(std::move(work));
+}
+
+}  // namespace cleat::detail
