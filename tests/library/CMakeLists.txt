@@ -1,0 +1,56 @@
+include(drivers.cmake)
+
+add_library(cleat-fault-layer SHARED fault_layer.cpp)
+target_compile_definitions(cleat-fault-layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
+target_link_libraries(cleat-fault-layer PRIVATE OpenCL::OpenCL Threads::Threads)
+
+# Suites named Layer* run under the fault layer, and Refused* provoke errors in the driver.
+# The others are the contract, which any driver must pass and `cleat check` must find clean.
+add_executable(library-tests
+    buffer_test.cpp
+    continuation_test.cpp
+    device_test.cpp
+    fault_test.cpp
+    gate_test.cpp
+    image_test.cpp
+    interop_test.cpp
+    kernel_test.cpp
+    order_test.cpp
+    program_test.cpp
+    random_program_test.cpp
+    shutdown_test.cpp
+    traffic_test.cpp)
+target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
+# The tests are longer to optimize than to run.
+target_compile_options(library-tests PRIVATE -O0)
+set_target_properties(library-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+set(contract "--gtest_filter=-Layer*:Refused*")
+foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+    cleat_add_driver_test(library.contract ${driver} $<TARGET_FILE:library-tests> ${contract})
+    cleat_add_driver_test(library.faults ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Layer*:Refused*)
+    set_property(TEST library.faults.${driver} APPEND PROPERTY ENVIRONMENT
+        OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer>)
+    if(CLEAT_CHECKER)
+        cleat_add_driver_test(library.contract.checked ${driver}
+            ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:library-tests> ${contract})
+    endif()
+endforeach()
+
+add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
+    --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)
+set_tests_properties(library.no-device PROPERTIES TIMEOUT 30 ENVIRONMENT
+    "OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/")
+
+# The guide's code blocks, joined in order, are a program. The first is a program by itself.
+set(guide ${PROJECT_SOURCE_DIR}/docs/library.md)
+add_custom_command(OUTPUT guide_opening.cpp guide_tour.cpp DEPENDS ${guide} extract_guide.cmake
+    COMMAND ${CMAKE_COMMAND} -DGUIDE=${guide} -P ${CMAKE_CURRENT_SOURCE_DIR}/extract_guide.cmake)
+foreach(part opening tour)
+    add_executable(guide-${part} guide_${part}.cpp)
+    target_link_libraries(guide-${part} PRIVATE cleat::cleat)
+    target_compile_options(guide-${part} PRIVATE -O0 -UNDEBUG)
+    set_target_properties(guide-${part} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    cleat_add_driver_test(library.guide.${part} pocl $<TARGET_FILE:guide-${part}>)
+endforeach()
+set_tests_properties(library.guide.opening.pocl PROPERTIES PASS_REGULAR_EXPRESSION "^2 4 6 \n")

@@ -1,0 +1,14 @@
+# PoCL is the usual CPU driver, and Rusticl is the one that runs nothing unflushed.
+set(CLEAT_TEST_DRIVERS pocl rusticl)
+set(CLEAT_CHECK_COMMAND $<TARGET_FILE:cleat-cli> check --require-calls --fail-on warning --)
+
+# Adds the test NAME.DRIVER, which runs a command with only that driver visible.
+function(cleat_add_driver_test name driver)
+    add_test(NAME ${name}.${driver} COMMAND ${ARGN})
+    set(environment
+        OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd
+        RUSTICL_ENABLE=llvmpipe
+        CLEAT_DEVICE=
+        CLEAT_CACHE_DIR=${PROJECT_BINARY_DIR}/program-cache)
+    set_tests_properties(${name}.${driver} PROPERTIES TIMEOUT 240 ENVIRONMENT "${environment}")
+endfunction()

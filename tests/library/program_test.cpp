@@ -1,0 +1,92 @@
+#include "rig.hpp"
+
+#include <filesystem>
+#include <fstream>
+
+class Programs : public testing::Test {
+public:
+    scratch_folder scratch;
+    std::filesystem::path folder = scratch.path;
+    std::filesystem::path cache = folder / "cache";
+    cleat::context ctx = Rig::make_context({.cache_directory = cache});
+
+    std::string save(const std::string& name, const std::string& text) const {
+        std::filesystem::create_directories((folder / name).parent_path());
+        std::ofstream{folder / name} << text;
+        return folder / name;
+    }
+
+    int answer_of(const cleat::program& built) const {
+        const cleat::queue queue{ctx};
+        const auto result = queue.alloc<int>(1);
+        queue.run(built.kernel<out<int>>("answer"), 1, result);
+        return queue.download(result).get().at(0);
+    }
+
+    std::vector<std::filesystem::path> entries() const {
+        return {std::filesystem::directory_iterator{cache}, std::filesystem::directory_iterator{}};
+    }
+
+    static constexpr const char* source = "kernel void answer(global int* result) { *result = VALUE; }\n";
+};
+
+TEST_F(Programs, TheCacheKeepsCodeAndSignaturesAndTellsOptionsApart) {
+    EXPECT_FALSE(ctx.build(source, "-DVALUE=1").from_cache());
+    const cleat::program again = ctx.build(source, "-DVALUE=1");
+    EXPECT_TRUE(again.from_cache());
+    EXPECT_EQ(answer_of(again), 1);
+    EXPECT_ERROR(again.kernel<out<float>>("answer"), invalid_argument,
+                 "(result) of kernel 'answer' is global int*");
+    EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=2")), 2);
+}
+
+TEST_F(Programs, AChangeInANestedIncludeIsSeen) {
+    const std::string file = save("main.cl", std::string("#include \"parts/outer.h\"\n") + source);
+    save("parts/outer.h", "# /* spaced */ include \"inner.h\"\n");
+    save("parts/inner.h", "#define VALUE 3\n");
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 3);
+    EXPECT_TRUE(ctx.build_file(file).from_cache());
+    save("parts/inner.h", "#define VALUE 4\n");
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 4);
+}
+
+TEST_F(Programs, AnIncludeNamedByAMacroIsNotCached) {
+    save("value.h", "#define VALUE 5\n");
+    const std::string file =
+        save("main.cl", std::string("#define NAME \"value.h\"\n#include NAME\n") + source);
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 5);
+    EXPECT_FALSE(std::filesystem::exists(cache));
+}
+
+TEST_F(Programs, ADamagedEntryIsRebuilt) {
+    ctx.build(source, "-DVALUE=1");
+    const std::filesystem::path entry = entries().at(0);
+    const auto middle = std::filesystem::file_size(entry) / 2;
+    std::fstream{entry, std::ios::in | std::ios::out}.seekp(static_cast<std::streamoff>(middle)) << "damage";
+    EXPECT_FALSE(ctx.build(source, "-DVALUE=1").from_cache());
+    std::filesystem::resize_file(entry, middle);
+    EXPECT_FALSE(ctx.build(source, "-DVALUE=1").from_cache());
+    const cleat::program repaired = ctx.build(source, "-DVALUE=1");
+    EXPECT_TRUE(repaired.from_cache());
+    EXPECT_EQ(answer_of(repaired), 1);
+}
+
+TEST_F(Programs, ProcessesShareTheCache) {
+    if (const char* shared = std::getenv("CLEAT_TEST_SHARED_CACHE")) {
+        ctx = Rig::make_context({.cache_directory = shared});
+        EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
+        return;
+    }
+    const std::string child = "CLEAT_TEST_SHARED_CACHE='" + cache.string() + "' '" +
+                              std::filesystem::canonical("/proc/self/exe").string() +
+                              "' --gtest_filter=Programs.ProcessesShareTheCache >/dev/null";
+    EXPECT_EQ(std::system((child + " & " + child + " && wait $!").c_str()), 0);
+    EXPECT_EQ(entries().size(), 1U);
+    EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
+}
+
+TEST_F(Programs, AnUnwritableCacheIsNoErrorButAMissingFileIs) {
+    save("cache", "a file in the directory's place");
+    EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
+    EXPECT_ERROR(ctx.build_file(folder / "absent.cl"), invalid_argument, "absent.cl: No such file");
+}

@@ -1,0 +1,197 @@
+// Random programs must give what running their commands one by one on the host gives.
+// CLEAT_TEST_SEEDS sets how many are tried.
+#include "rig.hpp"
+
+#include <random>
+
+namespace {
+
+/// Nothing stands for a value that a cancelled command should have written.
+using model_cells = std::vector<std::optional<int>>;
+
+class random_program {
+public:
+    random_program(Rig& rig, unsigned seed) : rig_(rig), random_(seed) {
+        for (lane& each : lanes_) each.queue = new_queue();
+        for (allocation& each : allocations_) renew(each);
+    }
+
+    void run() {
+        for (int step = 0; step < 60; ++step) {
+            const std::size_t choice = below(random_, 20);
+            lane& chosen = lanes_[below(random_, lanes_.size())];
+            if (choice < 10) {
+                give_command(random_, any_allocation(), any_allocation(), expectations_);
+            } else if (choice < 12) {
+                give_commands_from_threads();
+            } else if (choice < 15) {
+                chosen.gates.push_back({chosen.queue.hold(), below(random_, 4) != 0});
+            } else if (choice < 18) {
+                if (!chosen.gates.empty()) decide(chosen, below(random_, chosen.gates.size()));
+            } else if (choice < 19) {
+                renew(any_allocation());
+            } else if (chosen.gates.empty()) {
+                chosen.queue = new_queue();
+            }
+        }
+        for (allocation& each : allocations_)
+            expect_download(lanes_[0], {each.data, each.cells}, expectations_);
+        for (lane& each : lanes_) {
+            while (!each.gates.empty()) decide(each, 0);
+        }
+        for (const expectation& each : expectations_) verify(each);
+    }
+
+private:
+    static constexpr std::size_t blocks = 4;
+    static constexpr std::size_t block = Rig::n;
+
+    struct closed_gate {
+        cleat::gate gate;
+        bool will_open;
+    };
+    struct lane {
+        cleat::queue queue;
+        std::vector<closed_gate> gates;
+
+        bool cancels() const {
+            return std::any_of(gates.begin(), gates.end(),
+                               [](const closed_gate& one) { return !one.will_open; });
+        }
+    };
+    /// The model has one cell for each block, since commands treat a block's elements alike.
+    struct allocation {
+        cleat::buffer<int> data;
+        model_cells cells;
+    };
+    struct part {
+        cleat::buffer<int> data;
+        std::span<std::optional<int>> cells;
+
+        bool spoilt() const { return std::find(cells.begin(), cells.end(), std::nullopt) != cells.end(); }
+        void set(std::optional<int> value) const { std::fill(cells.begin(), cells.end(), value); }
+    };
+    struct expectation {
+        cleat::future<ints> actual;
+        /// Empty if the download must fail.
+        model_cells cells;
+    };
+
+    static std::size_t below(std::mt19937& random, std::size_t limit) { return random() % limit; }
+
+    allocation& any_allocation() { return allocations_[below(random_, allocations_.size())]; }
+
+    cleat::queue new_queue() {
+        return cleat::queue{rig_.ctx, {.backlog = std::size_t{1} << below(random_, 8)}};
+    }
+
+    void renew(allocation& renewed) { renewed = {rig_.filled(1, blocks * block), model_cells(blocks, 1)}; }
+
+    static part pick_part(std::mt19937& random, allocation& whole, std::size_t length) {
+        const std::size_t start = below(random, blocks - length + 1);
+        return {length == blocks ? whole.data : whole.data.slice(start * block, length * block),
+                std::span{whole.cells}.subspan(start, length)};
+    }
+
+    static void expect_download(const lane& on, const part& source, std::vector<expectation>& expectations) {
+        const bool fails = on.cancels() || source.spoilt();
+        expectations.push_back(
+            {on.queue.download(source.data),
+             fails ? model_cells{} : model_cells(source.cells.begin(), source.cells.end())});
+    }
+
+    void give_command(std::mt19937& random, allocation& written, allocation& read,
+                      std::vector<expectation>& expectations) {
+        const lane& on = lanes_[below(random, lanes_.size())];
+        const std::size_t length = 1 + below(random, blocks);
+        const part target = pick_part(random, written, length);
+        const part source = pick_part(random, read, length);
+        const int value = static_cast<int>(below(random, 100));
+        bool fails = on.cancels();
+
+        switch (below(random, &written == &read ? 4 : 6)) {
+            case 0: return expect_download(on, source, expectations);
+            case 1:
+                on.queue.fill(target.data, value);
+                target.set(value);
+                break;
+            case 2:
+                on.queue.write(target.data, ints(length * block, value));
+                target.set(value);
+                break;
+            case 3:
+                on.queue.run(rig_.add, length * block, target.data, value);
+                fails |= target.spoilt();
+                for (auto& cell : target.cells) cell = cell.value_or(0) + value;
+                break;
+            case 4:
+                on.queue.copy(source.data, target.data);
+                fails |= source.spoilt();
+                std::copy(source.cells.begin(), source.cells.end(), target.cells.begin());
+                break;
+            default:
+                on.queue.run(rig_.scale, length * block, source.data, target.data, -1);
+                fails |= source.spoilt();
+                for (std::size_t index = 0; index < length; ++index)
+                    target.cells[index] = -source.cells[index].value_or(0);
+        }
+        if (fails) target.set(std::nullopt);
+    }
+
+    /// The threads share queues and kernels. Each has its own allocations, so the outcome is defined.
+    void give_commands_from_threads() {
+        std::array<std::vector<expectation>, 2> found;
+        {
+            std::vector<std::jthread> threads;
+            threads.reserve(found.size());
+            for (std::size_t thread = 0; thread < found.size(); ++thread) {
+                threads.emplace_back([this, thread, &found, own = std::mt19937{random_()}]() mutable {
+                    for (int step = 0; step < 6; ++step) {
+                        allocation& written = allocations_[2 * thread + below(own, 2)];
+                        give_command(own, written, allocations_[2 * thread + below(own, 2)], found[thread]);
+                    }
+                });
+            }
+        }
+        for (const auto& list : found) expectations_.insert(expectations_.end(), list.begin(), list.end());
+    }
+
+    void decide(lane& on, std::size_t index) {
+        const closed_gate& chosen = on.gates[index];
+        if (chosen.will_open) {
+            chosen.gate.open();
+        } else if (below(random_, 2) == 0) {
+            chosen.gate.cancel();
+        }
+        on.gates.erase(on.gates.begin() + static_cast<std::ptrdiff_t>(index));
+    }
+
+    static void verify(const expectation& expected) {
+        if (expected.cells.empty()) {
+            EXPECT_ERROR(expected.actual.get(), cancelled, "gate");
+            return;
+        }
+        ints values;
+        for (const auto& cell : expected.cells) values.insert(values.end(), block, *cell);
+        EXPECT_EQ(expected.actual.get(), values);
+    }
+
+    Rig& rig_;
+    std::mt19937 random_;
+    std::array<lane, 3> lanes_;
+    std::array<allocation, 4> allocations_;
+    std::vector<expectation> expectations_;
+};
+
+}  // namespace
+
+using RandomPrograms = Rig;
+
+TEST_F(RandomPrograms, MatchRunningInOrderOnTheHost) {
+    const char* wanted = std::getenv("CLEAT_TEST_SEEDS");
+    const unsigned seeds = wanted ? std::stoul(wanted) : 60;
+    for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        random_program{*this, seed}.run();
+    }
+}

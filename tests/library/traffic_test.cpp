@@ -1,0 +1,73 @@
+// What cleat asks of the driver, as the layer counts it.
+#include "layer_rig.hpp"
+
+using LayerTraffic = LayerRig;
+
+TEST_F(LayerTraffic, ALaunchMakesNoEventAndSetsOnlyChangedArguments) {
+    const auto data = filled(0);
+    fault_layer::inject({});
+    for (int launch = 0; launch < 200; ++launch) first.run(add, n, data, launch / 100);
+    EXPECT_EQ(fault_layer::events_made(), 0);
+    EXPECT_EQ(fault_layer::calls_to("clSetKernelArg"), 3);
+    EXPECT_EQ(fault_layer::calls_to("clFlush"), 3);
+    EXPECT_EQ(contents(data), ints(n, 100));
+}
+
+TEST_F(LayerTraffic, ALoopOverAnotherQueuesUploadSoonStopsMakingEvents) {
+    const auto table = second.upload(counting(n));
+    const auto result = filled(0);
+    for (int launch = 0; launch < 20; ++launch) first.run(scale, n, table, result, 1);
+    fault_layer::inject({});
+    for (int launch = 0; launch < 200; ++launch) first.run(scale, n, table, result, 2);
+    EXPECT_EQ(fault_layer::events_made(), 0);
+    EXPECT_EQ(contents(result).at(3), 6);
+}
+
+TEST_F(LayerTraffic, LongLoopsHoldABoundedNumberOfReferences) {
+    const cleat::queue bounded{ctx, {.backlog = 32}};
+    const auto data = filled(0);
+    const long before = fault_layer::live_references();
+    for (int round = 0; round < 1000; ++round) {
+        bounded.run(add, n, data, 1);
+        bounded.write(bounded.alloc<int>(1), ints{round});
+    }
+    EXPECT_LT(fault_layer::most_live_references(), before + 40);
+    EXPECT_EQ(contents(data), ints(n, 1000));
+}
+
+TEST_F(LayerTraffic, ADroppedQueueIsReleasedWhenItsWorkEnds) {
+    const long before = fault_layer::live_references();
+    cleat::queue{ctx}.run(add, n, cleat::buffer<int>{ctx, n}, 1);
+    EXPECT_TRUE(eventually([&] { return fault_layer::live_references() == before; }));
+}
+
+TEST_F(LayerTraffic, ReleasesWaitWhileAFollowedUserEventIsUnset) {
+    const auto raw = cleat::adopt(clCreateUserEvent(ctx.native(), nullptr));
+    const cleat::event followed{ctx, cleat::retain(raw.get())};
+    first.alloc<int>(n).reset();
+    EXPECT_EQ(fault_layer::calls_to("clReleaseMemObject"), 0);
+    clSetUserEventStatus(raw.get(), CL_COMPLETE);
+    followed.wait();
+    EXPECT_EQ(fault_layer::calls_to("clReleaseMemObject"), 1);
+}
+
+TEST_F(LayerTraffic, AnOldPlatformGetsOnlyOldCalls) {
+    fault_layer::inject({.old_platform = true});
+    const cleat::queue queue{ctx};
+    EXPECT_EQ(queue.download(queue.upload(counting(n))).get(), counting(n));
+    EXPECT_EQ(fault_layer::calls_to("clCreateCommandQueueWithProperties"), 0);
+    EXPECT_EQ(fault_layer::calls_to("clCreateCommandQueue"), 1);
+}
+
+TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
+    fault_layer::inject({.spinning_platform = true});
+    const cleat::context polled = make_context();
+    const cleat::queue queue{polled};
+    driver_stall stall{polled, queue};
+    const cleat::event done = queue.mark();
+    EXPECT_TRUE(stays_pending(done));
+    EXPECT_EQ(fault_layer::calls_to("clWaitForEvents"), 0);
+    stall.release();
+    done.wait();
+    EXPECT_GT(fault_layer::calls_to("clWaitForEvents"), 0);
+}
