@@ -1,0 +1,27 @@
+include(${PROJECT_SOURCE_DIR}/tests/library/drivers.cmake)
+
+set(examples cross-queue reuse gate loop callbacks)
+find_package(CLBlast QUIET)
+if(CLBlast_FOUND)
+    list(APPEND examples clblast)
+else()
+    message(STATUS "CLBlast is not installed, so example-clblast is left out")
+endif()
+
+# Each example checks its own result. With the checker, it is also judged on how it got there.
+foreach(name IN LISTS examples)
+    string(REPLACE "-" "_" source ${name}.cpp)
+    add_executable(example-${name} ${source})
+    target_link_libraries(example-${name} PRIVATE cleat::cleat)
+    foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+        if(CLEAT_CHECKER)
+            cleat_add_driver_test(example.${name} ${driver} ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:example-${name}>)
+        else()
+            cleat_add_driver_test(example.${name} ${driver} $<TARGET_FILE:example-${name}>)
+        endif()
+    endforeach()
+endforeach()
+
+if(CLBlast_FOUND)
+    target_link_libraries(example-clblast PRIVATE clblast)
+endif()

@@ -1,0 +1,20 @@
+#include <cleat/cleat.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <cstdio>
+
+int main(int argc, char** argv) try {
+    benchmark::SetDefaultTimeUnit(benchmark::kMicrosecond);
+    benchmark::Initialize(&argc, argv);
+    if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+
+    const cleat::device device = cleat::best_device();
+    benchmark::AddCustomContext("device", device.name() + " (" + device.platform().name() + ")");
+    benchmark::RunSpecifiedBenchmarks();
+    benchmark::Shutdown();
+    return 0;
+} catch (const std::exception& problem) {
+    std::fprintf(stderr, "cleat-bench: %s\n", problem.what());
+    return 1;
+}

@@ -1,0 +1,95 @@
+// The work that all variants share, so that they differ only in how they give it to the driver.
+#pragma once
+
+#include <cleat/cleat.hpp>
+
+#include <benchmark/benchmark.h>
+
+#include <atomic>
+
+inline void require_success(cl_int status) {
+    if (status != CL_SUCCESS) throw std::runtime_error(cleat::status_name(status));
+}
+
+/// A counter on the device, and two kernels that add to it.
+struct workload {
+    // Not 1, which takes a slow path in NVIDIA's driver.
+    static constexpr std::size_t size = 64;
+
+    cleat::context ctx{cleat::best_device()};
+    cleat::queue queue{ctx};
+    cleat::program program = ctx.build(R"(
+        kernel void add(global uint* counter, uint amount) { counter[get_global_id(0)] += amount; }
+        kernel void add_twice(global uint* counter, uint amount) { counter[get_global_id(0)] += 2 * amount; })");
+    cleat::kernel<cleat::inout<unsigned>, unsigned> add =
+        program.kernel<cleat::inout<unsigned>, unsigned>("add");
+    decltype(add) add_twice = program.kernel<cleat::inout<unsigned>, unsigned>("add_twice");
+    cleat::buffer<unsigned> counter = queue.upload(std::vector(size, 0U));
+
+    /// Some drivers finish compiling only at the first launch.
+    workload() {
+        queue.run(add, size, counter, 0U);
+        queue.run(add_twice, size, counter, 0U);
+        queue.finish();
+    }
+
+    void expect_count(unsigned expected) const {
+        if (queue.download(counter).get() != std::vector(size, expected))
+            throw std::runtime_error("wrong result");
+    }
+};
+
+/// The same objects for the C API. The counter is set once, as a careful programmer would.
+struct raw_workload {
+    cl_command_queue queue;
+    cl_kernel add;
+    cl_kernel add_twice;
+
+    explicit raw_workload(const workload& work)
+        : queue(work.queue.native()), add(work.add.native()), add_twice(work.add_twice.native()) {
+        cl_mem counter = work.counter.native();
+        for (cl_kernel kernel : {add, add_twice})
+            require_success(clSetKernelArg(kernel, 0, sizeof counter, &counter));
+    }
+
+    void launch(cl_kernel kernel, unsigned amount, cl_event* event = nullptr) const {
+        require_success(clSetKernelArg(kernel, 1, sizeof amount, &amount));
+        require_success(
+            clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &workload::size, nullptr, 0, nullptr, event));
+    }
+};
+
+/// Counts callbacks, and lets a thread sleep until there have been enough.
+class tally {
+public:
+    void expect(unsigned total) { expected_ = total; }
+
+    void count() {
+        if (++seen_ == expected_) seen_.notify_one();
+    }
+
+    void wait() const {
+        for (unsigned seen = seen_; seen != expected_; seen = seen_) seen_.wait(seen);
+    }
+
+    static void CL_CALLBACK on_complete(cl_event /*event*/, cl_int /*status*/, void* self) {
+        static_cast<tally*>(self)->count();
+    }
+
+private:
+    std::atomic<unsigned> seen_ = 0;
+    std::atomic<unsigned> expected_ = 0;
+};
+
+/// Times batches of rounds of two launches. `round(amount)` launches both kernels.
+void measure_launches(benchmark::State& state, const workload& work, auto round, auto finish) {
+    constexpr unsigned rounds = 1000;
+    unsigned expected = 0;
+    for (auto _ : state) {
+        for (unsigned amount = 0; amount < rounds; ++amount) round(amount);
+        finish();
+        expected += 3 * (rounds * (rounds - 1) / 2);
+    }
+    state.SetItemsProcessed(state.iterations() * rounds * 2);
+    work.expect_count(expected);
+}
