@@ -18,11 +18,12 @@ std::string message_for(const Finding& finding, std::uint64_t count, std::uint64
     return word(facts).message;
 }
 
-// Addresses differ between processes; other numbers, such as an error code, tell faults apart.
-std::string without_addresses(std::string text) {
+// Addresses and ranges differ between processes. The name of an error code stays, and tells faults apart.
+std::string without_numbers(std::string text) {
     for (std::size_t at = 0; (at = text.find("0x", at)) != std::string::npos;) {
         text.erase(at, text.find_first_not_of("0123456789abcdef", at + 2) - at);
     }
+    std::erase_if(text, [](char character) { return character >= '0' && character <= '9'; });
     return text;
 }
 
@@ -55,9 +56,8 @@ void rank(std::vector<Finding>& findings) {
 }  // namespace
 
 std::string identity(const Finding& finding) {
-    std::string key =
-        fmt::format("{}\n{}\n{}\n{}\n{}", finding.rule, severity_name(finding.severity), finding.subject,
-                    without_addresses(message_for(finding, 1, 0)), finding.note);
+    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", finding.rule, severity_name(finding.severity),
+                                  finding.subject, without_numbers(message_for(finding, 1, 0)), finding.note);
     for (const Site& site : finding.sites) {
         key += fmt::format("\n{} {}", site.role, site.call);
         for (const Frame& frame : site.stack) {
