@@ -1,0 +1,40 @@
+find_package(nlohmann_json REQUIRED)
+
+function(add_subject name source optimization)
+    add_executable(${name} programs/${source})
+    target_compile_options(${name} PRIVATE -g ${optimization})
+    target_link_options(${name} PRIVATE LINKER:--build-id)
+    target_link_libraries(${name} PRIVATE OpenCL::OpenCL)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+add_subject(command-subject subject.c -O0)
+add_subject(command-subject-optimized subject.c -O2)
+target_link_options(command-subject-optimized PRIVATE -no-pie)
+add_subject(command-subject-bindings bindings.cpp -O1)
+
+add_executable(command-tests
+    check_test.cpp
+    formats_test.cpp
+    journal_test.cpp
+    launch_test.cpp
+    merge_test.cpp
+    suppressions_test.cpp
+    symbols_test.cpp)
+set_target_properties(command-tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
+# Most of these tests' cost is their build.
+target_compile_options(command-tests PRIVATE -O0)
+target_compile_definitions(command-tests PRIVATE
+    CLEAT_COMMAND="$<TARGET_FILE:cleat-cli>"
+    CLEAT_CHECKER="$<TARGET_FILE:cleat-check>"
+    CLEAT_DEMO="$<TARGET_FILE:cleat-demo>"
+    CLEAT_SUBJECT="$<TARGET_FILE:command-subject>"
+    CLEAT_OPTIMIZED_SUBJECT="$<TARGET_FILE:command-subject-optimized>"
+    CLEAT_BINDINGS_SUBJECT="$<TARGET_FILE:command-subject-bindings>"
+    CLEAT_PROGRAM_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/programs")
+target_link_libraries(command-tests PRIVATE
+    cleat-report cleat-test-support GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
+add_dependencies(command-tests
+    cleat-cli cleat-demo command-subject command-subject-optimized command-subject-bindings)
+gtest_discover_tests(command-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -1,0 +1,175 @@
+#include <cstring>
+#include <memory>
+#include <random>
+
+#include "command/samples.hpp"
+#include "report/collect.hpp"
+#include "report/json.hpp"
+#include "report/text.hpp"
+
+namespace cleat::test {
+namespace {
+
+constexpr wire::Time second = 1'000'000'000;
+
+class Journal : public testing::Test {
+protected:
+    struct Memory {
+        wire::Header header;
+        std::array<std::byte, 2048> records;
+    };
+
+    Journal() {
+        header().magic = wire::journal_magic;
+        header().pid = 42;
+        header().used = sizeof(wire::Header);
+        header().program = add_text("/bin/solver");
+    }
+
+    wire::Header& header() { return memory->header; }
+    std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(memory.get(), 1)); }
+
+    template <class T>
+    T& at(wire::Id id) {
+        return *reinterpret_cast<T*>(&bytes()[id]);
+    }
+
+    template <class T>
+    wire::Id add(const void* trailer, std::size_t trailer_size) {
+        const auto id = static_cast<wire::Id>(header().used);
+        const auto size = static_cast<std::uint32_t>((sizeof(T) + trailer_size + 7) / 8 * 8);
+        at<T>(id).record = {T::tag, size};
+        std::memcpy(&bytes()[id + sizeof(T)], trailer, trailer_size);
+        header().used += size;
+        return id;
+    }
+
+    wire::Id add_text(std::string_view text) {
+        const wire::Id id = add<wire::Text>(text.data(), text.size());
+        at<wire::Text>(id).length = text.size();
+        return id;
+    }
+
+    wire::Id add_site(std::string_view call) {
+        const wire::Id name = add_text(call);
+        const wire::Id path = add_text("/no/such/libgone.so");
+        const wire::Frame frame{0x1234, add<wire::Module>("", 0)};
+        at<wire::Module>(frame.module).path = path;
+        const wire::Id id = add<wire::Site>(&frame, sizeof frame);
+        at<wire::Site>(id).call = name;
+        at<wire::Site>(id).depth = 1;
+        return id;
+    }
+
+    wire::Finding& add_finding(wire::Holds holds = wire::Holds::always) {
+        const wire::Id subject = add_text("event");
+        const wire::Participant made{
+            wire::Role::created, add_site("clEnqueueTask"), add_text("step"), 3, 5, 6};
+        auto& finding = at<wire::Finding>(add<wire::Finding>(&made, sizeof made));
+        finding.holds = holds;
+        finding.participants = 1;
+        finding.subject = subject;
+        finding.count = 9;
+        return finding;
+    }
+
+    Report collect(const report::Ending& ending = {}) {
+        report::JournalReader reader(bytes().first(std::min<std::size_t>(header().used, sizeof(Memory))));
+        report::Symbolizer symbolizer;
+        return report::collect(reader, ending, symbolizer);
+    }
+
+    std::unique_ptr<Memory> memory = std::make_unique<Memory>();
+};
+
+TEST_F(Journal, GivesFindingsWithTheirSitesAndCallsOfAllThreads) {
+    add_finding();
+    header().threads.front().calls = 4;
+    header().threads.back().calls = 6;
+    header().exited = 1;
+
+    const Report result = collect();
+    EXPECT_EQ(result.calls, 10);
+    EXPECT_EQ(result.processes.at(0).end, report::Process::End::exited);
+    EXPECT_FALSE(result.processes.at(0).damaged);
+    EXPECT_THAT(result.findings.at(0).message, StartsWith("9 events"));
+    const report::Site& site = result.findings.at(0).sites.at(0);
+    EXPECT_EQ(std::tie(site.role, site.call, site.label, site.times, site.object, site.command),
+              std::tuple("created", "clEnqueueTask", "step", 3, 5, 6));
+    EXPECT_THAT(to_text(result, {}), HasSubstr("--> libgone.so+0x1234\n"));
+}
+
+TEST_F(Journal, WithdrawnFindingIsNone) {
+    add_finding().count = 0;
+    EXPECT_THAT(collect().findings, IsEmpty());
+}
+
+TEST_F(Journal, FindingForAnEarlyEndGoesWithANormalExit) {
+    add_finding(wire::Holds::if_cut_short);
+    EXPECT_THAT(collect().findings, SizeIs(1));
+    header().exited = 1;
+    EXPECT_THAT(collect().findings, IsEmpty());
+}
+
+TEST_F(Journal, FindingForAStopMustHaveStoodBeforeIt) {
+    add_finding(wire::Holds::if_stopped).changed = 5 * second;
+    const auto stopped_at = [&](wire::Time time) { return collect({.stop = report::Stop{time}}).findings; };
+    EXPECT_THAT(collect().findings, IsEmpty());
+    EXPECT_THAT(stopped_at(4 * second), IsEmpty());
+    EXPECT_THAT(stopped_at(5 * second + wire::least_standing_ns - 1), IsEmpty());
+    EXPECT_THAT(stopped_at(5 * second + wire::least_standing_ns), SizeIs(1));
+}
+
+TEST_F(Journal, WaitsAreThoseAtTheStop) {
+    header().threads[3].waiting_in = add_site("clWaitForEvents");
+    header().threads[3].waiting_for = add_site("clCreateUserEvent");
+    const report::Stop stop = stop_at(second, report::JournalReader(bytes()));
+    header().threads[3].waiting_in = 0;
+
+    const auto waits = collect({.stop = stop}).processes.at(0).waits;
+    ASSERT_THAT(waits, SizeIs(1));
+    EXPECT_EQ(waits[0].in.call, "clWaitForEvents");
+    EXPECT_EQ(waits[0].awaited.value().role, "user-event-created");
+}
+
+TEST_F(Journal, SummaryNamesWhatWasNotJudged) {
+    const wire::Id name = add_text("clMagicVENDOR");
+    at<wire::Extension>(add<wire::Extension>("", 0)).name = name;
+    header().lost = 2;
+    const std::string text = to_text(collect(), {});
+    EXPECT_THAT(text, HasSubstr("solver (pid 42) did not get through a normal exit"));
+    EXPECT_THAT(text, HasSubstr("records were lost"));
+    EXPECT_THAT(text, HasSubstr("clMagicVENDOR"));
+    EXPECT_THAT(to_text(collect({.running = true}), {}), HasSubstr("solver (pid 42) kept running"));
+}
+
+TEST_F(Journal, DamageIsToldAndSparesTheRest) {
+    add_finding();
+    add_finding().participants = 1'000'000;
+    add_finding().record.size = 0;
+    const Report result = collect();
+    ASSERT_THAT(result.findings, SizeIs(2));
+    EXPECT_THAT(result.findings[0].sites, SizeIs(1));
+    EXPECT_THAT(result.findings[1].sites, IsEmpty());
+    EXPECT_THAT(to_text(result, {}), HasSubstr("wrote over cleat's records"));
+}
+
+TEST_F(Journal, RandomDamageStillGivesAReportThatCanBeSaved) {
+    add_finding();
+    add_finding();
+    const auto records = bytes().subspan(sizeof(wire::Header), header().used - sizeof(wire::Header));
+    const std::vector<std::byte> intact(records.begin(), records.end());
+    std::mt19937 random(1);
+    int noticed = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+        std::ranges::copy(intact, records.begin());
+        for (int i = 0; i < 4; ++i) records[random() % records.size()] = static_cast<std::byte>(random());
+        const Report result = collect();
+        noticed += result.processes.at(0).damaged;
+        ASSERT_EQ(report::parse_report(to_json_text(result), "r").findings.size(), result.findings.size());
+    }
+    EXPECT_GT(noticed, 1000);
+}
+
+}  // namespace
+}  // namespace cleat::test

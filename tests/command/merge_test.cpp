@@ -1,0 +1,108 @@
+#include "command/samples.hpp"
+#include "report/baseline.hpp"
+#include "report/json.hpp"
+
+namespace cleat::test {
+namespace {
+
+using wire::Fault;
+
+Report saved_and_read(const Report& original) {
+    return report::parse_report(to_json_text(original), "r.json");
+}
+
+Finding call_fault(Fault fault, std::int64_t number) {
+    return finding_of({.fault = fault, .count = 1, .numbers = {number}, .call = "clFlush"},
+                      {frame_in("main", 5)});
+}
+
+std::vector<bool> known_against(const std::vector<Finding>& baseline, const std::vector<Finding>& findings) {
+    Report current = report_of(findings);
+    mark_known(current, saved_and_read(report_of(baseline)));
+    std::vector<bool> known;
+    known.reserve(findings.size());
+    for (const Finding& finding : current.findings) known.push_back(finding.known);
+    return known;
+}
+
+TEST(Merge, AddsUpEqualFindingsAndWordsThemAgainEvenFromFiles) {
+    Finding other = buffer_leak();
+    other.pids = {11};
+    other.sites[0].stack[0].offset += 8;
+    const Report total =
+        report::merge({saved_and_read(report_of({buffer_leak()})), saved_and_read(report_of({other}))});
+    EXPECT_EQ(total.calls, 14);
+    ASSERT_THAT(total.findings, SizeIs(1));
+    EXPECT_EQ(total.findings[0].count, 4);
+    EXPECT_THAT(total.findings[0].message, StartsWith("4 buffers (400 bytes)"));
+    EXPECT_THAT(total.findings[0].pids, ElementsAre(10, 11));
+}
+
+TEST(Merge, KeepsOtherCallersApart) {
+    const Finding other = buffer_leak({frame_in("step", 20), frame_in("main", 41)});
+    EXPECT_THAT(report::merge({report_of({buffer_leak(), other})}).findings, SizeIs(2));
+}
+
+TEST(Merge, TellsPlacesWithoutLinesApartByOffset) {
+    const auto leak_at = [](std::uint64_t offset) {
+        return buffer_leak({{.module = "app", .offset = offset}});
+    };
+    EXPECT_THAT(report::merge({report_of({leak_at(1), leak_at(2), leak_at(1)})}).findings, SizeIs(2));
+}
+
+TEST(Merge, ErrorCodesTellFindingsApartButAddressesAndRangesDoNot) {
+    const Report codes = report_of({call_fault(Fault::failed_call, -5), call_fault(Fault::failed_call, -6)});
+    EXPECT_THAT(report::merge({codes}).findings, SizeIs(2));
+    const Report addresses =
+        report_of({call_fault(Fault::unknown_handle, 0xa0), call_fault(Fault::unknown_handle, 0xb0)});
+    EXPECT_THAT(report::merge({addresses}).findings, SizeIs(1));
+    const Report ranges = report_of({call_fault(Fault::race, 0), call_fault(Fault::race, 4096)});
+    EXPECT_THAT(report::merge({ranges}).findings, SizeIs(1));
+}
+
+TEST(Merge, RanksBySeverityThenFaultsThenTheWorstLeaks) {
+    const auto make = [](Fault fault, const char* subject, std::uint64_t count) {
+        return finding_of({.fault = fault, .count = count, .subject = subject}, {frame_in("main", 5)});
+    };
+    const Report ranked = report::merge({report_of({
+        make(Fault::busy_wait, "advice", 1),
+        make(Fault::leak_kept, "context", 1),
+        make(Fault::leak, "sampler", 2),
+        make(Fault::leak, "kernel", 50),
+        make(Fault::leak, "event", 1),
+        make(Fault::use_after_release, "queue", 1),
+    })});
+    std::vector<std::string> subjects;
+    subjects.reserve(ranked.findings.size());
+    for (const Finding& finding : ranked.findings) subjects.push_back(finding.subject);
+    EXPECT_THAT(subjects, ElementsAre("queue", "event", "kernel", "sampler", "context", "advice"));
+}
+
+TEST(Baseline, SurvivesMovedLinesAnotherCheckoutAndNewCounts) {
+    Finding moved = buffer_leak({frame_in("step", 77, "call( ) ;"), frame_in("main", 99)});
+    moved.sites[0].stack[0].file = "/elsewhere/solver.c";
+    moved.count = 1000;
+    EXPECT_THAT(known_against({buffer_leak()}, {moved}), ElementsAre(true));
+}
+
+TEST(Baseline, SurvivesSourceThatIsNotUtf8) {
+    const Finding finding = buffer_leak({frame_in("step", 1, "call(); // caf\xe9")});
+    EXPECT_THAT(known_against({finding}, {finding}), ElementsAre(true));
+}
+
+TEST(Baseline, AnotherLineOrAHigherSeverityIsNew) {
+    const Finding other_line = buffer_leak({frame_in("step", 20, "other();"), frame_in("main", 40)});
+    EXPECT_THAT(known_against({buffer_leak()}, {other_line}), ElementsAre(false));
+    Finding milder = buffer_leak();
+    milder.severity = report::Severity::warning;
+    EXPECT_THAT(known_against({milder}, {buffer_leak()}), ElementsAre(false));
+}
+
+TEST(Baseline, OneMoreCallerIsNewButARenamedOneIsNot) {
+    const Finding from_elsewhere = buffer_leak({frame_in("step", 20), frame_in("restart", 60)});
+    EXPECT_THAT(known_against({buffer_leak()}, {from_elsewhere, buffer_leak()}), ElementsAre(false, true));
+    EXPECT_THAT(known_against({buffer_leak()}, {from_elsewhere}), ElementsAre(true));
+}
+
+}  // namespace
+}  // namespace cleat::test
