@@ -91,7 +91,7 @@ cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_eve
     auto* const callback = new EventCallback{function, data, observer};
     const cl_int code = call.unlocked([&] { return next(event, state, on_event, callback); });
     if (code != CL_SUCCESS) {
-        call.checker().observer_returned(*observer);
+        call.checker().observer_returned(call.thread(), *observer);
         delete callback;
     }
     return call.result(code);

@@ -21,7 +21,7 @@ void EventCallback::deliver(Session& session) const {
     session.checker().observer_called(session.thread(), *observer, status);
     session.call_back({"an event callback", true, observer->site, observer->event.get()},
                       [&] { function(event, status, data); });
-    session.checker().observer_returned(*observer);
+    session.checker().observer_returned(session.thread(), *observer);
 }
 
 void Courier::start() {

@@ -43,13 +43,20 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
     const auto* wait_list = static_cast<const cl_event*>(list);
     if (request.event_variable) outcome.previous_in_variable = *request.event_variable;
 
+    Profiler& profiler = call.process().profiler;
+    const bool profiled = profiler.on() && checker.recorder.on() && submission.takes_event;
+    cl_event own_event = nullptr;
+    auto* event =
+        static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
+    if (profiled && !event) event = &own_event;
+
     std::optional<Blocked> blocked;
     if (request.blocking && command.queue) {
-        checker.flush(*command.queue);
+        checker.flush(call.caller, *command.queue);
         blocked.emplace(call, rules::Checker::wait_of(call.caller, command));
     }
     const cl_int code =
-        call.unlocked([&] { return submission.forward(submission.closure, wait_list, outcome); });
+        call.unlocked([&] { return submission.forward(submission.closure, wait_list, event, outcome); });
     rules::Checker::conclude(command);
     if (blocked) blocked->returned(code);
 
@@ -64,6 +71,11 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
     }
     if (request.event_variable) outcome.event = *request.event_variable;
     if (checker.commit(call.caller, command, outcome)) probe_backlog(call, command.queue);
+    if (profiled) {
+        profiler.follow(call, *event, event != &own_event, command.queue ? command.queue->handle : nullptr,
+                        command.record);
+        if (request.blocking) profiler.collect(call);
+    }
     return code;
 }
 

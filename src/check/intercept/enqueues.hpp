@@ -8,9 +8,11 @@ namespace cleat::intercept {
 
 /// A call of the driver, with the template's types erased.
 struct Submission {
-    /// Takes the wait list to pass, fills in what a map gives, and returns the error code.
-    cl_int (*forward)(void* closure, const cl_event* wait_list, model::Outcome& outcome);
+    /// Takes the wait list and the event to pass, fills in what a map gives, and returns the error code.
+    cl_int (*forward)(void* closure, const cl_event* wait_list, cl_event* event, model::Outcome& outcome);
     void* closure;
+    /// The driver accepts an event where the program passed none.
+    bool takes_event;
 };
 
 cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome);
@@ -20,6 +22,7 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
     using Arguments = std::tuple<First, Rest...>;
     constexpr std::size_t list_place = 1 + place_of<const cl_event*, Rest...>;
     constexpr bool has_list = is_among<const cl_event*, Rest...>;
+    constexpr bool has_event = is_among<cl_event*, Rest...>;
     constexpr bool is_map = std::is_pointer_v<R>;
     struct Closure {
         R (*next)(First, Rest...);
@@ -33,16 +36,17 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
             list_of(std::get<list_place - 1>(closure.arguments), std::get<list_place>(closure.arguments));
         request.wait_list = {reinterpret_cast<const model::Handle*>(events.data()), events.size()};
     }
-    if constexpr (is_among<cl_event*, Rest...>) {
+    if constexpr (has_event) {
         request.event_variable =
             reinterpret_cast<const model::Handle*>(std::get<cl_event*>(closure.arguments));
     }
     describe(request, rest...);
 
     const auto forward = [](void* state, [[maybe_unused]] const cl_event* wait_list,
-                            [[maybe_unused]] model::Outcome& outcome) {
+                            [[maybe_unused]] cl_event* event, [[maybe_unused]] model::Outcome& outcome) {
         auto& [function, arguments] = *static_cast<Closure*>(state);
         if constexpr (has_list) std::get<list_place>(arguments) = wait_list;
+        if constexpr (has_event) std::get<cl_event*>(arguments) = event;
         if constexpr (is_map) {
             const auto [view, code] = call_for_code(function, arguments);
             outcome.view = model::address_of(view);
@@ -58,7 +62,7 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
         }
     };
     model::Outcome outcome{.view = request.view};
-    const cl_int code = submit(call, request, {forward, &closure}, outcome);
+    const cl_int code = submit(call, request, {forward, &closure, has_event && has_list}, outcome);
     if constexpr (is_map) {
         return call.caller.refusal != CL_SUCCESS ? refuse_with_code(call, rest...)
                                                  : reinterpret_cast<R>(outcome.view);

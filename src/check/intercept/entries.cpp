@@ -8,6 +8,7 @@
 #include "check/intercept/extensions.hpp"
 #include "check/intercept/kernels.hpp"
 #include "check/intercept/programs.hpp"
+#include "check/intercept/queues.hpp"
 #include "check/intercept/routes.hpp"
 
 namespace cleat::intercept {

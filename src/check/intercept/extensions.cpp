@@ -60,7 +60,7 @@ Word call_with_words(void* address, const Words& words, std::index_sequence<I...
     }
     if (std::exchange(function.noted_in, &call.process()) != &call.process())
         note_unknown_extension(call, function.name);
-    call.checker().lose_sight(as_handle(words[0]));
+    call.checker().lose_sight(call.caller, as_handle(words[0]));
     // It may run callbacks of the program's, whose calls have to be seen.
     Word result = 0;
     call.call_back(call.thread().callback, [&] { result = forward(); });
@@ -96,7 +96,7 @@ void* wrap_extension(Call& call, const char* name, void* address) {
     });
     if (slot == opaque_functions.end()) {
         note_unknown_extension(call, name);
-        call.checker().lose_sight(nullptr);
+        call.checker().lose_sight(call.caller, nullptr);
         return address;
     }
     if (!slot->address)

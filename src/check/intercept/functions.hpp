@@ -12,7 +12,7 @@
     X(clGetPlatformInfo, 5, query)                                                 \
     X(clGetDeviceInfo, 5, query)                                                   \
     X(clGetContextInfo, 5, query)                                                  \
-    X(clGetCommandQueueInfo, 5, query)                                             \
+    X(clGetCommandQueueInfo, 5, get_queue_info)                                    \
     X(clGetMemObjectInfo, 5, query)                                                \
     X(clGetImageInfo, 5, query)                                                    \
     X(clGetPipeInfo, 5, query)                                                     \
@@ -20,7 +20,7 @@
     X(clGetProgramInfo, 5, query)                                                  \
     X(clGetKernelInfo, 5, query)                                                   \
     X(clGetKernelWorkGroupInfo, 6, query)                                          \
-    X(clGetEventProfilingInfo, 5, query)                                           \
+    X(clGetEventProfilingInfo, 5, get_profiling_info)                              \
     X(clGetProgramBuildInfo, 6, get_program_build_info)                            \
     X(clGetKernelArgInfo, 6, get_kernel_arg_info)                                  \
     X(clGetEventInfo, 5, get_event_info)                                           \
@@ -38,8 +38,8 @@
     X(clCreateSubDevicesEXT, 5, create_sub_devices)                                \
     X(clCreateContext, 6, create_context)                                          \
     X(clCreateContextFromType, 5, create_context_from_type)                        \
-    X(clCreateCommandQueue, 4, create)                                             \
-    X(clCreateCommandQueueWithProperties, 4, create)                               \
+    X(clCreateCommandQueue, 4, create_queue)                                       \
+    X(clCreateCommandQueueWithProperties, 4, create_queue_with_properties)         \
     X(clCreateBuffer, 5, create)                                                   \
     X(clCreateBufferWithProperties, 6, create)                                     \
     X(clCreateSubBuffer, 5, create)                                                \
@@ -142,28 +142,28 @@
     X(clEnqueueSVMFree, 8, enqueue_svm_free)
 
 /// Those that programs get only from a driver.
-#define CLEAT_EXTENSION_FUNCTIONS(X)                               \
-    X(clCreateCommandQueueWithPropertiesKHR, 4, create)            \
-    X(clCreateBufferWithPropertiesINTEL, 6, create)                \
-    X(clCreateProgramWithILKHR, 4, create_program_with_il)         \
-    X(clGetKernelSuggestedLocalWorkSizeKHR, 6, probe)              \
-    X(clGetMemAllocInfoINTEL, 6, probe)                            \
-    X(clGetCommandBufferInfoKHR, 5, query)                         \
-    X(clHostMemAllocINTEL, 5, usm_alloc<true>)                     \
-    X(clSharedMemAllocINTEL, 6, usm_alloc<true>)                   \
-    X(clDeviceMemAllocINTEL, 6, usm_alloc<false>)                  \
-    X(clMemFreeINTEL, 2, usm_free<false>)                          \
-    X(clMemBlockingFreeINTEL, 2, usm_free<true>)                   \
-    X(clSetKernelArgMemPointerINTEL, 3, set_kernel_arg_pointer)    \
-    X(clEnqueueMemcpyINTEL, 8, enqueue<describe::copy_addresses>)  \
-    X(clEnqueueMemFillINTEL, 8, enqueue<describe::fill_addresses>) \
-    X(clEnqueueMemsetINTEL, 7, enqueue<describe::set_addresses>)   \
-    X(clEnqueueMigrateMemINTEL, 7, enqueue<describe::migrate_usm>) \
-    X(clEnqueueMemAdviseINTEL, 7, enqueue<describe::advise_usm>)   \
-    X(clCreateCommandBufferKHR, 4, create_command_buffer)          \
-    X(clFinalizeCommandBufferKHR, 1, plain)                        \
-    X(clRetainCommandBufferKHR, 1, retain)                         \
-    X(clReleaseCommandBufferKHR, 1, release)                       \
+#define CLEAT_EXTENSION_FUNCTIONS(X)                                          \
+    X(clCreateCommandQueueWithPropertiesKHR, 4, create_queue_with_properties) \
+    X(clCreateBufferWithPropertiesINTEL, 6, create)                           \
+    X(clCreateProgramWithILKHR, 4, create_program_with_il)                    \
+    X(clGetKernelSuggestedLocalWorkSizeKHR, 6, probe)                         \
+    X(clGetMemAllocInfoINTEL, 6, probe)                                       \
+    X(clGetCommandBufferInfoKHR, 5, query)                                    \
+    X(clHostMemAllocINTEL, 5, usm_alloc<true>)                                \
+    X(clSharedMemAllocINTEL, 6, usm_alloc<true>)                              \
+    X(clDeviceMemAllocINTEL, 6, usm_alloc<false>)                             \
+    X(clMemFreeINTEL, 2, usm_free<false>)                                     \
+    X(clMemBlockingFreeINTEL, 2, usm_free<true>)                              \
+    X(clSetKernelArgMemPointerINTEL, 3, set_kernel_arg_pointer)               \
+    X(clEnqueueMemcpyINTEL, 8, enqueue<describe::copy_addresses>)             \
+    X(clEnqueueMemFillINTEL, 8, enqueue<describe::fill_addresses>)            \
+    X(clEnqueueMemsetINTEL, 7, enqueue<describe::set_addresses>)              \
+    X(clEnqueueMigrateMemINTEL, 7, enqueue<describe::migrate_usm>)            \
+    X(clEnqueueMemAdviseINTEL, 7, enqueue<describe::advise_usm>)              \
+    X(clCreateCommandBufferKHR, 4, create_command_buffer)                     \
+    X(clFinalizeCommandBufferKHR, 1, plain)                                   \
+    X(clRetainCommandBufferKHR, 1, retain)                                    \
+    X(clReleaseCommandBufferKHR, 1, release)                                  \
     X(clEnqueueCommandBufferKHR, 6, enqueue<describe::command_buffer>)
 
 #define CLEAT_FUNCTIONS(X) CLEAT_LOADER_FUNCTIONS(X) CLEAT_EXTENSION_FUNCTIONS(X)

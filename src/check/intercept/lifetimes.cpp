@@ -25,24 +25,6 @@ void add_object(Call& call, cl_context context, Object* /*parent*/) {
     call.checker().created(call.caller, object);
 }
 
-void add_object(Call& call, cl_command_queue queue, Object* context) {
-    const auto [properties, device] = call.ask_driver([&] {
-        return std::pair{ask<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES),
-                         ask<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE)};
-    });
-    model::ObjectTable& objects = call.checker().model.objects;
-    auto* existing = objects.find_as<model::Queue>(queue);
-    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && existing && existing->references > 0) {
-        objects.retain(*existing, call.caller.site);
-        return;
-    }
-    const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-    const auto object = new_object<model::Queue>(queue, context, objects.next_queue_number(), in_order);
-    object->profiling = (properties & CL_QUEUE_PROFILING_ENABLE) != 0;
-    object->identity = model::mix({model::address_of(device), properties});
-    call.checker().created(call.caller, object);
-}
-
 void add_object(Call& call, cl_sampler sampler, Object* context) {
     const auto object = new_object<model::Resource>(sampler, context, Type::sampler);
     object->identity = context ? context->serial : 0;
@@ -100,19 +82,6 @@ cl_command_buffer_khr create_command_buffer(Call& call, decltype(clCreateCommand
         call.checker().created(call.caller, object);
     };
     return create_and_add(call, add, next, count, queues, properties, code);
-}
-
-cl_int set_queue_property(Call& call, decltype(clSetCommandQueueProperty)* next, cl_command_queue queue,
-                          cl_command_queue_properties properties, cl_bool enable,
-                          cl_command_queue_properties* old) {
-    const cl_int code = probe(call, next, queue, properties, enable, old);
-    call.lock();
-    auto* object = call.checker().model.objects.find_as<model::Queue>(queue);
-    if (code != CL_SUCCESS || !object) return code;
-    if ((properties & CL_QUEUE_PROFILING_ENABLE) != 0) object->profiling = enable != CL_FALSE;
-    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
-        object->order.set_in_order(enable == CL_FALSE);
-    return code;
 }
 
 }  // namespace cleat::intercept

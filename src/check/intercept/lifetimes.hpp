@@ -7,7 +7,7 @@ namespace cleat::intercept {
 
 // Each of these asks the driver about a new object, and adds it to the model.
 void add_object(Call& call, cl_context context, model::Object* parent);
-void add_object(Call& call, cl_command_queue queue, model::Object* context);
+
 void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer);
 void add_object(Call& call, cl_sampler sampler, model::Object* context);
 void add_object(Call& call, cl_kernel kernel, model::Object* program);
@@ -53,7 +53,7 @@ template <class H>
 cl_int retain(Call& call, cl_int (*next)(H), H handle) {
     model::Object* object = use(call, handle);
     if (call.refused()) return call.caller.refusal;
-    if (object) call.checker().model.objects.retain(*object, call.caller.site);
+    if (object) call.checker().retain(call.caller, *object);
     call.unlock();
     return call.result(next(handle));
 }
@@ -61,6 +61,10 @@ cl_int retain(Call& call, cl_int (*next)(H), H handle) {
 /// The model learns first: callbacks can run, and the address be reused, before the driver returns.
 template <class H>
 cl_int release(Call& call, cl_int (*next)(H), H handle) {
+    if constexpr (!std::is_same_v<H, cl_event>) {
+        const model::Object* object = call.checker().model.objects.find(handle);
+        if (object && object->references == 1) call.process().profiler.collect(call, handle);
+    }
     const bool forward = call.checker().release(call.caller, handle, *type_of<H>);
     if (call.refused() || !forward) return call.caller.refusal;
     call.unlock();
@@ -92,6 +96,5 @@ Handler<decltype(clCreateContext)> create_context;
 Handler<decltype(clCreateContextFromType)> create_context_from_type;
 Handler<decltype(clCreateUserEvent)> create_user_event;
 Handler<decltype(clCreateCommandBufferKHR)> create_command_buffer;
-Handler<decltype(clSetCommandQueueProperty)> set_queue_property;
 
 }  // namespace cleat::intercept

@@ -8,6 +8,7 @@
 #include <cstring>
 
 #include "check/intercept/guard.hpp"
+#include "check/intercept/python.hpp"
 #include "check/intercept/session.hpp"
 #include "check/intercept/standalone.hpp"
 
@@ -34,6 +35,17 @@ const Settings& settings() {
     static const Settings read;
     return read;
 }
+
+/// What follows the option's name in its word; none if the launcher did not give it.
+std::optional<std::string> option(std::string_view name) {
+    const std::string words = std::string{","} + (settings().options ? settings().options : "") + ",";
+    const std::size_t at = words.find("," + std::string{name});
+    if (at == std::string::npos) return std::nullopt;
+    const std::size_t rest = at + 1 + name.size();
+    return words.substr(rest, words.find(',', rest) - rest);
+}
+
+bool has_option(std::string_view name) { return option(name).has_value(); }
 
 void retire_thread(void* pointer) {
     auto* state = static_cast<ThreadState*>(pointer);
@@ -69,6 +81,8 @@ void finish(int status, void* /*unused*/) {
         const Session session;
         guard::stop();
         if (status == 0 || !process->checker.failures.stopped_at_failure()) {
+            // These findings have no call to stop at.
+            process->checker.findings.on_certain = nullptr;
             process->checker.at_exit();
             process->journal.header().exited = 1;
         }
@@ -78,6 +92,7 @@ void finish(int status, void* /*unused*/) {
 
 [[gnu::constructor]] void on_load() {
     settings();
+    python::detect();
     if (has_option(wire::option_guard_host)) guard::reserve();
 }
 
@@ -99,16 +114,18 @@ Process& process() {
 
 }  // namespace
 
-bool has_option(std::string_view option) {
-    const std::string words = std::string{","} + (settings().options ? settings().options : "") + ",";
-    return words.find("," + std::string{option} + ",") != std::string::npos;
-}
-
 Process::Process()
     : pid{getpid()},
       launched{settings().directory != nullptr},
       journal{settings().directory},
-      checker{journal, host, !has_option(wire::option_no_withholding)} {
+      checker{journal, host, {!has_option(wire::option_no_withholding), has_option(wire::option_record)}},
+      profiler{has_option(wire::option_profile)} {
+    if (const auto faults = option(wire::option_break)) {
+        checker.findings.on_certain = [mask =
+                                           std::strtoull(faults->c_str(), nullptr, 10)](wire::Fault fault) {
+            if (((mask >> static_cast<unsigned>(fault)) & 1) != 0) this_thread_state->must_break = true;
+        };
+    }
     checker.model.has_blind_spot = forked_from_checked_process;
     auto& slots = journal.header().threads;
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);

@@ -7,13 +7,11 @@
 
 #include "check/intercept/courier.hpp"
 #include "check/intercept/process_host.hpp"
+#include "check/intercept/profiler.hpp"
 #include "check/intercept/stacks.hpp"
 #include "check/rules/checker.hpp"
 
 namespace cleat::intercept {
-
-/// Whether the launcher gave this option.
-bool has_option(std::string_view option);
 
 /// The checker's state. It is made at the first OpenCL call, so other processes of the run pay nothing,
 /// and never destroyed, since calls can come until the very end. A forked child starts a new one.
@@ -34,6 +32,7 @@ struct Process {
     rules::Checker checker;
     Sites sites{journal};
     Courier courier;
+    Profiler profiler;
     model::ThreadId threads_seen = 0;
     std::vector<wire::ThreadSlot*> free_slots;
 };
@@ -46,6 +45,7 @@ struct ThreadState {
     StackCache stacks;
     Entrance entrance;           ///< Of the innermost OpenCL call.
     std::string driver_message;  ///< What the context's callback was told during the current call.
+    bool must_break = false;     ///< The current call has a finding to stop at.
     bool own_call = false;       ///< The checker is asking the driver something for itself.
 };
 

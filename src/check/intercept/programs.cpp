@@ -86,9 +86,12 @@ std::string build_log(Call& call, cl_program program) {
 template <class Forward>
 auto run_build(Call& call, bool blocks, Forward forward) {
     if (blocks) call.checker().may_block(call.caller);
+    call.process().profiler.collect(call);
+    const wire::Id span = call.checker().recorder.begin_span(call.caller, wire::Span::What::build);
     call.checker().flushes.build_started();
     const auto result = call.unlocked(forward);
     call.checker().flushes.build_ended();
+    call.checker().recorder.end_span(span);
     return result;
 }
 

@@ -21,7 +21,7 @@ cl_int list_handles(Call& call, cl_uint room, const H* handles, cl_uint* count_r
 
 cl_int answer(const void* bytes, std::size_t size, std::size_t room, void* value, std::size_t* size_ret) {
     if (value && room < size) return CL_INVALID_VALUE;
-    if (value) std::memcpy(value, bytes, size);
+    if (value && size > 0) std::memcpy(value, bytes, size);
     if (size_ret) *size_ret = size;
     return CL_SUCCESS;
 }

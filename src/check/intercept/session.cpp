@@ -1,5 +1,7 @@
 #include "check/intercept/session.hpp"
 
+#include "check/intercept/debugger.hpp"
+
 namespace cleat::intercept {
 
 model::SiteId Session::new_site(Entrance entrance) {
@@ -7,6 +9,19 @@ model::SiteId Session::new_site(Entrance entrance) {
     const model::SiteId site = process().sites.intern(entrance.call, {stack.data(), stack.size()});
     state_.stacks.add(entrance, stack, site);
     return site;
+}
+
+model::SiteId Session::with_python_lines(model::SiteId native, Entrance entrance) {
+    const auto lines = unlocked([&] {
+        const Setting outside{inside_checker, false};
+        return python::current_stack(static_cast<const void* const*>(entrance.frame)[-1]);
+    });
+    return lines.empty() || native == 0 ? native : process().sites.with_script(native, lines);
+}
+
+void Session::take_break() {
+    state_.must_break = false;
+    stop_in_debugger();
 }
 
 void Session::announce_flushes() {

@@ -30,7 +30,8 @@ public:
 
     model::SiteId site_of(Entrance entrance) {
         const model::SiteId known = state_.stacks.find(entrance);
-        return known != 0 ? known : new_site(entrance);
+        const model::SiteId native = known != 0 ? known : new_site(entrance);
+        return python::present() ? with_python_lines(native, entrance) : native;
     }
 
     void lock() {
@@ -39,6 +40,7 @@ public:
     void unlock() {
         if (process().flushes_announced != checker().flush_count()) announce_flushes();
         lock_.unlock();
+        if (state_.must_break) take_break();
     }
 
     template <class Action>
@@ -95,7 +97,9 @@ private:
         return std::exchange(inside_checker, true);
     }
     model::SiteId new_site(Entrance entrance);
+    model::SiteId with_python_lines(model::SiteId native, Entrance entrance);
     void announce_flushes();
+    void take_break();
 
     bool was_inside_;
     ThreadState& state_;

@@ -2,6 +2,8 @@
 
 #include <unwind.h>
 
+#include <filesystem>
+
 #include "check/intercept/modules.hpp"
 
 namespace cleat::intercept {
@@ -107,6 +109,7 @@ wire::Frame Sites::locate(std::uintptr_t address) {
             record.path = path;
             record.build_id = build_id;
         });
+        if (python::present() && python::is_interpreter_code(pointer)) interpreter_ = id;
     }
     return {address - module->l_addr, id};
 }
@@ -124,14 +127,44 @@ model::SiteId Sites::intern(const char* call, std::span<const UnwoundFrame> stac
     }
 
     wire::Id& id = sites_[key];
-    if (id == 0) {
-        const wire::Id name = journal_.text(call ? call : "");
-        id = journal_.append<wire::Site, wire::Frame>(frames, [&](wire::Site& record) {
-            record.call = name;
-            record.depth = static_cast<std::uint32_t>(frames.size());
-        });
-    }
+    if (id == 0) id = append(journal_.text(call ? call : ""), frames);
     return id;
+}
+
+wire::Id Sites::append(wire::Id call, std::span<const wire::Frame> frames) {
+    return journal_.append<wire::Site>(frames, [&](wire::Site& record) {
+        record.call = call;
+        record.depth = static_cast<std::uint32_t>(frames.size());
+    });
+}
+
+wire::Id Sites::append(const python::Line& line) {
+    std::error_code ignored;
+    const wire::Id file = journal_.text(
+        line.file.starts_with('<') ? line.file : std::filesystem::absolute(line.file, ignored).string());
+    const wire::Id function = journal_.text(line.function);
+    return journal_.append<wire::ScriptLine>({}, [&](wire::ScriptLine& record) {
+        record.file = file;
+        record.function = function;
+        record.line = line.number;
+    });
+}
+
+model::SiteId Sites::with_script(model::SiteId native, std::span<const python::Line> lines) {
+    // The interpreter's frames vary as it optimizes, so they are no part of the key.
+    const auto all = journal_.frames_at(native);
+    std::vector<wire::Frame> frames{all.begin(), std::ranges::find(all, interpreter_, &wire::Frame::module)};
+    const wire::Id call = journal_.at<wire::Site>(native).call;
+    std::uint64_t key = call;
+    for (const wire::Frame& frame : frames) key = model::mix({key, frame.address, frame.module});
+    for (const python::Line& line : lines) {
+        key = model::mix({key, std::hash<std::string>{}(line.file), static_cast<std::uint64_t>(line.number)});
+    }
+
+    wire::Id& id = sites_[key];
+    if (id != 0) return id;
+    for (const python::Line& line : lines) frames.push_back({.script_line = append(line)});
+    return id = append(call, frames);
 }
 
 }  // namespace cleat::intercept

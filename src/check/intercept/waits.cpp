@@ -24,12 +24,8 @@ cl_int wait_for(Call& call, rules::Wait wait, Forward forward) {
     for (const Position& target : blocked.wait().targets) {
         call.checker().synchronize(call.thread(), target, call.caller.site);
     }
+    call.process().profiler.collect(call);
     return code;
-}
-
-Queue* queue_of(const Event& event) {
-    return event.parent && event.parent->type == model::Type::queue ? static_cast<Queue*>(event.parent.get())
-                                                                    : nullptr;
 }
 
 }  // namespace
@@ -83,7 +79,7 @@ void probe_backlog(Call& call, const Ref<Queue>& queue) {
 cl_int flush(Call& call, decltype(clFlush)* next, cl_command_queue handle) {
     auto* queue = call.checker().handles.use<Queue>(call.caller, handle);
     if (call.refused()) return call.caller.refusal;
-    if (queue) call.checker().flush(*queue);
+    if (queue) call.checker().flush(call.caller, *queue);
     call.unlock();
     return call.result(next(handle));
 }
@@ -97,7 +93,7 @@ cl_int finish(Call& call, decltype(clFinish)* next, cl_command_queue handle) {
         wait.targets.push_back(queue->order.tail());
         checker.advice.waiting(call.caller, wait, queue->profiling || !queue->order.in_order());
         checker.advice.finishing(call.caller, *queue);
-        checker.flush(*queue);
+        checker.flush(call.caller, *queue);
     }
     return call.result(wait_for(call, std::move(wait), [&] { return next(handle); }));
 }
@@ -114,12 +110,13 @@ cl_int wait_for_events(Call& call, decltype(clWaitForEvents)* next, cl_uint coun
     bool needed = false;
     for (const Event* event : events) {
         if (event->position) wait.targets.push_back(event->position);
-        Queue* queue = queue_of(*event);
+        Queue* queue = event->queue();
         needed = needed || !queue || event->polled || queue->profiling || !queue->order.in_order();
-        if (queue) checker.flush(*queue);
+        if (queue) checker.flush(call.caller, *queue);
     }
     // The event of an unknown extension's command stands for work that cleat cannot name.
-    if (wait.targets.size() < events.size() && checker.model.has_blind_spot) checker.lose_sight(nullptr);
+    if (wait.targets.size() < events.size() && checker.model.has_blind_spot)
+        checker.lose_sight(call.caller, nullptr);
     checker.advice.waiting(call.caller, wait, needed);
     return call.result(wait_for(call, std::move(wait), [&] { return next(count, handles); }));
 }

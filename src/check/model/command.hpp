@@ -23,6 +23,11 @@ struct Command {
                                          request.kind == native || request.kind == recorded);
     }
 
+    struct Awaited {
+        std::uint64_t event = 0;
+        std::uint64_t command = 0;
+    };
+
     const Request& request;
     Ref<Queue> queue;
     Ref<Kernel> kernel;
@@ -30,6 +35,11 @@ struct Command {
     SmallVector<Access, 6> accesses;
     SmallVector<Ref<Resource>, 2> other_objects;  ///< Samplers, device queues, a command buffer.
     Position position;                            ///< Set once the driver has taken it.
+
+    // Only while recording.
+    Time began = 0;
+    std::vector<Awaited> awaited;
+    std::uint32_t record = 0;
 };
 
 /// The bytes that a touch covers, from the start of its object's storage or from address 0.

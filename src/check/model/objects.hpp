@@ -91,7 +91,10 @@ struct Queue : Resource {
     bool in_use() const override { return !order.idle(); }
 
     QueueOrder order;
-    bool profiling = false;
+    bool profiling = false;        ///< The program asked for it.
+    bool profiling_added = false;  ///< cleat did, and hides that.
+    std::vector<std::uint64_t> given_properties;
+    NameId device_name = 0;
     Seq finished_on_device = 0;  ///< What the driver told cleat, and the program may not know.
     Seq last_backlog = 0;
 };
@@ -186,6 +189,11 @@ struct Event : Object {
     Event() : Object{tag} {}
 
     bool in_use() const override { return callbacks > 0 || (!gate && !position.settled()); }
+
+    /// Null for a user event.
+    Queue* queue() const {
+        return parent && parent->type == Type::queue ? static_cast<Queue*>(parent.get()) : nullptr;
+    }
 
     Position position;
     Ref<Gate> gate;                  ///< For a user event.

@@ -7,6 +7,7 @@
 #include "check/rules/kernel_arguments.hpp"
 #include "check/rules/leaks.hpp"
 #include "check/rules/mappings.hpp"
+#include "check/rules/recorder.hpp"
 #include "check/rules/user_events.hpp"
 
 namespace cleat::rules {
@@ -15,8 +16,16 @@ namespace cleat::rules {
 /// It never calls OpenCL. A step that concerns a single rule goes straight to that rule's member.
 class Checker {
 public:
-    Checker(wire::Writer& journal, Host& host, bool withholds)
-        : model{host}, findings{journal, host}, flushes{model, findings, withholds} {}
+    struct Options {
+        bool withholds = true;
+        bool records = false;
+    };
+
+    Checker(wire::Writer& journal, Host& host, Options options)
+        : model{host},
+          findings{journal, host},
+          recorder{journal, host, options.records},
+          flushes{model, findings, options.withholds} {}
 
     // Objects: checker_objects.cpp.
 
@@ -25,6 +34,7 @@ public:
     /// Gives a memory object bytes of its own. `backing` is for CL_MEM_USE_HOST_PTR.
     void give_storage(Memory& object, Range backing);
     void user_event_created(const Caller& caller, const Ref<Event>& event);
+    void retain(const Caller& caller, Object& object);
     /// Call before the driver is told. Tells whether to tell it.
     bool release(Caller& caller, Handle handle, Type type);
     /// Frees an allocation at once. With `waits`, the call first waits for its commands.
@@ -46,7 +56,7 @@ public:
 
     // Progress: checker_progress.cpp.
 
-    void flush(Queue& queue);
+    void flush(const Caller& caller, Queue& queue);
     std::uint64_t flush_count() const { return flush_count_; }
     void begin_wait(const Caller& caller, Wait& wait);
     void end_wait(Wait& wait);
@@ -55,16 +65,17 @@ public:
     std::int32_t polled(const Caller& caller, Event& event, std::int32_t status);
     void set_user_event(const Caller& caller, Event& event, std::int32_t status);
     Ref<Observer> observe(const Caller& caller, Event& event);
-    void observer_called(const Thread& thread, Observer& observer, std::int32_t status);
-    void observer_returned(Observer& observer);
+    void observer_called(Thread& thread, Observer& observer, std::int32_t status);
+    void observer_returned(Thread& thread, Observer& observer);
     /// For a call that the specification forbids in callbacks.
     void may_block(const Caller& caller);
     /// The program called a function that cleat doesn't know, which may have done anything.
-    void lose_sight(Handle first_argument);
+    void lose_sight(const Caller& caller, Handle first_argument);
     void at_exit();
 
     Model model;
     Findings findings;
+    Recorder recorder;
     Handles handles{model, findings};
     Flushes flushes;
     Failures failures{model, findings};
@@ -78,7 +89,7 @@ private:
     void resolve_touches(Caller& caller, Command& command);
     void resolve_wait_list(Caller& caller, Command& command);
     void check_memory(const Caller& caller, const Command& command, const Outcome& outcome);
-    void make_event(const Caller& caller, const Command& command, const Outcome& outcome);
+    Event* make_event(const Caller& caller, const Command& command, const Outcome& outcome);
 
     Leaks leaks_{model, findings};
     UserEvents user_events_{model, findings};

@@ -12,6 +12,10 @@ void Checker::resolve_wait_list(Caller& caller, Command& command) {
     for (const Handle handle : request.wait_list) {
         const Event* event = handles.use<Event>(caller, handle);
         if (!event) continue;
+        if (recorder.on()) {
+            const bool has_command = event->position && !event->gate;
+            command.awaited.push_back({event->serial, has_command ? event->position.at.serial() : 0});
+        }
         if (event->gate) {
             command.prerequisites.gates.push_back(event->gate);
         } else if (event->position) {
@@ -59,13 +63,14 @@ void Checker::resolve_touches(Caller& caller, Command& command) {
 
 void Checker::prepare(Caller& caller, Command& command) {
     const Request& request = command.request;
+    command.began = recorder.start();
     command.queue = handles.use<Queue>(caller, request.queue);
     if (auto* buffer = handles.use<CommandBuffer>(caller, request.command_buffer)) {
         if (!command.queue && !buffer->queues.empty()) command.queue = buffer->queues.front();
         command.other_objects.emplace_back(buffer);
         arguments.check_recorded(caller, *buffer);
         // How it orders several queues is not followed.
-        if (buffer->queues.size() > 1) lose_sight(nullptr);
+        if (buffer->queues.size() > 1) lose_sight(caller, nullptr);
     }
     command.kernel = handles.use<Kernel>(caller, request.kernel);
     resolve_touches(caller, command);
@@ -116,7 +121,7 @@ void Checker::check_memory(const Caller& caller, const Command& command, const O
     }
 }
 
-void Checker::make_event(const Caller& caller, const Command& command, const Outcome& outcome) {
+Event* Checker::make_event(const Caller& caller, const Command& command, const Outcome& outcome) {
     auto event = make<Event>();
     event->handle = outcome.event;
     event->parent = command.queue;
@@ -126,6 +131,7 @@ void Checker::make_event(const Caller& caller, const Command& command, const Out
     Event* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
     const bool overwrites = replaced && replaced->references > 0 && replaced->variable == event->variable;
     created(caller, event, overwrites ? replaced : nullptr);
+    return event.get();
 }
 
 bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
@@ -144,7 +150,8 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
         if (access.object) access.object->note_use(position, blocked);
     }
     for (const Ref<Resource>& object : command.other_objects) object->note_use(position, blocked);
-    if (outcome.event) make_event(caller, command, outcome);
+    const Event* event = outcome.event ? make_event(caller, command, outcome) : nullptr;
+    command.record = recorder.enqueued(caller, command, event);
 
     remember_work(command);
     user_events_.enqueued(command);
@@ -152,7 +159,7 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
     failures.enqueued(caller, command);
     check_memory(caller, command, outcome);
     if (command.request.blocking) {
-        flush(*command.queue);
+        flush(caller, *command.queue);
         synchronize(caller.thread, position, caller.site);
     }
     return advice.enqueued(caller, command);

@@ -19,6 +19,7 @@ void Checker::created(const Caller& caller, const Ref<Object>& object, Event* re
     if (object->type == Type::queue) model.add_queue(boost::static_pointer_cast<Queue>(object));
     if (Memory* memory = as_memory(*object); memory && memory->storage) ++memory->storage->live_objects;
     leaks_.created(*object, replaced);
+    recorder.created(caller, *object);
     if (object->type != Type::event) failures.created(object->type);
 }
 
@@ -36,12 +37,17 @@ void Checker::give_storage(Memory& object, Range backing) {
 }
 
 void Checker::user_event_created(const Caller& caller, const Ref<Event>& event) {
-    created(caller, event);
     event->noun = "user event";
+    created(caller, event);
     event->gate = make<Gate>();
     event->gate->created = caller.site;
     event->gate->serial = event->serial;
     event->position = position_of(event->gate);
+}
+
+void Checker::retain(const Caller& caller, Object& object) {
+    model.objects.retain(object, caller.site);
+    recorder.changed(caller, object, wire::Change::What::retained);
 }
 
 void Checker::let_go(const Caller& caller, Object& object) {
@@ -55,13 +61,15 @@ void Checker::let_go(const Caller& caller, Object& object) {
         }
         leaks_.last_released(object);
     }
+    const Ref<Object> kept = &object;
     model.objects.release(object, caller.site);
+    recorder.changed(caller, object, wire::Change::What::released);
 }
 
 bool Checker::release(Caller& caller, Handle handle, Type type) {
     const auto [object, forward] = handles.release(caller, handle, type);
     if (!object) return forward;
-    if (type == Type::queue) flush(static_cast<Queue&>(*object));
+    if (type == Type::queue) flush(caller, static_cast<Queue&>(*object));
     let_go(caller, *object);
     return forward;
 }

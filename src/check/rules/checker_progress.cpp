@@ -5,10 +5,11 @@
 
 namespace cleat::rules {
 
-void Checker::flush(Queue& queue) {
+void Checker::flush(const Caller& caller, Queue& queue) {
     Lane& lane = queue.order.lane();
     if (lane.flushed == lane.last) return;
     ++flush_count_;
+    recorder.flushed(caller, queue);
     flushes.flushed(lane);
     for (Wait* wait : open_waits_) flushes.waiting(*wait);
 }
@@ -26,6 +27,7 @@ void Checker::may_block(const Caller& caller) {
 void Checker::begin_wait(const Caller& caller, Wait& wait) {
     may_block(caller);
     open_waits_.push_back(&wait);
+    wait.span = recorder.begin_span(caller, wire::Span::What::wait);
     flushes.waiting(wait);
     user_events_.waiting(wait);
 }
@@ -33,10 +35,12 @@ void Checker::begin_wait(const Caller& caller, Wait& wait) {
 void Checker::end_wait(Wait& wait) {
     wait.unflushed.withdraw();
     std::erase(open_waits_, &wait);
+    recorder.end_span(wait.span);
 }
 
 void Checker::synchronize(const Thread& thread, const Position& position, SiteId site) {
     host_memory.synchronized(position, site);
+    recorder.synchronized(position, site);
     position.synchronize(thread.id);
 }
 
@@ -66,6 +70,9 @@ void Checker::set_user_event(const Caller& caller, Event& event, std::int32_t st
     if (status == CL_COMPLETE) host_memory.opening(*event.gate, caller.site);
     event.gate->state = status == CL_COMPLETE ? Gate::State::opened : Gate::State::cancelled;
     model.cancelled_work = model.cancelled_work || status < CL_COMPLETE;
+    using What = wire::Change::What;
+    recorder.changed(caller, event,
+                     status == CL_COMPLETE ? What::user_event_opened : What::user_event_cancelled);
     user_events_.set(*event.gate);
     for (const Wait* wait : open_waits_) user_events_.waiting(*wait);
     verdicts_.user_event_set();
@@ -77,26 +84,30 @@ Ref<Observer> Checker::observe(const Caller& caller, Event& event) {
     observer->site = caller.site;
     ++event.callbacks;
     ++model.open_callbacks;
+    recorder.changed(caller, event, wire::Change::What::callback_set);
     flushes.observe(observer);
     user_events_.observed(event.position, Role::callback_set, caller.site);
     return observer;
 }
 
-void Checker::observer_called(const Thread& thread, Observer& observer, std::int32_t status) {
+void Checker::observer_called(Thread& thread, Observer& observer, std::int32_t status) {
+    observer.span = recorder.begin_span({thread, observer.site}, wire::Span::What::callback);
     observer.held = false;
     if (status < CL_COMPLETE)
         failures.command_failed(*observer.event, status, Role::callback_set, observer.site);
     if (status <= CL_COMPLETE) synchronize(thread, observer.event->position, observer.site);
 }
 
-void Checker::observer_returned(Observer& observer) {
+void Checker::observer_returned(Thread& thread, Observer& observer) {
+    recorder.end_span(observer.span);
+    recorder.changed({thread, observer.site}, *observer.event, wire::Change::What::callback_returned);
     observer.held = false;
     observer.returned = true;
     --observer.event->callbacks;
     --model.open_callbacks;
 }
 
-void Checker::lose_sight(Handle first_argument) {
+void Checker::lose_sight(const Caller& caller, Handle first_argument) {
     model.has_blind_spot = true;
     if (auto* kernel = model.objects.find_as<Kernel>(first_argument)) {
         for (Argument& argument : kernel->arguments) argument = {argument.parameter};
@@ -105,7 +116,7 @@ void Checker::lose_sight(Handle first_argument) {
     // It may flush, wait or order any of them.
     host_memory.forget({0, ~std::uint64_t{0}});
     for (const Ref<Queue>& queue : model.queues) {
-        flush(*queue);
+        flush(caller, *queue);
         queue->order.tail().synchronize(0);
     }
 }

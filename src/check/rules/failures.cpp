@@ -47,10 +47,11 @@ Failures::Goal Failures::goal_of(const Caller& caller, const Command& command) c
 
 void Failures::report(Draft draft, Goal goal) {
     const auto code = static_cast<std::int32_t>(draft.numbers[0]);
+    progress_since_failure_ = false;
     if (answers_probe(code)) return;
     if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && model_.cancelled_work) return;
 
-    progress_since_failure_ = false;
+    draft.tentative = goal != no_goal;
     const Standing finding = findings_.report(draft);
     if (goal != no_goal) {
         auto& tries = open_tries_[goal];

@@ -29,6 +29,7 @@ Standing Findings::report(const Draft& draft, std::uint64_t count, std::uint64_t
     if (draft.holds != Holds::always || draft.announce != Announce::never) record.changed = host_.now();
     record.bytes += bytes;
     record.count += count;
+    if (on_certain && draft.holds == Holds::always && !draft.tentative) on_certain(draft.fault);
     return {&record, host_};
 }
 

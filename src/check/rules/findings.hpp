@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <functional>
 #include <string>
 
 #include "check/model/host.hpp"
@@ -34,6 +35,7 @@ struct Draft {
     std::string detail;
     Holds holds = Holds::always;
     Announce announce = Announce::never;
+    bool tentative = false;  ///< The rule may withdraw it.
 };
 
 /// An occurrence of a finding that a rule may yet take back. Empty by default.
@@ -77,6 +79,9 @@ public:
 
     std::string kernel_noun(NameId name) const;
     wire::Writer& journal() const { return journal_; }
+
+    /// Called for each occurrence of a finding that is certain to count.
+    std::function<void(Fault)> on_certain;
 
 private:
     wire::Id append(const Draft& draft);

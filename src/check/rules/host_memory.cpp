@@ -6,8 +6,6 @@ namespace cleat::rules {
 namespace {
 
 constexpr Range all_memory{0, ~std::uint64_t{0}};
-/// Ended views belong to no queue, and stay until their memory is mapped again or released.
-constexpr std::uint32_t no_queue = 0;
 
 const Allocation* allocation_of(const Access& access) {
     const bool shared = access.object && access.object->type == Type::allocation;
@@ -28,9 +26,9 @@ Region addresses_of(const Access& access) {
 
 HostMemory::Loan& HostMemory::lend(Use use, const Region& region, const Position& command) {
     const Point& at = command.at;
-    const Key key = use == Use::ended_view ? Key{no_queue, nullptr, 0}
-                                           : Key{at.lane->queue().number, at.lane.get(), at.command.seq};
-    const auto entry = loans_.emplace(key, Loan{use, region, command});
+    // An ended view stays until its memory is mapped again or released.
+    const auto entry = use == Use::ended_view ? loans_.add_unbound({use, region, command})
+                                              : loans_.add(at, {use, region, command});
     Loan& loan = entry->second;
     loan.self = entry;
     index_.insert(region.extent(), &loan);
@@ -161,7 +159,7 @@ void HostMemory::unmapped(const Command& command, const Mapping& mapping) {
 }
 
 void HostMemory::released(const Memory& object) {
-    for (auto at = loans_.begin(); at != loans_.end() && at->first.queue == no_queue;) {
+    for (auto at = loans_.begin(); at != loans_.end() && at->second.use == Use::ended_view;) {
         Loan& loan = (at++)->second;
         if (loan.object == object.serial) end(loan);
     }
@@ -171,34 +169,17 @@ void HostMemory::released(const Memory& object) {
     }
 }
 
-template <class Visit>
-void HostMemory::for_each_covered(const Position& position, Visit visit) {
-    if (loans_.empty()) return;
-    position.for_each_point([&](const Point& point) {
-        const std::uint32_t queue = point.lane->queue().number;
-        if (queue == no_queue) return;
-        const Lane* only = point.lane->owner ? point.lane.get() : nullptr;
-        auto at = loans_.lower_bound({queue, only, 0});
-        while (at != loans_.end() && at->first.queue == queue && (!only || at->first.lane == only)) {
-            if (at->first.seq <= point.command.seq) {
-                visit((at++)->second);
-            } else {
-                at = loans_.upper_bound({queue, at->first.lane, std::numeric_limits<Seq>::max()});
-            }
-        }
-    });
-}
-
 void HostMemory::synchronized(const Position& position, SiteId site) {
-    for_each_covered(position, [&](Loan& loan) {
-        check(loan, {Role::synchronized, site});
-        end(loan);
+    loans_.for_each_covered(position, [&](auto entry) {
+        check(entry->second, {Role::synchronized, site});
+        end(entry->second);
     });
 }
 
 void HostMemory::seen_complete(const Position& position, SiteId site) {
     std::size_t kept = 0;
-    for_each_covered(position, [&](Loan& loan) {
+    loans_.for_each_covered(position, [&](auto entry) {
+        Loan& loan = entry->second;
         if (!loan.polled) check(loan, {Role::polled, site});
         loan.polled = true;
         // A program that only ever polls would pile these up.

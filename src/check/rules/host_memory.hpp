@@ -1,9 +1,8 @@
 #pragma once
 
-#include <map>
-#include <memory>
 #include <unordered_map>
 
+#include "check/model/pending.hpp"
 #include "check/rules/host_pointers.hpp"
 
 namespace cleat::rules {
@@ -38,14 +37,6 @@ public:
 
 private:
     enum class Use : std::uint8_t { source, destination, pending_view, ended_view };
-    struct Key {
-        std::uint32_t queue;
-        const Lane* lane;
-        Seq seq;
-        auto operator<=>(const Key&) const = default;
-    };
-    struct Loan;
-    using Loans = std::multimap<Key, Loan>;
     struct Loan {
         Use use{};
         Region region;
@@ -55,21 +46,20 @@ private:
         std::uint32_t guard = 0;
         std::uint64_t object = 0;  ///< For a view.
         bool polled = false;
-        Loans::iterator self;
+        Pending<Loan>::Entry self;
     };
 
     Loan& lend(Use use, const Region& region, const Position& command);
     void lend(const Command& command, const Access& access);
     void end(Loan& loan);
     void check(Loan& loan, Part noticed);
-    template <class Visit>
-    void for_each_covered(const Position& position, Visit visit);
+
     bool can_hash(const Command& command, const Access& access, const Region& region) const;
 
     Model& model_;
     Findings& findings_;
     const HostPointers& host_pointers_;
-    Loans loans_;
+    Pending<Loan> loans_;
     RangeIndex<Loan> index_;
     std::unordered_map<std::uint32_t, Loan*> by_guard_;
     Position last_native_;

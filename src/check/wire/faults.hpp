@@ -66,6 +66,9 @@ enum class Fault : std::uint16_t {
     svm_other_context,
 };
 
+inline constexpr unsigned fault_count = static_cast<unsigned>(Fault::svm_other_context) + 1;
+static_assert(fault_count <= 64, "the option for breaking holds one bit for each");
+
 /// The part that a call plays in a finding.
 enum class Role : std::uint16_t {
     created,

@@ -21,6 +21,12 @@ inline constexpr char options_variable[] = "CLEAT_OPTIONS";
 /// Don't hold back waits, polls and callbacks of unflushed commands: missing-flush is disabled.
 inline constexpr char option_no_withholding[] = "no-withholding";
 inline constexpr char option_guard_host[] = "guard-host";
+/// Write the records of recording.hpp.
+inline constexpr char option_record[] = "record";
+/// With `record`: also get each command's times from the driver.
+inline constexpr char option_profile[] = "profile";
+/// Followed by a decimal number, in which bit N asks to stop in an attached debugger at Fault N.
+inline constexpr char option_break[] = "break=";
 
 inline constexpr std::uint64_t journal_magic = 0x316c'6e72'6a74'6c63;
 inline constexpr std::uint64_t capacity = std::uint64_t{256} << 20;
@@ -45,10 +51,24 @@ struct Header {
     std::atomic<std::uint64_t> used;    ///< The end of the last whole record.
     std::atomic<std::uint32_t> exited;  ///< The process got through its exit, and the exit's rules ran.
     std::atomic<std::uint32_t> lost;    ///< Records that did not fit.
+    std::atomic<Time> recording_ended;  ///< When the recording reached its limit, if it did.
+    std::atomic<std::uint64_t> unrecorded_commands;
     std::array<ThreadSlot, 256> threads;
 };
 
-enum class Kind : std::uint32_t { text, module, site, finding, extension };
+enum class Kind : std::uint32_t {
+    text,
+    module,
+    site,
+    finding,
+    extension,
+    script_line,
+    object,
+    change,
+    command,
+    flush,
+    span
+};
 
 /// Starts every record. `size` includes what trails the record, and is a multiple of 8.
 struct Record {
@@ -70,11 +90,21 @@ struct Module {
     Id build_id;  ///< Text: the raw bytes of the GNU build id, if it has one.
 };
 
+/// A line of a Python program.
+struct ScriptLine {
+    static constexpr Kind tag = Kind::script_line;
+    Record record;
+    Id file;      ///< Text: absolute, or as "<string>" where there is no file.
+    Id function;  ///< Text.
+    std::uint64_t line;
+};
+
 struct Frame {
     /// Inside the instruction (a return address less one), as in the module's ELF file. Without a
     /// module, as in the process.
     std::uint64_t address;
     Id module;
+    Id script_line;  ///< A ScriptLine, for an interpreted frame. It then has no address or module.
 };
 
 /// An OpenCL call and its stack. Trailed by `depth` Frames, innermost first, without those of the

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <vector>
+
+#include "check/intercept/opencl.hpp"
+#include "check/wire/journal.hpp"
+
+namespace cleat::intercept {
+
+class Session;
+
+/// Gets each recorded command's times from the driver, for timelines.
+///
+/// A held event can delay a destructor callback or block a rebuild, so the events of finished commands
+/// are let go at every wait, build and last release. Callbacks would be simpler, but they are slow on
+/// NVIDIA, and Rusticl hangs if one queries its event.
+class Profiler {
+public:
+    explicit Profiler(bool on) : on_{on} {}
+
+    bool on() const { return on_; }
+
+    /// Takes over the reference to the event, or takes one of its own if that is the program's.
+    void follow(Session& session, cl_event event, bool shared, const void* queue, wire::Id command);
+
+    /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
+    void collect(Session& session, const void* abandoned = nullptr) {
+        if (!followed_.empty()) collect_now(session, abandoned);
+    }
+
+private:
+    struct Followed {
+        cl_event event;
+        const void* queue;
+        wire::Id command;
+    };
+
+    void collect_now(Session& session, const void* abandoned);
+
+    bool on_;
+    std::vector<Followed> followed_;
+    std::size_t collect_at_ = 0;
+};
+
+/// A queue's list of properties with profiling switched on.
+std::vector<cl_queue_properties> with_profiling(const cl_queue_properties* properties);
+
+}  // namespace cleat::intercept
