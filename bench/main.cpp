@@ -1,6 +1,4 @@
-#include <cleat/cleat.hpp>
-
-#include <benchmark/benchmark.h>
+#include "workload.hpp"
 
 #include <cstdio>
 
@@ -11,7 +9,9 @@ int main(int argc, char** argv) try {
 
     const cleat::device device = cleat::best_device();
     benchmark::AddCustomContext("device", device.name() + " (" + device.platform().name() + ")");
+    bench_context = cleat::context{device};
     benchmark::RunSpecifiedBenchmarks();
+    bench_context.reset();
     benchmark::Shutdown();
     return 0;
 } catch (const std::exception& problem) {

@@ -11,12 +11,15 @@ inline void require_success(cl_int status) {
     if (status != CL_SUCCESS) throw std::runtime_error(cleat::status_name(status));
 }
 
+/// Set by main(). One serves all benchmarks, since a GPU takes long to open.
+inline cleat::context bench_context;
+
 /// A counter on the device, and two kernels that add to it.
 struct workload {
     // Not 1, which takes a slow path in NVIDIA's driver.
     static constexpr std::size_t size = 64;
 
-    cleat::context ctx{cleat::best_device()};
+    cleat::context ctx = bench_context;
     cleat::queue queue{ctx};
     cleat::program program = ctx.build(R"(
         kernel void add(global uint* counter, uint amount) { counter[get_global_id(0)] += amount; }

@@ -24,6 +24,7 @@ add_library(cleat
     queue.cpp
     quirks.cpp
     signature.cpp
+    sub_buffer_store.cpp
     submission.cpp
     usage.cpp
     worker_pool.cpp)

@@ -11,6 +11,9 @@ T memory_property(cl_mem memory, cl_mem_info name) {
 }  // namespace
 
 void start_tracking(memory_state& memory, bool imported) {
+    if (memory.core->traits.keep_sub_buffers && !memory.kept_sub_buffers) {
+        memory.kept_sub_buffers = std::make_shared<sub_buffer_store>();
+    }
     engine::guard lock{*memory.core};
     if (imported) memory.allocation = memory.core->share_usage(lock, memory.root(), nullptr);
     if (!memory.allocation) memory.allocation = std::make_shared<usage>();
@@ -94,8 +97,9 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
     auto part = std::make_shared<memory_state>();
     part->core = source.core;
     part->parent = retain(source.root());
-    part->native = create("clCreateSubBuffer", where, clCreateSubBuffer, source.root(), 0,
-                          CL_BUFFER_CREATE_TYPE_REGION, &region);
+    part->kept_sub_buffers = source.kept_sub_buffers;
+    part->native = source.kept_sub_buffers ? source.kept_sub_buffers->get(source.root(), region, where)
+                                           : create_sub_buffer(source.root(), region, where);
     part->offset = region.origin;
     part->bytes = region.size;
     part->element_size = source.element_size;

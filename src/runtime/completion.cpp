@@ -64,6 +64,7 @@ void engine::tend(guard& lock, timeline& line) {
     if (line.abandoned && line.held.empty()) {
         if (line.completed == line.submitted) {
             lock.to_release_.push_back(line.shared_from_this());
+            if (last_kernel_.line.get() == &line) last_kernel_ = {};
             std::erase_if(lines_, [&](const auto& known) { return known.get() == &line; });
             return;
         }
@@ -77,25 +78,31 @@ void engine::tend(guard& lock, timeline& line) {
     }
 
     // A running watcher flushes before each wait, which spares a flush for each continuation.
-    if (line.has_watcher || line.checkpoints.empty() || line.checkpoints.front().number() > line.wanted)
-        return;
+    if (line.has_watcher || !line.next_is_wanted()) return;
     flush(line);
     line.has_watcher = true;
     lock.to_watch_.push_back(line.shared_from_this());
 }
 
 void engine::watch(timeline& line) {
-    constexpr std::size_t farthest = 256;
-    const auto next_is_wanted = [&] {
-        return !line.checkpoints.empty() && line.checkpoints.front().number() <= line.wanted;
-    };
-    std::size_t look_ahead = 1;
+    // In a stream of short commands, waking for each costs more than running it. So after a few such
+    // wake-ups in a row, completions are left to gather for a moment.
+    constexpr std::chrono::microseconds moment{100};
+    constexpr int stream_length = 4;
 
     guard lock{*this};
-    while (next_is_wanted()) {
+    while (line.next_is_wanted()) {
         flush(line);
-        const bool kept_up = advance(lock, line, line.checkpoints.front().number(), look_ahead);
-        look_ahead = std::clamp<std::size_t>(kept_up ? look_ahead * 2 : look_ahead / 2, 1, farthest);
+        if (line.hasty_wakeups >= stream_length && traits.can_peek) {
+            lock.unlock();
+            std::this_thread::sleep_for(moment);
+            lock.lock();
+            if (!line.next_is_wanted()) break;
+            flush(line);
+        }
+        const auto waited = advance(lock, line, line.checkpoints.front().number(), traits.can_peek);
+        const bool in_stream = waited < moment && line.submitted > line.completed;
+        line.hasty_wakeups = in_stream ? std::min(line.hasty_wakeups + 1, stream_length) : 0;
     }
     line.has_watcher = false;
     worker_pool::task_is_ending();
@@ -108,26 +115,31 @@ void engine::bound_backlog(guard& lock, timeline& line) {
     }
     // The newest command is let off, so that one large transfer still returns at once.
     while (line.pending_bytes > traits.backlog_bytes && line.checkpoints.size() > 1 &&
-           line.pending_bytes - line.checkpoints.back().bytes > traits.backlog_bytes) {
+           line.pending_bytes - line.checkpoints.back().kept.bytes > traits.backlog_bytes) {
         advance(lock, line, line.checkpoints.front().number());
     }
 }
 
-/// Waits, outside the lock, for a command that a checkpoint covers, and retires it. If the checkpoint
-/// `look_ahead` places from the front has ended too, retires all up to that and returns true.
-bool engine::advance(guard& lock, timeline& line, sequence number, std::size_t look_ahead) {
+/// Waits, outside the lock, for a command that a checkpoint covers, and retires it. With `look_ahead`,
+/// it also retires at least half of the later ones that have already ended. Returns how long it waited.
+clock::duration engine::advance(guard& lock, timeline& line, sequence number, bool look_ahead) {
     std::shared_ptr<command_event> reached = line.checkpoint_covering(number)->event;
     const bool flushed = line.flushed >= reached->at.number || flush(line) == CL_SUCCESS;
-    std::shared_ptr<command_event> ahead;
-    if (look_ahead > 0 && traits.can_peek && line.checkpoints.size() > 1) {
-        ahead = line.checkpoints[std::min(look_ahead, line.checkpoints.size() - 1)].event;
-        if (ahead->at.number > line.flushed) ahead.reset();
+    std::vector<std::shared_ptr<command_event>> farthest_first;
+    for (std::size_t index = line.checkpoints.size() - 1; look_ahead && index > 0; index /= 2) {
+        const checkpoint& later = line.checkpoints[index];
+        if (later.number() <= line.flushed) farthest_first.push_back(later.event);
     }
     lock.unlock();
 
-    const bool skipped_ahead = ahead && execution_status(ahead->driver_event.get()) == CL_COMPLETE;
-    if (skipped_ahead) reached.swap(ahead);
+    const auto ended = std::find_if(farthest_first.begin(), farthest_first.end(), [](const auto& later) {
+        return execution_status(later->driver_event.get()) == CL_COMPLETE;
+    });
+    if (ended != farthest_first.end()) reached = *ended;
+    farthest_first.clear();
+    const auto start = clock::now();
     const cl_int status = await(reached->driver_event.get(), flushed);
+    const auto waited = clock::now() - start;
     // A wait that failed does not say that the host memory is out of use.
     if (status != CL_SUCCESS) clFinish(line.native.get());
     const bool vanished = traits.check_availability && !is_available(target);
@@ -146,7 +158,7 @@ bool engine::advance(guard& lock, timeline& line, sequence number, std::size_t l
             lock.to_settle_[index].second = lost_;
         }
     }
-    return skipped_ahead;
+    return waited;
 }
 
 cl_int engine::await(cl_event raw, bool flushed) const {
@@ -168,6 +180,10 @@ void engine::retire(guard& lock, timeline& line, sequence number) {
     std::vector<point> open;
     for (point next{line.shared_from_this(), number};;) {
         timeline& ended = *next.line;
+        const auto let_go = [&](cargo kept) {
+            ended.pending_bytes -= kept.bytes;
+            std::move(kept.objects.begin(), kept.objects.end(), std::back_inserter(lock.to_release_));
+        };
         while (!ended.checkpoints.empty() && ended.checkpoints.front().number() <= next.number) {
             checkpoint& front = ended.checkpoints.front();
             const command_event& event = *front.event;
@@ -179,12 +195,12 @@ void engine::retire(guard& lock, timeline& line, sequence number) {
             if (!lost_) {
                 for (const point& producer : front.producers) keep_latest(open, producer);
             }
-            ended.pending_bytes -= front.bytes;
-            if (front.host) lock.to_release_.push_back(std::move(front.host));
+            let_go(std::move(front.kept));
             lock.to_settle_.emplace_back(std::move(front.event), nullptr);
             ended.checkpoints.pop_front();
         }
         ended.completed = std::max(ended.completed, next.number);
+        if (ended.completed == ended.submitted) let_go(std::exchange(ended.unmarked, {}));
         ended.flushed = std::max(ended.flushed, ended.completed);
         std::erase_if(ended.followed, [&](const point& other) {
             return other.number <= other.line->completed || ended.completed == ended.submitted;

@@ -24,6 +24,8 @@ device_traits::device_traits(const device& target)
       wait_by_polling(quirks::spins_while_waiting(target)),
       can_peek(!quirks::status_query_blocks(target)),
       one_kernel_at_a_time(quirks::mixes_up_concurrent_kernels(target)),
+      keep_sub_buffers(quirks::frees_sub_buffers_unsafely(target) ||
+                       quirks::needs_sub_buffers_released_newest_first(target)),
       check_availability(quirks::reports_success_when_lost(target)) {}
 
 engine::engine(owned<cl_context> raw, cleat::device chosen, const context_options& options)

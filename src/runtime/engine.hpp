@@ -22,6 +22,7 @@ struct device_traits {
     bool wait_by_polling;
     bool can_peek;
     bool one_kernel_at_a_time;
+    bool keep_sub_buffers;
     bool check_availability;
 };
 
@@ -93,7 +94,7 @@ public:
     std::shared_ptr<usage> share_usage(guard& lock, cl_mem allocation, std::shared_ptr<usage> own);
 
     /// Cancels what is held, waits for the rest, and refuses new commands.
-    void shut_down() noexcept;
+    void shut_down();
 
 private:
     /// Null unless it is a command of this context, which the driver can wait for in cleat's place.
@@ -122,7 +123,7 @@ private:
     void tend(guard& lock, timeline& line);
     void watch(timeline& line);
     void bound_backlog(guard& lock, timeline& line);
-    bool advance(guard& lock, timeline& line, sequence number, std::size_t look_ahead = 0);
+    clock::duration advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
     cl_int await(cl_event raw, bool flushed) const;
     void retire(guard& lock, timeline& line, sequence number);
     void lose(cl_int status, const char* call, site where);

@@ -88,7 +88,7 @@ void engine::pump(guard& lock) {
     while (true) {
         const auto found = std::find_if(lines_.begin(), lines_.end(), first_can_go);
         if (found == lines_.end()) return;
-        const std::shared_ptr<timeline> line = *found;
+        const std::shared_ptr<timeline> line = (*found)->shared_from_this();
         while (first_can_go(line)) release_first_held(lock, *line);
         flush(*line);
         tend(lock, *line);
@@ -170,7 +170,7 @@ prerequisites engine::prerequisites_of(const point& at) {
     return result;
 }
 
-void engine::shut_down() noexcept {
+void engine::shut_down() {
     guard lock{*this};
     closed_ = true;
     const failure_ptr reason = cancellation("the context was destroyed while the command was held", {});

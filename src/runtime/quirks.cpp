@@ -1,9 +1,12 @@
 #include "quirks.hpp"
 
+#include <cstdlib>
+
 namespace cleat::detail::quirks {
 namespace {
 
 bool is_nvidia(const device& target) { return target.platform().name().starts_with("NVIDIA"); }
+bool is_pocl(const device& target) { return target.platform().name() == "Portable Computing Language"; }
 bool is_rusticl(const device& target) { return target.platform().name() == "rusticl"; }
 
 }  // namespace
@@ -16,12 +19,16 @@ bool mixes_up_concurrent_kernels(const device& target) {
     return is_rusticl(target) && target.info<std::string>(CL_DRIVER_VERSION).starts_with("22.");
 }
 
+bool frees_sub_buffers_unsafely(const device& target) {
+    return is_pocl(target) && std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str()) >= 7;
+}
+
+bool needs_sub_buffers_released_newest_first(const device& target) { return is_nvidia(target); }
+
 bool gives_incomplete_signatures(const device& target) { return target.platform().name() == "Clover"; }
 
 bool caches_stale_includes(const device& target) { return is_nvidia(target); }
 
-bool reports_success_when_lost(const device& target) {
-    return target.platform().name() == "Portable Computing Language";
-}
+bool reports_success_when_lost(const device& target) { return is_pocl(target); }
 
 }  // namespace cleat::detail::quirks

@@ -14,6 +14,12 @@ bool status_query_blocks(const device& target);
 /// Rusticl 22 gives wrong results when kernels of two queues run at the same time.
 bool mixes_up_concurrent_kernels(const device& target);
 
+/// PoCL 7 crashes if a sub-buffer is freed while a command on its parent is being enqueued.
+bool frees_sub_buffers_unsafely(const device& target);
+
+/// NVIDIA's clReleaseMemObject crashes on a sub-buffer that a newer one overlaps, if both have been used.
+bool needs_sub_buffers_released_newest_first(const device& target);
+
 /// Clover answers queries about kernel parameters, but without types and qualifiers.
 bool gives_incomplete_signatures(const device& target);
 

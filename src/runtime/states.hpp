@@ -5,6 +5,7 @@
 
 #include "engine.hpp"
 #include "outside_events.hpp"
+#include "sub_buffer_store.hpp"
 
 namespace cleat::detail {
 
@@ -27,6 +28,8 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     std::shared_ptr<engine> core;
     /// For a sub-buffer, the allocation that it is part of.
     owned<cl_mem> parent;
+    /// Shared by a buffer and its slices, on drivers that need one.
+    std::shared_ptr<sub_buffer_store> kept_sub_buffers;
     /// Null if the size is 0.
     owned<cl_mem> native;
     std::uint64_t identity = new_identity();

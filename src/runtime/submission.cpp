@@ -10,6 +10,17 @@ constexpr sequence commands_between_flushes = 64;
 // Owned host memory of this size is worth a thread's wake-up to free it as soon as it is copied.
 constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
 
+/// Left to the driver, sub-buffers in use would be freed in the order in which their commands end.
+void keep_sub_buffers(cargo& kept, const command& what) {
+    for (const access& touched : what.accesses) {
+        const auto& store = touched.memory->kept_sub_buffers;
+        if (store->in_use() &&
+            std::find(kept.objects.begin(), kept.objects.end(), store) == kept.objects.end()) {
+            kept.objects.push_back(store);
+        }
+    }
+}
+
 }  // namespace
 
 void engine::guard::unlock() noexcept {
@@ -160,7 +171,7 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     }
     const sequence number = line.submitted + 1;
     const bool backlog_needs_event = number - line.marked() >= line.options.backlog / 4 ||
-                                     line.unmarked_bytes + bytes > traits.backlog_bytes / 4;
+                                     line.unmarked.bytes + bytes > traits.backlog_bytes / 4;
     if (!observer && (what.crossing || !waits.empty() || backlog_needs_event)) {
         observer = std::make_shared<command_event>(shared_from_this(), point{line.shared_from_this(), number},
                                                    what.where);
@@ -172,12 +183,14 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
 
     line.submitted = number;
     line.pending_bytes += bytes;
-    line.unmarked_bytes += bytes;
+    line.unmarked.bytes += bytes;
+    if (what.host) line.unmarked.objects.push_back(what.host);
+    if (traits.keep_sub_buffers) keep_sub_buffers(line.unmarked, what);
     for (const point& earlier : dependencies) keep_latest(line.followed, earlier);
     if (observer) {
         observer->driver_event = adopt(raw);
         line.checkpoints.push_back(
-            {std::move(observer), what.host, std::exchange(line.unmarked_bytes, 0), std::move(dependencies)});
+            {std::move(observer), std::exchange(line.unmarked, {}), std::move(dependencies)});
     }
     for (const access& touched : what.accesses) {
         const memory_state& memory = *touched.memory;
@@ -232,7 +245,7 @@ void engine::mark_tail(timeline& line, site where) {
     auto marker = std::make_shared<command_event>(shared_from_this(),
                                                   point{line.shared_from_this(), line.submitted}, where);
     marker->driver_event = adopt(raw);
-    line.checkpoints.push_back({std::move(marker), nullptr, std::exchange(line.unmarked_bytes, 0)});
+    line.checkpoints.push_back({std::move(marker), std::exchange(line.unmarked, {})});
     // The marker shares its number with a command that may have been flushed without it.
     line.flushed = std::min(line.flushed, line.submitted - 1);
 }

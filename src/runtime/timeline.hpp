@@ -43,14 +43,20 @@ private:
     void drive() override;
 };
 
+/// What some submitted commands keep alive until they end.
+struct cargo {
+    /// Host memory, and driver objects that the driver cannot be trusted to keep.
+    std::vector<std::shared_ptr<void>> objects;
+    /// The size of that host memory, and of buffers that they are the first to use.
+    std::size_t bytes = 0;
+};
+
 /// A submitted command that has a driver event, and so can be waited for. It stands in for the
 /// commands before it that have none.
 struct checkpoint {
     std::shared_ptr<command_event> event;
-    /// Host memory that the command uses.
-    std::shared_ptr<void> host;
-    /// Memory that the commands since the last checkpoint may be keeping alive.
-    std::size_t bytes = 0;
+    /// For all commands since the checkpoint before.
+    cargo kept;
     /// Commands of other queues that it waits for.
     std::vector<point> producers;
 
@@ -91,15 +97,19 @@ struct timeline : std::enable_shared_from_this<timeline> {
     std::vector<point> followed;
 
     std::size_t pending_bytes = 0;
-    /// The part of pending_bytes that no checkpoint covers yet.
-    std::size_t unmarked_bytes = 0;
+    /// For the commands that no checkpoint covers yet.
+    cargo unmarked;
 
     bool has_watcher = false;
+    /// How often in a row the watcher has hardly had to wait, with more commands already given.
+    int hasty_wakeups = 0;
     /// No handle is left, so no command can follow.
     bool abandoned = false;
 
     /// The last command whose end can be learnt without a new marker.
     sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
+
+    bool next_is_wanted() const { return !checkpoints.empty() && checkpoints.front().number() <= wanted; }
 
     /// The first checkpoint that ends with or after a command, or null.
     const checkpoint* checkpoint_covering(sequence number) const {

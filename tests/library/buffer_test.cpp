@@ -63,6 +63,17 @@ TEST_F(Buffers, SlicesShareTheParentsMemoryAndOutliveIt) {
     EXPECT_EQ(contents(quarter), ints(n, 5));
 }
 
+TEST_F(Buffers, OverlappingSlicesMayBeDroppedInAnyOrder) {
+    const auto whole = filled(0, 3 * n);
+    auto older = whole.slice(0, 2 * n);
+    const auto newer = whole.slice(n, 2 * n);
+    first.run(add, 2 * n, older, 1);
+    second.submit(add, 2 * n, newer, 2).wait();
+    older.reset();
+    const ints all = contents(whole);
+    EXPECT_EQ((ints{all[0], all[n], all[2 * n]}), (ints{1, 3, 2}));
+}
+
 TEST_F(Buffers, MapsAreOrderedLikeCommands) {
     const auto data = filled(1);
     second.run(add, n, data, 1);

@@ -28,6 +28,7 @@ public:
                 failed.insert(function);
             }
         }
+        fault_layer::inject({});
         return failed;
     }
 
@@ -58,7 +59,7 @@ private:
 TEST_F(LayerFaults, InCommandsOnSeveralQueues) {
     const auto failed = fail_each_call([this] {
         end_counter ends;
-        const cleat::context own = quiet_context();
+        cleat::context own = quiet_context();
         const cleat::queue copy{own, {.profiling = true}};
         const cleat::queue compute{own, {.backlog = 4}};
         const auto kernel =
@@ -85,6 +86,10 @@ TEST_F(LayerFaults, InCommandsOnSeveralQueues) {
         ends.watch(result);
         EXPECT_EQ(result.get(), ints(2 * n, 8));
         EXPECT_GE(result.profile().duration(), 0ns);
+
+        ends.watch(copy.write(data, ints(n)));
+        compute.run(kernel, n, high, 1);
+        own.reset();
     });
     for (const char* function :
          {"clEnqueueNDRangeKernel", "clEnqueueMarkerWithWaitList", "clFlush", "clFinish", "clWaitForEvents",

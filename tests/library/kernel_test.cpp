@@ -68,8 +68,7 @@ TEST_F(Kernels, BadArgumentsAreNamedAndLeaveTheQueueUsable) {
     EXPECT_ERROR(cleat::queue{elsewhere}.run(add, n, data, 1), invalid_argument,
                  "kernel 'add' belongs to another");
     EXPECT_ERROR(first.run(decltype(add){}, n, data, 1), invalid_argument, "the kernel is an empty handle");
-    EXPECT_ERROR(first.run(add, -1, data, 1), invalid_argument,
-                 "kernel_test.cpp:" + std::to_string(__LINE__));
+    EXPECT_ERROR(first.run(add, -1, data, 1), invalid_argument, "negative: -1 (at " __FILE__);
     EXPECT_ERROR(first.run(add, cleat::range{n, {8, 8}}, data, 1), invalid_argument, "local size");
     EXPECT_ERROR(first.run(add, cleat::range{.global = n, .offset = {0, 1}}, data, 1), invalid_argument,
                  "offset");
