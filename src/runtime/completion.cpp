@@ -13,6 +13,13 @@ cl_int execution_status(cl_event raw) {
     return asked == CL_SUCCESS ? status : asked;
 }
 
+/// The last resort for making sure that a queue has stopped. The marker gives a clFinish that only
+/// waits for unflushed commands something to wait for.
+void wait_out(cl_command_queue queue) {
+    clEnqueueMarkerWithWaitList(queue, 0, nullptr, nullptr);
+    clFinish(queue);
+}
+
 bool is_available(const device& target) {
     cl_bool available = CL_FALSE;
     clGetDeviceInfo(target.native(), CL_DEVICE_AVAILABLE, sizeof available, &available, nullptr);
@@ -108,6 +115,21 @@ void engine::watch(timeline& line) {
     worker_pool::task_is_ending();
 }
 
+/// Waits for a marker, not with clFinish: Rusticl 22's does not wait for what was flushed before.
+void engine::drain(guard& lock, timeline& line) {
+    if (line.completed == line.submitted) return;
+    try {
+        mark_tail(line, {});
+    } catch (const error& problem) {
+        lose(problem.status(), problem.call(), {});
+        lock.unlock();
+        wait_out(line.native.get());
+        lock.lock();
+    }
+    if (line.marked() > line.completed) advance(lock, line, line.marked());
+    retire(lock, line, line.submitted);
+}
+
 void engine::bound_backlog(guard& lock, timeline& line) {
     if (line.submitted - line.completed > line.options.backlog) [[unlikely]] {
         const sequence halfway = std::min(line.submitted - line.options.backlog / 2, line.marked());
@@ -141,7 +163,7 @@ clock::duration engine::advance(guard& lock, timeline& line, sequence number, bo
     const cl_int status = await(reached->driver_event.get(), flushed);
     const auto waited = clock::now() - start;
     // A wait that failed does not say that the host memory is out of use.
-    if (status != CL_SUCCESS) clFinish(line.native.get());
+    if (status != CL_SUCCESS) wait_out(line.native.get());
     const bool vanished = traits.check_availability && !is_available(target);
 
     lock.lock();

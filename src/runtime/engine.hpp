@@ -122,6 +122,7 @@ private:
 
     void tend(guard& lock, timeline& line);
     void watch(timeline& line);
+    void drain(guard& lock, timeline& line);
     void bound_backlog(guard& lock, timeline& line);
     clock::duration advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
     cl_int await(cl_event raw, bool flushed) const;

@@ -189,16 +189,7 @@ void engine::shut_down() {
         return std::all_of(lines.begin(), lines.end(), [](const auto& line) { return line->held.empty(); });
     });
 
-    for (const auto& line : lines) {
-        lock.unlock();
-        const cl_int status = clFinish(line->native.get());
-        lock.lock();
-        if (status != CL_SUCCESS) {
-            lose(status, "clFinish", {});
-            if (line->marked() > line->completed) advance(lock, *line, line->marked());
-        }
-        retire(lock, *line, line->submitted);
-    }
+    for (const auto& line : lines) drain(lock, *line);
     for (const auto& line : lines) line->followed.clear();
     lines_.clear();
     last_kernel_ = {};

@@ -92,7 +92,7 @@ TEST_F(LayerFaults, InCommandsOnSeveralQueues) {
         own.reset();
     });
     for (const char* function :
-         {"clEnqueueNDRangeKernel", "clEnqueueMarkerWithWaitList", "clFlush", "clFinish", "clWaitForEvents",
+         {"clEnqueueNDRangeKernel", "clEnqueueMarkerWithWaitList", "clFlush", "clWaitForEvents",
           "clGetEventInfo", "clCreateSubBuffer", "clSetKernelArg"}) {
         EXPECT_TRUE(failed.contains(function)) << function;
     }

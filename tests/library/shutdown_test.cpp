@@ -11,6 +11,19 @@ TEST_F(Shutdown, FinishesSubmittedWorkAndItsContinuations) {
     EXPECT_EQ(seen, ints(n, 100));
 }
 
+TEST_F(Shutdown, WaitsForWorkThatWasAlreadyFlushed) {
+    const auto data = filled(3);
+    ints target(n);
+    driver_stall stall{ctx, first};
+    EXPECT_NE(first.read(data, cleat::borrow_until_done(target)).native(), nullptr);
+    const std::jthread later{[&] {
+        std::this_thread::sleep_for(30ms);
+        stall.release();
+    }};
+    ctx.reset();
+    EXPECT_EQ(target, ints(n, 3));
+}
+
 TEST_F(Shutdown, CancelsHeldWorkAndWakesItsWaiters) {
     const auto data = filled(0);
     const cleat::gate go = first.hold();
