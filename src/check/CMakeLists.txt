@@ -20,10 +20,11 @@ target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../..
 target_link_options(cleat-check PRIVATE
     -static-libstdc++ -static-libgcc
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
-    LINKER:-Bsymbolic-functions,--gc-sections,--no-undefined,-z,nodelete,-z,now)
+    LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replaceable.list
+    LINKER:--gc-sections,--no-undefined,-z,nodelete,-z,now)
 set_target_properties(cleat-check PROPERTIES
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cleat
-    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+    LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map;${CMAKE_CURRENT_SOURCE_DIR}/replaceable.list")
 
 foreach(target cleat-check-core cleat-check)
     set_target_properties(${target} PROPERTIES

@@ -16,7 +16,8 @@
 namespace cleat::intercept {
 namespace {
 
-using Dlsym = void* (*)(void*, const char*);
+// Without noexcept, a call of it could not be a tail call.
+using Dlsym = void* (*)(void*, const char*) noexcept;
 
 Dlsym find_dlsym() {
     static constinit std::atomic<Dlsym> found = nullptr;
