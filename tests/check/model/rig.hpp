@@ -1,0 +1,113 @@
+// Drives the model and the rules with records alone: no driver, no real clock.
+#pragma once
+
+#include "check/rules/checker.hpp"
+
+namespace cleat::test {
+
+using namespace cleat::model;
+
+class StillHost final : public Host {
+public:
+    Time now() override { return time; }
+    void keep_unique(Handle /*handle*/) override { ++kept; }
+    void let_go(Handle /*handle*/) override { --kept; }
+    Fate fate(Handle /*handle*/) override { return Fate::unknown; }
+    std::optional<std::uint64_t> digest(const Region& /*memory*/) override { return std::nullopt; }
+    FrameMark frame_holding(std::uint64_t /*address*/) override { return {}; }
+    bool frame_ended(FrameMark /*frame*/) override { return false; }
+    void watch_frees(std::uint64_t /*address*/) override {}
+    void unwatch_frees(std::uint64_t /*address*/) override {}
+    std::uint32_t guard(const Region& /*memory*/, SiteId /*site*/) override { return 0; }
+    void lift(std::uint32_t /*guard*/) override {}
+
+    Time time = 1;
+    long kept = 0;
+};
+
+struct Reported {
+    wire::Fault fault;
+    std::uint64_t count;
+    std::vector<SiteId> sites;
+    std::array<std::int64_t, 3> numbers;
+};
+
+class Rig {
+public:
+    /// A call from a site of its own.
+    Caller caller() {
+        return {thread, journal.append<wire::Site>({}, [](wire::Site&) {})};
+    }
+
+    template <class T, class... Args>
+    T& create(Args... arguments) {
+        const auto object = make<T>(arguments...);
+        object->handle = new_handle();
+        checker.created(caller(), object);
+        return *object;
+    }
+
+    Queue& queue(bool in_order = true) {
+        return create<Queue>(checker.model.objects.next_queue_number(), in_order);
+    }
+
+    Memory& buffer(std::uint64_t size) {
+        auto& memory = create<Memory>();
+        memory.size = size;
+        checker.give_storage(memory, {});
+        return memory;
+    }
+
+    Memory& part(const Memory& parent, Range range) {
+        auto& memory = create<Memory>();
+        memory.storage = parent.storage;
+        memory.offset = range.begin;
+        memory.size = range.size();
+        return memory;
+    }
+
+    Event& user_event() {
+        const auto event = make<Event>();
+        event->handle = new_handle();
+        checker.user_event_created(caller(), event);
+        return *event;
+    }
+
+    /// Gives the command's event, if the request has a variable for it.
+    Event* enqueue(Caller call, const Request& request) {
+        Command command{request};
+        checker.prepare(call, command);
+        rules::Checker::conclude(command);
+        const Outcome outcome{request.event_variable ? new_handle() : nullptr};
+        asked_for_probe = checker.commit(call, command, outcome) || asked_for_probe;
+        return checker.model.objects.find_as<Event>(outcome.event);
+    }
+
+    std::vector<Reported> findings() const {
+        std::vector<Reported> all;
+        for (wire::Id id = sizeof(wire::Header); id < journal.header().used;
+             id += journal.at<wire::Record>(id).size) {
+            if (journal.at<wire::Record>(id).kind != wire::Kind::finding) continue;
+            const auto& finding = journal.at<wire::Finding>(id);
+            if (finding.count == 0 || finding.holds != wire::Holds::always) continue;
+            Reported& reported =
+                all.emplace_back(Reported{finding.fault, finding.count, {}, finding.numbers});
+            const std::span parts{&journal.at<wire::Participant>(id + sizeof finding), finding.participants};
+            for (const wire::Participant& part : parts) reported.sites.push_back(part.site);
+        }
+        return all;
+    }
+
+    wire::Writer journal{nullptr};
+    StillHost host;
+    rules::Checker checker{journal, host, {}};
+    Thread thread{1};
+    bool asked_for_probe = false;
+
+private:
+    Handle new_handle() { return reinterpret_cast<Handle>(handles_ += 16); }
+
+    std::uintptr_t handles_ = 0;
+};
+
+}  // namespace cleat::test

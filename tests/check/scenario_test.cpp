@@ -1,0 +1,135 @@
+// Runs each scenario under the checker, on real drivers.
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "checked_run.hpp"
+
+namespace cleat::test {
+namespace {
+
+struct ScenarioRun {
+    std::string name;
+    std::string expected;
+    std::string traits;
+    bool on_strict_driver = false;
+
+    bool has(std::string_view trait) const { return traits.find(trait) != std::string::npos; }
+};
+
+void PrintTo(const ScenarioRun& scenario, std::ostream* out) { *out << scenario.name; }
+
+std::vector<ScenarioRun> list_scenarios(bool on_strict_driver) {
+    std::vector<ScenarioRun> all;
+    std::istringstream lines{run({{CLEAT_SCENARIOS}}).out};
+    ScenarioRun next{.on_strict_driver = on_strict_driver};
+    while (std::getline(lines, next.name, '\t') && std::getline(lines, next.expected, '\t') &&
+           std::getline(lines, next.traits)) {
+        if (!on_strict_driver || next.has("strict")) all.push_back(next);
+    }
+    return all;
+}
+
+bool leads_with_marked_line(const nlohmann::json& finding) {
+    return std::ranges::any_of(finding.at("sites").at(0).at("stack"), [](const nlohmann::json& frame) {
+        return frame.at("source").is_string() && frame.at("source").get<std::string>().ends_with("// here");
+    });
+}
+
+void expect_findings(const CheckedRun& checked, const std::string& expectation) {
+    std::vector<std::string> expected;
+    std::istringstream words{expectation};
+    for (std::string word; words >> word;) {
+        if (!word.starts_with('*')) expected.push_back(word);
+    }
+    const auto is_allowed = [&](const std::string& rule) {
+        return expectation.find("*" + rule) != std::string::npos;
+    };
+    std::vector<std::string> found = checked.findings();
+    std::erase_if(found, [&](const std::string& name) { return is_allowed(name.substr(name.find('['))); });
+    EXPECT_THAT(found, testing::UnorderedElementsAreArray(expected));
+
+    for (const auto& finding : checked.report.at("findings")) {
+        EXPECT_TRUE(is_allowed("[" + finding.at("rule").get<std::string>() + "]") ||
+                    leads_with_marked_line(finding));
+    }
+}
+
+class Scenarios : public testing::TestWithParam<ScenarioRun> {};
+
+TEST_P(Scenarios, Run) {
+    constexpr int skipped = 77;
+    const ScenarioRun& scenario = GetParam();
+    const auto on_driver = scenario.on_strict_driver ? on_rusticl : on_default_driver;
+    const Command command = on_driver({CLEAT_SCENARIOS, scenario.name});
+    std::vector<std::string> options{"--error-exitcode", "0"};
+    if (scenario.has("guard")) options.emplace_back("--guard-host");
+    if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "4"});
+
+    // The driver's compiler cache is warmed first, so that a timeout is spent on the hang.
+    if (scenario.has("hangs"))
+        run(on_driver({CLEAT_SCENARIOS, "released_kernel_arg.sub_buffer_of_a_released_parent"}));
+    const CheckedRun checked = run_checked(command, options);
+    if (checked.outcome.status == skipped) GTEST_SKIP() << "the device lacks a feature";
+    SCOPED_TRACE(checked.outcome.err);
+    expect_findings(checked, scenario.expected);
+    EXPECT_GT(checked.report.at("calls"), 0);
+    EXPECT_THAT(checked.outcome.err, testing::Not(testing::HasSubstr("requirement failed")));
+    if (scenario.expected.empty() && !scenario.has("dies")) {
+        EXPECT_EQ(checked.outcome.status, 0);
+    }
+    if (scenario.has("compare")) {
+        EXPECT_EQ(checked.outcome.out, run(command).out);
+    }
+}
+
+std::string test_name(const testing::TestParamInfo<ScenarioRun>& info) {
+    return std::string{info.param.name}.replace(info.param.name.find('.'), 1, "__");
+}
+
+INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios(false)), test_name);
+INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios(true)), test_name);
+
+TEST(Findings, LeakedEventsAreCountedAndSaidToBeOverwritten) {
+    const auto run = run_checked(
+        on_default_driver({CLEAT_SCENARIOS, "situation.event_overwritten_in_a_loop_and_spun_on"}));
+    const auto& leak = run.report.at("findings").at(0);
+    EXPECT_EQ(leak.at("count"), 99);
+    EXPECT_THAT(leak.at("note").get<std::string>(), testing::HasSubstr("same variable"));
+}
+
+TEST(Findings, LeakedBuffersHaveTheirBytes) {
+    EXPECT_EQ(
+        run_checked(on_default_driver({CLEAT_SCENARIOS, "leak.one_buffer"})).report["findings"][0]["bytes"],
+        4096);
+}
+
+TEST(Findings, AFailedBuildHasItsLog) {
+    const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "failed_call.build"}));
+    EXPECT_THAT(run.report["findings"][0]["detail"].get<std::string>(),
+                testing::HasSubstr("undeclared_name"));
+}
+
+TEST(Findings, ARaceGivesTheBytesBothCommandsAndTheBuffer) {
+    const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "race.two_fills_share_one_int"}));
+    const auto& race = run.report.at("findings").at(0);
+    EXPECT_THAT(race.at("message").get<std::string>(), testing::HasSubstr("bytes 128 to 131 of a buffer"));
+    EXPECT_EQ(race["sites"][0]["label"], "writes, on queue 2");
+    EXPECT_EQ(race["sites"][1]["label"], "writes, on queue 1");
+    EXPECT_EQ(race["sites"][2]["call"], "clCreateBuffer");
+}
+
+TEST(Findings, AnImageRaceGivesThePixel) {
+    const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "race.image_tiles_share_a_corner"}));
+    EXPECT_THAT(run.report["findings"][0]["message"].get<std::string>(), testing::HasSubstr("(7, 7, 0)"));
+}
+
+TEST(Findings, AnUnknownExtensionIsNamed) {
+    const auto run = run_checked(
+        on_default_driver({CLEAT_SCENARIOS, "unknown_extension.orders_flushes_and_makes_events_unseen"}));
+    if (run.outcome.status != 0) GTEST_SKIP() << "the driver lacks the extension";
+    EXPECT_THAT(run.outcome.err, testing::HasSubstr("clSetContentSizeBufferPoCL"));
+}
+
+}  // namespace
+}  // namespace cleat::test

@@ -1,0 +1,218 @@
+// host-race, host-use-after-free and host-ptr-alias.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <csetjmp>
+#include <csignal>
+#include <memory>
+#include <thread>
+
+#include "scenarios/scenario.hpp"
+
+namespace {
+
+int touch(const int& value) { return *static_cast<const volatile int*>(&value); }
+
+/// Keeps the frame that ends well below those of later calls, which the driver would overwrite.
+void download_into_local(World& w) {
+    std::array<Ints, 16> local;
+    download(w.q, w.data, local.front().data());
+}
+
+void* pages() { return mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+
+}  // namespace
+
+SCENARIO(host_race, source_changed, "error[host-race]", "strict") {
+    upload(w.q, w.data, w.host.data());  // here
+    w.host[500] = 1;
+}
+
+REPORTS(host_race, large_source_refilled, "error[host-race]") {
+    std::vector<char> source(8 << 20);
+    cl_mem large = w.buffer(0, nullptr, source.size());
+    clEnqueueWriteBuffer(w.q, large, CL_FALSE, 0, source.size(), source.data(), 0, {}, {});  // here
+    std::fill_n(source.begin() + (5 << 20), 64 << 10, 1);
+    ok(clFinish(w.q));
+}
+
+REPORTS(host_race, frame_ended, "error[host-race]") {
+    download_into_local(w);  // here
+    ok(clFinish(w.q));
+}
+
+REPORTS(host_race, source_filled_behind_a_user_event, "warning[host-race]") {
+    cl_event gate = w.gate();
+    upload(w.q, w.data, w.host.data(), {gate});  // here
+    w.host[0] = 1;
+    open(gate);
+}
+
+SILENT(host_race, read_into_memory_and_then_written_from_it) {
+    cl_event gate = w.gate();
+    fill(w.q, w.data, 0, bytes, {gate});
+    upload(w.q, w.buffer(), w.host.data());
+    download(w.q, w.data, w.host.data());
+    upload(w.q, w.buffer(), w.host.data());
+    open(gate);
+    ok(clFinish(w.q));
+    require(w.host[0] == 7);
+}
+
+SILENT(host_race, source_changed_in_the_completion_callback) {
+    cl_event* sent = w.event();
+    upload(w.q, w.data, w.host.data(), {}, sent);
+    ok(clFlush(w.q));
+    Callback{*sent, [&](cl_event) { w.host[0] = 1; }}.await();
+}
+
+SCENARIO(host_race, gaps_between_rows, "", "guard") {
+    const std::array<std::size_t, 3> origin{};
+    const std::array<std::size_t, 3> size{16, 4, 1};
+    ok(clEnqueueWriteBufferRect(w.q, w.data, CL_FALSE, origin.data(), origin.data(), size.data(), 0, 0, 64, 0,
+                                w.host.data(), 0, nullptr, nullptr));
+    ok(clEnqueueReadBufferRect(w.q, w.data, CL_FALSE, origin.data(), origin.data(), size.data(), 0, 0, 64, 0,
+                               &w.host[8], 0, nullptr, nullptr));
+    for (const int gap : {4, 7, 12, 20, 31}) w.host[gap] = 1;
+}
+
+SCENARIO(host_race, destination_read_early, "error[host-race]", "guard strict") {
+    const auto result = std::make_unique<Ints>();
+    download(w.q, w.data, result->data());
+    ok(clFlush(w.q));
+    touch(result->back());  // here
+    ok(clFinish(w.q));
+}
+
+SCENARIO(host_race, local_variable_read_after_a_sleep, "error[host-race]", "guard") {
+    int result = 0;
+    ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, sizeof result, &result, 0, nullptr, nullptr));
+    sleep_ms(20);
+    touch(result);  // here
+    ok(clFinish(w.q));
+}
+
+SCENARIO(host_race, destination_written_early, "error[host-race]", "guard") {
+    download(w.q, w.data, w.host.data());
+    w.host[3] = 1;  // here
+}
+
+SCENARIO(host_race, pointer_of_a_pending_map, "error[host-race]", "guard") {
+    void* view =
+        clEnqueueMapBuffer(w.q, w.data, CL_FALSE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);
+    touch(*static_cast<int*>(view));  // here
+    unmap(w.q, w.data, view);
+}
+
+SCENARIO(host_race, system_calls_and_threads_use_a_guarded_page, "", "guard") {
+    auto* page = static_cast<int*>(pages());
+    ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, 64, page, 0, nullptr, nullptr));
+    std::array<int, 2> ends{};
+    require(pipe(ends.data()) == 0);
+    page[100] = 42;
+    require(write(ends[1], &page[100], sizeof(int)) == sizeof(int));
+    require(read(ends[0], &page[101], sizeof(int)) == sizeof(int));
+    std::thread{[&] { ++page[101]; }}.join();
+    require(page[101] == 43);
+}
+
+SCENARIO(host_race, programs_own_fault_handler_still_runs, "error[host-race]", "guard") {
+    static sigjmp_buf recovery;
+    std::signal(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
+    void* forbidden = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    auto* result = static_cast<int*>(pages());
+    download(w.q, w.data, result);
+    if (sigsetjmp(recovery, 1) == 0) {
+        touch(*static_cast<int*>(forbidden));
+        require(false);
+    }
+    ok(clFlush(w.q));
+    touch(*result);  // here
+}
+
+SCENARIO(unsynchronized_poll, result_read, "warning[unsynchronized-poll]", "guard") {
+    auto* result = static_cast<int*>(pages());
+    cl_event* read = w.event();
+    download(w.q, w.data, result, {}, read);
+    ok(clFlush(w.q));
+    poll(*read);
+    touch(*result);  // here
+}
+
+REPORTS(unsynchronized_poll, source_reused, "warning[unsynchronized-poll]") {
+    cl_event* sent = w.event();
+    upload(w.q, w.data, w.host.data(), {}, sent);  // here
+    ok(clFlush(w.q));
+    poll(*sent);
+    w.host[0] = 1;
+}
+
+SCENARIO(host_use_after_free, by_delete, "error[host-use-after-free]", "strict") {
+    auto* source = new Ints{};
+    upload(w.q, w.data, source->data());
+    delete source;  // here
+}
+
+REPORTS(host_use_after_free, by_realloc_of_the_enclosing_block, "error[host-use-after-free]") {
+    auto* block = static_cast<char*>(std::calloc(4, bytes));
+    upload(w.q, w.data, block + bytes);
+    std::free(std::realloc(block, 8 * bytes));  // here
+}
+
+REPORTS(host_use_after_free, by_munmap, "error[host-use-after-free]") {
+    void* result = pages();
+    download(w.q, w.data, result);
+    ok(clFlush(w.q));
+    sleep_ms(300);
+    munmap(result, bytes);  // here
+}
+
+REPORTS(host_use_after_free, behind_a_released_buffer_with_a_pending_command, "error[host-use-after-free]") {
+    void* memory = std::aligned_alloc(4096, bytes);
+    cl_mem buffer = w.new_buffer(CL_MEM_USE_HOST_PTR, memory);
+    ok(clEnqueueCopyBuffer(w.q, buffer, w.data, 0, 0, bytes, 0, nullptr, nullptr));
+    ok(clReleaseMemObject(buffer));
+    std::free(memory);  // here
+}
+
+SILENT(host_use_after_free, just_before_releasing_an_idle_buffer) {
+    void* memory = std::aligned_alloc(4096, bytes);
+    cl_mem buffer = w.new_buffer(CL_MEM_USE_HOST_PTR, memory);
+    fetch(w.q, buffer);
+    std::free(memory);
+    ok(clReleaseMemObject(buffer));
+}
+
+SCENARIO(host_use_after_free, in_the_destructor_callback, "", "strict") {
+    void* memory = std::aligned_alloc(4096, bytes);
+    cl_mem buffer = w.new_buffer(CL_MEM_USE_HOST_PTR, memory);
+    ok(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void* block) { std::free(block); }, memory));
+    fill(w.q, buffer);
+    ok(clReleaseMemObject(buffer));
+    ok(clFlush(w.q));
+    sleep_ms(100);
+}
+
+SILENT(host_use_after_free, in_the_completion_callback_and_after_a_copying_creation) {
+    auto* source = new Ints{};
+    cl_event* sent = w.event();
+    upload(w.q, w.buffer(CL_MEM_COPY_HOST_PTR, source), source, {}, sent);
+    ok(clFlush(w.q));
+    Callback{*sent, [&](cl_event) { delete source; }}.await();
+}
+
+REPORTS(host_ptr_alias, two_buffers_overlap, "error[host-ptr-alias]") {
+    auto* memory = static_cast<char*>(pages());
+    fetch(w.q, w.buffer(CL_MEM_USE_HOST_PTR, memory));
+    fetch(w.q, w.buffer(CL_MEM_USE_HOST_PTR, memory + (bytes / 2), bytes / 2));  // here
+}
+
+SILENT(host_ptr_alias, sub_buffers_and_reuse_after_release) {
+    void* memory = pages();
+    cl_mem first = w.new_buffer(CL_MEM_USE_HOST_PTR, memory);
+    fetch(w.q, first);
+    ok(clReleaseMemObject(first));
+    cl_mem second = w.buffer(CL_MEM_USE_HOST_PTR, memory);
+    fetch(w.q, second);
+    fetch(w.q, w.part(second, 0, bytes / 2));
+}
