@@ -68,6 +68,7 @@ context_state::context_state(owned<cl_context> native, const device& target, con
       outsiders(std::make_shared<outside_events>(core->home)),
       cache_directory(options.cache_directory.value_or(default_cache_directory())) {}
 
+// NOLINTNEXTLINE(bugprone-exception-escape): the driver's errors are caught inside, which leaves bad_alloc.
 context_state::~context_state() {
     core->shut_down();
     outsiders->stop();
