@@ -11,17 +11,39 @@
 #include "report/rules.hpp"
 
 namespace cleat::cli {
+namespace {
+
+std::vector<std::string> checker_options(const CheckOptions& options, const Policy& policy,
+                                         const OutputOptions& outputs) {
+    std::vector<std::string> words;
+    if (policy.disables("missing-flush")) words.emplace_back(wire::option_no_withholding);
+    if (options.guard_host) words.emplace_back(wire::option_guard_host);
+    if (options.break_in_debugger)
+        words.push_back(wire::option_break + std::to_string(policy.failing_faults()));
+
+    const bool wants_timeline = options.record || outputs.html_file || outputs.trace_file;
+    if (wants_timeline || outputs.history) words.emplace_back(wire::option_record);
+    if (wants_timeline) words.emplace_back(wire::option_profile);
+    return words;
+}
+
+void print_report(std::FILE* stream, const report::Report& result, const OutputOptions& outputs) {
+    report::TextStyle style = style_for(stream);
+    style.histories = outputs.history;
+    print(stream, report::to_text(result, style));
+}
+
+}  // namespace
 
 int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options) {
+    if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy.has_baseline());
     const report::TextStyle style = style_for(stderr);
 
-    Supervision supervision{options.command, options.timeout_seconds};
-    if (policy.disables("missing-flush"))
-        supervision.checker_options.emplace_back(wire::option_no_withholding);
-    if (options.guard_host) supervision.checker_options.emplace_back(wire::option_guard_host);
+    Supervision supervision{options.command, options.timeout_seconds,
+                            checker_options(options, policy, output_options)};
     supervision.announce = [&](const report::Finding& finding, bool stuck) {
         report::Report alone{.findings = {finding}};
         policy.apply(alone);
@@ -33,7 +55,7 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
     const SignalQueue signals;
     report::Report result = supervise(supervision, signals);
     policy.apply(result);
-    print(stderr, report::to_text(result, style));
+    print_report(stderr, result, output_options);
     const bool written = outputs.write(result);
 
     if (const int status = result.runs.front().status; status != 0) return status;
@@ -55,8 +77,7 @@ int merge_reports(const std::vector<std::string>& files, const PolicyOptions& po
 
     // The files first: a reader such as `head` may close the text's pipe.
     const bool written = outputs.write(result);
-    std::FILE* stream = outputs.takes_stdout() ? stderr : stdout;
-    print(stream, report::to_text(result, style_for(stream)));
+    print_report(outputs.takes_stdout() ? stderr : stdout, result, output_options);
     return written ? policy.status(result) : status_own_failure;
 }
 

@@ -71,7 +71,7 @@ std::filesystem::path checker_library() {
 }
 
 Environment checked_environment(const std::filesystem::path& journal_directory,
-                                const std::vector<std::string_view>& checker_options, Routes routes) {
+                                const std::vector<std::string>& checker_options, Routes routes) {
     const std::string checker = loadable_path(checker_library());
     Environment environment;
     environment.set("LD_PRELOAD", with_checker_first(routes.preload ? checker : "",

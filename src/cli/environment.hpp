@@ -33,6 +33,6 @@ std::filesystem::path own_executable();
 std::filesystem::path checker_library();
 
 Environment checked_environment(const std::filesystem::path& journal_directory,
-                                const std::vector<std::string_view>& checker_options, Routes routes = {});
+                                const std::vector<std::string>& checker_options, Routes routes = {});
 
 }  // namespace cleat::cli

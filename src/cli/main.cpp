@@ -22,6 +22,12 @@ void add_output_flags(CLI::App& app, OutputOptions& options) {
     add_optional(app, "--json", options.json_file, "Also write the report as JSON")->option_text("FILE");
     add_optional(app, "--sarif", options.sarif_file, "Also write the report as SARIF 2.1.0")
         ->option_text("FILE");
+    add_optional(app, "--html", options.html_file, "Also write a page with the findings and a timeline")
+        ->option_text("FILE");
+    add_optional(app, "--trace", options.trace_file,
+                 "Also write the timeline as a Chrome trace, for Perfetto")
+        ->option_text("FILE");
+    app.add_flag("--history", options.history, "Print the reference history of the objects in findings");
     add_optional(app, "--source-root", options.source_root,
                  "What SARIF paths are relative to (default: the enclosing git checkout)")
         ->check(CLI::ExistingDirectory)
@@ -72,6 +78,9 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
         ->option_text("SECONDS");
     app.add_flag("--guard-host", options.guard_host,
                  "Also catch the host reading memory that a transfer has yet to fill (slower)");
+    app.add_flag("--record", options.record, "Save a timeline in the JSON report, for `cleat report`");
+    app.add_flag("--break", options.break_in_debugger,
+                 "Stop in an attached debugger at each call that fails the check");
 }
 
 /// The program's words never reach the option parser, which would read meaning into some of them.

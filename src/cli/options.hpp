@@ -22,14 +22,19 @@ struct PolicyOptions {
 struct OutputOptions {
     std::optional<std::string> json_file;
     std::optional<std::string> sarif_file;
+    std::optional<std::string> html_file;
+    std::optional<std::string> trace_file;
     std::optional<std::string> suppressions_file;
     std::optional<std::string> source_root;
+    bool history = false;
 };
 
 struct CheckOptions {
     std::vector<std::string> command;
     std::optional<double> timeout_seconds;
     bool guard_host = false;
+    bool record = false;
+    bool break_in_debugger = false;
 };
 
 }  // namespace cleat::cli

@@ -7,10 +7,12 @@
 
 #include "cli/failure.hpp"
 #include "cli/files.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/printable.hpp"
 #include "report/sarif.hpp"
 #include "report/suppressions.hpp"
+#include "report/trace.hpp"
 
 namespace cleat::cli {
 namespace {
@@ -52,6 +54,13 @@ void print_failure(std::string_view message) {
 
 Outputs::Outputs(const OutputOptions& options, bool has_baseline) {
     add(options.json_file, report::to_json_text);
+    add(options.html_file, report::to_html);
+    add(options.trace_file, [](const report::Report& report) {
+        if (report.calls > 0 && !report.has_recording()) {
+            throw Failure("there is no timeline for --trace; save the report with `cleat check --record`");
+        }
+        return to_trace(report);
+    });
     add(options.suppressions_file, report::to_suppressions);
     if (options.sarif_file) {
         const report::SarifOptions sarif{source_root(options.source_root), has_baseline};

@@ -22,6 +22,16 @@ bool Policy::disables(std::string_view rule) const {
     return std::ranges::find(options_.disabled_rules, rule) != options_.disabled_rules.end();
 }
 
+std::uint64_t Policy::failing_faults() const {
+    std::uint64_t faults = 0;
+    for (unsigned code = 0; code < wire::fault_count; ++code) {
+        const report::Wording wording = report::word({.fault = static_cast<wire::Fault>(code)});
+        if (wording.severity >= options_.fail_on && !disables(wording.rule))
+            faults |= std::uint64_t{1} << code;
+    }
+    return faults;
+}
+
 void Policy::apply(report::Report& report) const {
     std::erase_if(report.findings, [&](const report::Finding& finding) { return disables(finding.rule); });
     report.suppressed += std::erase_if(report.findings, [&](const report::Finding& finding) {

@@ -17,6 +17,8 @@ public:
     explicit Policy(PolicyOptions options);
 
     bool disables(std::string_view rule) const;
+    /// Bit N is set if a finding of Fault N would fail the check.
+    std::uint64_t failing_faults() const;
     bool has_baseline() const { return baseline_.has_value(); }
 
     /// Drops disabled and suppressed findings, and marks those in the baseline.

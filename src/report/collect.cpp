@@ -1,6 +1,7 @@
 #include "report/collect.hpp"
 
 #include "report/origin.hpp"
+#include "report/recording_reader.hpp"
 
 namespace cleat::report {
 namespace {
@@ -114,6 +115,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
                     .unknown_extensions = journal.unknown_extensions()};
     if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
     if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);
+    process.recording = read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer);
     process.damaged = journal.damaged();
     report.processes.push_back(std::move(process));
     return report;

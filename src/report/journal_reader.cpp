@@ -26,30 +26,11 @@ void JournalReader::catch_up() {
         const auto id = static_cast<wire::Id>(scanned_);
         if (next.kind == wire::Kind::finding) findings_.push_back(id);
         if (next.kind == wire::Kind::extension) extensions_.push_back(id);
+        if (next.kind >= wire::Kind::object && next.kind <= wire::Kind::span) {
+            recorded_.emplace_back(next.kind, id);
+        }
         scanned_ += next.size;
     }
-}
-
-template <class T>
-const T* JournalReader::record(wire::Id id) {
-    if (id == 0) return nullptr;
-    if (id % 8 == 0 && id >= sizeof(wire::Header) && id + sizeof(T) <= used()) {
-        const auto* found = reinterpret_cast<const T*>(bytes_.data() + id);
-        if (found->record.kind == T::tag) return found;
-    }
-    damaged_ = true;
-    return nullptr;
-}
-
-template <class Element, class T>
-std::span<const Element> JournalReader::trailing(const T& owner, std::uint64_t count) {
-    const auto* start = reinterpret_cast<const std::byte*>(&owner);
-    const std::uint64_t size = std::min<std::uint64_t>(owner.record.size, bytes_.data() + used() - start);
-    if (size < sizeof(T) || count > (size - sizeof(T)) / sizeof(Element)) {
-        damaged_ = true;
-        return {};
-    }
-    return {reinterpret_cast<const Element*>(start + sizeof(T)), count};
 }
 
 std::string JournalReader::text(wire::Id id) {
@@ -77,6 +58,10 @@ std::optional<RawSite> JournalReader::site(wire::Id id) {
         if (const auto* module = record<wire::Module>(frame.module)) {
             raw.module_path = text(module->path);
             raw.build_id = text(module->build_id);
+        }
+        if (const auto* script = record<wire::ScriptLine>(frame.script_line)) {
+            raw.script = {text(script->file), text(script->function),
+                          std::max(static_cast<int>(script->line), 0)};
         }
     }
     return result;

@@ -1,21 +1,30 @@
 // Reads a journal that its process may still be writing, or may have written over.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "check/wire/journal.hpp"
 
 namespace cleat::report {
 
+struct RawScriptLine {
+    std::string file;
+    std::string function;
+    int line = 0;
+};
+
 struct RawFrame {
     std::uint64_t address = 0;
     std::string module_path;
     std::string build_id;
+    std::optional<RawScriptLine> script;  ///< For a Python frame, which has nothing else.
 };
 
 struct RawSite {
@@ -43,18 +52,46 @@ public:
     std::optional<RawSite> site(wire::Id id);
     std::string text(wire::Id id);
 
-private:
+    /// The records of wire/recording.hpp, in the order in which they were written.
+    std::span<const std::pair<wire::Kind, wire::Id>> recorded() const { return recorded_; }
+
     template <class T>
     const T* record(wire::Id id);
     template <class Element, class T>
     std::span<const Element> trailing(const T& owner, std::uint64_t count);
+    void mark_damaged() { damaged_ = true; }
+
+private:
     std::uint64_t used() const;
 
     std::span<const std::byte> bytes_;
     std::uint64_t scanned_ = sizeof(wire::Header);
     std::vector<wire::Id> findings_;
     std::vector<wire::Id> extensions_;
+    std::vector<std::pair<wire::Kind, wire::Id>> recorded_;
     bool damaged_ = false;
 };
+
+template <class T>
+const T* JournalReader::record(wire::Id id) {
+    if (id == 0) return nullptr;
+    if (id % 8 == 0 && id >= sizeof(wire::Header) && id + sizeof(T) <= used()) {
+        const auto* found = reinterpret_cast<const T*>(bytes_.data() + id);
+        if (found->record.kind == T::tag) return found;
+    }
+    damaged_ = true;
+    return nullptr;
+}
+
+template <class Element, class T>
+std::span<const Element> JournalReader::trailing(const T& owner, std::uint64_t count) {
+    const auto* start = reinterpret_cast<const std::byte*>(&owner);
+    const std::uint64_t size = std::min<std::uint64_t>(owner.record.size, bytes_.data() + used() - start);
+    if (size < sizeof(T) || count > (size - sizeof(T)) / sizeof(Element)) {
+        damaged_ = true;
+        return {};
+    }
+    return {reinterpret_cast<const Element*>(start + sizeof(T)), count};
+}
 
 }  // namespace cleat::report

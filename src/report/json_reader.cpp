@@ -1,83 +1,16 @@
 #include <fmt/format.h>
 
-#include <limits>
 #include <stdexcept>
 
 #include "report/json.hpp"
-#include "report/json_support.hpp"
+#include "report/json_field.hpp"
 #include "report/merge.hpp"
+#include "report/recording_json.hpp"
 
 namespace cleat::report {
 namespace {
 
 constexpr int deepest_nesting = 64;
-
-/// A value with its place in the file, so that a complaint can name the field. Absent reads as null, and
-/// null as unknown.
-class Field {
-public:
-    Field(const Json& value, std::string path) : value_(value), path_(std::move(path)) {}
-
-    bool is_null() const { return value_.is_null(); }
-
-    Field operator[](const char* key) const {
-        static const Json absent;
-        expect(value_.is_object(), "an object");
-        const auto found = value_.find(key);
-        return {found == value_.end() ? absent : *found, path_ + "." + key};
-    }
-
-    const Field& required() const {
-        if (is_null()) throw std::invalid_argument(path_ + " is missing");
-        return *this;
-    }
-
-    std::string text() const {
-        expect(is_null() || value_.is_string(), "a string");
-        return is_null() ? "" : value_.get<std::string>();
-    }
-
-    std::uint64_t number() const {
-        expect(is_null() || value_.is_number_unsigned(), "a whole number");
-        return is_null() ? 0 : value_.get<std::uint64_t>();
-    }
-
-    int small_number() const {
-        expect(number() <= std::numeric_limits<int>::max(), "a smaller number");
-        return static_cast<int>(number());
-    }
-
-    bool flag() const {
-        expect(is_null() || value_.is_boolean(), "true or false");
-        return !is_null() && value_.get<bool>();
-    }
-
-    template <class Enum>
-    Enum one_of(const std::array<std::string_view, 3>& words) const {
-        const auto found = std::ranges::find(words, text());
-        expect(found != words.end(), fmt::format("one of {}", fmt::join(words, ", ")));
-        return static_cast<Enum>(found - words.begin());
-    }
-
-    template <class Read>
-    auto list(Read read) const {
-        expect(is_null() || value_.is_array(), "an array");
-        std::vector<std::invoke_result_t<Read, Field>> elements;
-        elements.reserve(value_.size());
-        for (std::size_t i = 0; i < value_.size(); ++i) {
-            elements.push_back(std::invoke(read, Field(value_[i], fmt::format("{}[{}]", path_, i))));
-        }
-        return elements;
-    }
-
-private:
-    void expect(bool holds, std::string_view what) const {
-        if (!holds) throw std::invalid_argument(fmt::format("{} should be {}", path_, what));
-    }
-
-    const Json& value_;
-    std::string path_;
-};
 
 Frame parse_frame(const Field& field) {
     return {.function = field["function"].text(),
@@ -88,16 +21,6 @@ Frame parse_frame(const Field& field) {
             .offset = field["offset"].number(),
             .inlined = field["inlined"].flag(),
             .own = field["own"].flag()};
-}
-
-Site parse_site(const Field& field) {
-    return {.role = field["role"].text(),
-            .call = field["call"].text(),
-            .label = field["label"].text(),
-            .times = std::max<std::uint64_t>(field["times"].number(), 1),
-            .object = field["object"].number(),
-            .command = field["command"].number(),
-            .stack = field["stack"].list(parse_frame)};
 }
 
 Finding parse_finding(const Field& field) {
@@ -111,7 +34,8 @@ Finding parse_finding(const Field& field) {
                     .fix = field["fix"].text(),
                     .detail = field["detail"].text(),
                     .sites = field["sites"].required().list(parse_site),
-                    .pids = field["pids"].list(&Field::small_number)};
+                    .pids = field["pids"].list(&Field::small_number),
+                    .process = static_cast<std::size_t>(field["process"].small_number())};
     finding.facts = recover_facts(finding);
     return finding;
 }
@@ -166,14 +90,26 @@ Report parse_document(const Json& json) {
         throw std::runtime_error(fmt::format(
             "has schema {}, and needs a newer cleat: this one reads schema {}", schema, json_schema));
     }
-    return {.calls = root["calls"].required().number(),
-            .findings = root["findings"].required().list(parse_finding),
-            .suppressed = root["suppressed"].number(),
-            .runs = root["runs"].list(parse_run),
-            .processes = root["processes"].list(parse_process)};
+    Report report{.calls = root["calls"].required().number(),
+                  .findings = root["findings"].required().list(parse_finding),
+                  .suppressed = root["suppressed"].number(),
+                  .runs = root["runs"].list(parse_run),
+                  .processes = root["processes"].list(parse_process)};
+    parse_recordings(root["recordings"], report.processes);
+    return report;
 }
 
 }  // namespace
+
+Site parse_site(const Field& field) {
+    return {.role = field["role"].text(),
+            .call = field["call"].text(),
+            .label = field["label"].text(),
+            .times = std::max<std::uint64_t>(field["times"].number(), 1),
+            .object = field["object"].number(),
+            .command = field["command"].number(),
+            .stack = field["stack"].list(parse_frame)};
+}
 
 Report parse_report(std::string_view text, std::string_view file_name) {
     try {

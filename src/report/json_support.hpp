@@ -15,6 +15,15 @@ inline std::string dump_json(const Json& json) {
     return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
+/// Likewise, on one line.
+inline std::string dump_compact(const Json& json) {
+    return json.dump(-1, ' ', true, Json::error_handler_t::replace);
+}
+
+Json stack_json(const Site& site);
+Json site_json(const Site& site);
+Json finding_json(const Finding& finding);
+
 template <class Range, class Convert>
 Json json_array(const Range& range, Convert convert) {
     Json array = Json::array();

@@ -1,5 +1,6 @@
 #include "report/json.hpp"
 #include "report/json_support.hpp"
+#include "report/recording_json.hpp"
 
 namespace cleat::report {
 namespace {
@@ -18,31 +19,6 @@ Json frame_json(const Frame& frame) {
             {"offset", frame.offset},
             {"inlined", frame.inlined},
             {"own", frame.own}};
-}
-
-Json site_json(const Site& site) {
-    return {{"role", site.role},
-            {"call", or_null(site.call)},
-            {"label", or_null(site.label)},
-            {"times", site.times},
-            {"object", or_null(site.object)},
-            {"command", or_null(site.command)},
-            {"stack", json_array(site.stack, frame_json)}};
-}
-
-Json finding_json(const Finding& finding) {
-    return {{"rule", finding.rule},
-            {"severity", severity_name(finding.severity)},
-            {"count", finding.count},
-            {"bytes", or_null(finding.bytes)},
-            {"subject", or_null(finding.subject)},
-            {"message", finding.message},
-            {"note", or_null(finding.note)},
-            {"fix", finding.fix},
-            {"detail", or_null(finding.detail)},
-            {"known", finding.known},
-            {"pids", finding.pids},
-            {"sites", json_array(finding.sites, site_json)}};
 }
 
 Json wait_json(const Wait& wait) {
@@ -68,13 +44,42 @@ Json run_json(const Run& run) {
 
 }  // namespace
 
+Json stack_json(const Site& site) { return json_array(site.stack, frame_json); }
+
+Json site_json(const Site& site) {
+    return {{"role", site.role},        {"call", or_null(site.call)},     {"label", or_null(site.label)},
+            {"times", site.times},      {"object", or_null(site.object)}, {"command", or_null(site.command)},
+            {"stack", stack_json(site)}};
+}
+
+Json finding_json(const Finding& finding) {
+    return {{"rule", finding.rule},
+            {"severity", severity_name(finding.severity)},
+            {"count", finding.count},
+            {"bytes", or_null(finding.bytes)},
+            {"subject", or_null(finding.subject)},
+            {"message", finding.message},
+            {"note", or_null(finding.note)},
+            {"fix", finding.fix},
+            {"detail", or_null(finding.detail)},
+            {"known", finding.known},
+            {"pids", finding.pids},
+            {"process", finding.process},
+            {"sites", json_array(finding.sites, site_json)}};
+}
+
 std::string to_json_text(const Report& report) {
-    return dump_json({{"schema", json_schema},
-                      {"calls", report.calls},
-                      {"findings", json_array(report.findings, finding_json)},
-                      {"suppressed", report.suppressed},
-                      {"runs", json_array(report.runs, run_json)},
-                      {"processes", json_array(report.processes, process_json)}});
+    std::string text = dump_json({{"schema", json_schema},
+                                  {"calls", report.calls},
+                                  {"findings", json_array(report.findings, finding_json)},
+                                  {"suppressed", report.suppressed},
+                                  {"runs", json_array(report.runs, run_json)},
+                                  {"processes", json_array(report.processes, process_json)}});
+    // Indented like the rest, each of its numbers would take a line.
+    if (report.has_recording()) {
+        text.insert(text.rfind("\n}"), ",\n  \"recordings\": " + recordings_json(report.processes));
+    }
+    return text;
 }
 
 }  // namespace cleat::report

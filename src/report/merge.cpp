@@ -55,17 +55,20 @@ void rank(std::vector<Finding>& findings) {
 
 }  // namespace
 
+std::string identity(const Site& site) {
+    std::string key = site.call;
+    for (const Frame& frame : site.stack) {
+        const bool by_offset = frame.line == 0 && !frame.module.empty();
+        key += fmt::format("\n{} {}:{} {}+{}", frame.function, frame.file, frame.line, frame.module,
+                           by_offset ? frame.offset : 0);
+    }
+    return key;
+}
+
 std::string identity(const Finding& finding) {
     std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", finding.rule, severity_name(finding.severity),
                                   finding.subject, without_numbers(message_for(finding, 1, 0)), finding.note);
-    for (const Site& site : finding.sites) {
-        key += fmt::format("\n{} {}", site.role, site.call);
-        for (const Frame& frame : site.stack) {
-            const bool by_offset = frame.line == 0 && !frame.module.empty();
-            key += fmt::format("\n{} {}:{} {}+{}", frame.function, frame.file, frame.line, frame.module,
-                               by_offset ? frame.offset : 0);
-        }
-    }
+    for (const Site& site : finding.sites) key += fmt::format("\n{} {}", site.role, identity(site));
     return key;
 }
 
@@ -76,14 +79,17 @@ Report merge(std::vector<Report> reports) {
         total.calls += report.calls;
         total.suppressed += report.suppressed;
         std::ranges::move(report.runs, std::back_inserter(total.runs));
+        for (Finding& finding : report.findings) finding.process += total.processes.size();
         std::ranges::move(report.processes, std::back_inserter(total.processes));
         for (Finding& finding : report.findings) {
             const auto [place, is_new] = places.try_emplace(identity(finding), total.findings.size());
             if (is_new) {
                 total.findings.push_back(std::move(finding));
-            } else {
-                add_occurrences(total.findings[place->second], finding);
+                continue;
             }
+            Finding& first = total.findings[place->second];
+            if (!total.recording_of(first) && total.recording_of(finding)) std::swap(first, finding);
+            add_occurrences(first, finding);
         }
     }
     rank(total.findings);

@@ -7,6 +7,9 @@
 
 namespace cleat::report {
 
+/// Equal for one call from one place, whatever its process or role.
+std::string identity(const Site& site);
+
 /// Equal for findings that are one fault at the same places, whatever their process or count.
 std::string identity(const Finding& finding);
 

@@ -8,12 +8,15 @@
 namespace cleat::report {
 
 enum class Origin {
-    bindings,   ///< opencl.hpp, Boost.Compute or libcleat.
-    runtime,    ///< The C and C++ libraries, and system headers.
+    bindings,   ///< opencl.hpp, Boost.Compute, libcleat or PyOpenCL.
+    runtime,    ///< The C and C++ libraries, system headers, and Python itself.
     installed,  ///< Any other program or library of the system.
     user,
 };
 
 Origin origin_of(const Frame& frame, std::string_view module_path);
+
+/// For a Python frame.
+Origin origin_of_script(std::string_view file);
 
 }  // namespace cleat::report

@@ -8,38 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "report/recording.hpp"
 #include "report/severity.hpp"
+#include "report/site.hpp"
 #include "report/wording.hpp"
 
 namespace cleat::report {
-
-struct Frame {
-    std::string function;
-    std::string file;
-    int line = 0;
-    std::string source;        ///< The text of that line.
-    std::string module;        ///< The file name of the executable or library.
-    std::uint64_t offset = 0;  ///< The address as in that file.
-    bool inlined = false;      ///< Into the next frame.
-    bool own = false;          ///< The user's code, as opposed to bindings and the system's.
-};
-
-struct Site {
-    std::string role;
-    std::string call;
-    std::string label;
-    std::uint64_t times = 1;
-    std::uint64_t object = 0;   ///< A serial number in the finding's first process.
-    std::uint64_t command = 0;  ///< Likewise.
-    std::vector<Frame> stack;   ///< Innermost first.
-
-    /// The frame to show as the site's place. Null only if there is no stack.
-    const Frame* headline() const {
-        const auto own = std::ranges::find_if(stack, &Frame::own);
-        if (own != stack.end()) return &*own;
-        return stack.empty() ? nullptr : &stack.front();
-    }
-};
 
 struct Finding {
     std::string rule;
@@ -53,6 +27,7 @@ struct Finding {
     std::string detail;
     std::vector<Site> sites;  ///< The headline first.
     std::vector<int> pids;
+    std::size_t process = 0;     ///< The place in `Report::processes` of the first occurrence.
     bool known = false;          ///< It is in the baseline.
     std::optional<Facts> facts;  ///< To word the message again when the count changes.
 };
@@ -74,6 +49,7 @@ struct Process {
     bool damaged = false;  ///< The program wrote over its journal.
     std::vector<std::string> unknown_extensions;
     std::vector<Wait> waits;
+    std::optional<Recording> recording;
 };
 
 /// One `cleat check`.
@@ -91,6 +67,17 @@ struct Report {
     std::uint64_t suppressed = 0;
     std::vector<Run> runs;
     std::vector<Process> processes;
+
+    /// The recording in which the finding's serial numbers hold, or null.
+    const Recording* recording_of(const Finding& finding) const {
+        if (finding.process >= processes.size()) return nullptr;
+        const std::optional<Recording>& recording = processes[finding.process].recording;
+        return recording ? &*recording : nullptr;
+    }
+
+    bool has_recording() const {
+        return std::ranges::any_of(processes, [](const Process& one) { return one.recording.has_value(); });
+    }
 };
 
 inline std::string_view severity_name(Severity severity) {

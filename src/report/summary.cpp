@@ -38,6 +38,24 @@ void add_caveat(std::vector<std::string>& lines, const Report& report, Predicate
     lines.push_back(fmt::format("{} {}", fmt::join(names, ", "), consequence));
 }
 
+void add_limits(std::vector<std::string>& lines, const Report& report) {
+    const auto was_cut = [](const Process& process) {
+        return process.recording && process.recording->cut != none;
+    };
+    std::uint64_t kept = 0;
+    std::uint64_t dropped = 0;
+    for (const Process& process : report.processes) {
+        if (!was_cut(process)) continue;
+        kept += process.recording->commands.size();
+        dropped += process.recording->dropped_commands;
+    }
+    add_caveat(
+        lines, report, was_cut,
+        fmt::format("reached the recording's limit after {}, so timelines and histories lack the other "
+                    "{} and all later objects, references and waits; the findings are complete",
+                    counted(kept, "command", "commands"), counted(dropped, "command", "commands")));
+}
+
 }  // namespace
 
 std::string describe_role(const Site& site) {
@@ -47,6 +65,22 @@ std::string describe_role(const Site& site) {
     if (!site.label.empty()) text += fmt::format(" ({})", site.label);
     if (site.times > 1) text += fmt::format(", {} times", site.times);
     return text;
+}
+
+std::string describe_place(const Frame& frame, std::string_view directory) {
+    std::string text;
+    if (frame.line > 0) {
+        const bool below = !directory.empty() && frame.file.starts_with(std::string(directory) + '/');
+        text = fmt::format("{}:{}", frame.file.substr(below ? directory.size() + 1 : 0), frame.line);
+    } else {
+        text = fmt::format("{}{}{:#x}", frame.module, frame.module.empty() ? "" : "+", frame.offset);
+    }
+    return frame.function.empty() ? text : text + " in " + frame.function;
+}
+
+std::string describe_place(const Recording& recording, Row site, std::string_view directory) {
+    const Frame* frame = site == none ? nullptr : recording.sites[site].headline();
+    return frame ? describe_place(*frame, directory) : "an unknown place";
 }
 
 std::string process_name(const Process& process) {
@@ -73,6 +107,8 @@ std::vector<std::string> caveats(const Report& report) {
     add_caveat(
         lines, report, [](const Process& process) { return process.damaged; },
         "wrote over cleat's records, so findings may be missing or wrong; look for a stray pointer");
+
+    add_limits(lines, report);
 
     std::set<std::string> extensions;
     for (const Process& process : report.processes) {

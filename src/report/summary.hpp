@@ -21,6 +21,10 @@ inline constexpr std::array<std::string_view, 5> causes_of_no_calls{
 /// As "released: clReleaseEvent, 2 times".
 std::string describe_role(const Site& site);
 
+/// As "solver.c:20 in main". A file below `directory` is shown by its relative path.
+std::string describe_place(const Frame& frame, std::string_view directory);
+std::string describe_place(const Recording& recording, Row site, std::string_view directory);
+
 /// As "solver (pid 12)".
 std::string process_name(const Process& process);
 

@@ -4,6 +4,7 @@
 
 #include <sstream>
 
+#include "report/history.hpp"
 #include "report/printable.hpp"
 #include "report/summary.hpp"
 
@@ -56,6 +57,16 @@ public:
         blank_line();
     }
 
+    void write_history(const History& history) {
+        line("  history", ansi::blue, " of " + history.title, ansi::bold);
+        for (const HistoryLine& step : history.lines) {
+            line(fmt::format("  {:>14} {}", step.time, step.in_repeat ? ':' : '|'), ansi::blue,
+                 " " + step.text);
+        }
+        line(fmt::format("  {:>14} =", ""), ansi::blue, " " + history.ending);
+        blank_line();
+    }
+
     void write_wait(const Process& process, const Wait& wait) {
         const char* was = process.end == Process::End::running ? "is" : "was";
         line("waiting", ansi::yellow,
@@ -71,17 +82,7 @@ private:
         return fmt::format("\x1b[{}m{}\x1b[0m", colour, printable(text));
     }
 
-    std::string place(const Frame& frame) const {
-        std::string text;
-        if (frame.line > 0) {
-            const bool below = !style_.directory.empty() && frame.file.starts_with(style_.directory + '/');
-            text =
-                fmt::format("{}:{}", frame.file.substr(below ? style_.directory.size() + 1 : 0), frame.line);
-        } else {
-            text = fmt::format("{}{}{:#x}", frame.module, frame.module.empty() ? "" : "+", frame.offset);
-        }
-        return frame.function.empty() ? text : text + " in " + frame.function;
-    }
+    std::string place(const Frame& frame) const { return describe_place(frame, style_.directory); }
 
     void write_site(const Site& site, std::size_t most_callers) {
         const Frame* headline = site.headline();
@@ -138,14 +139,21 @@ private:
 
 std::string to_text(const Report& report, const TextStyle& style) {
     TextWriter writer(style);
+    Historian historian(report, style.directory);
     for (const Finding& finding : report.findings) {
         if (finding.known) continue;
         writer.write_finding(finding, severity_name(finding.severity), colour_of(finding.severity));
+        if (!style.histories) continue;
+        for (const History& history : historian.histories_for(finding)) writer.write_history(history);
     }
     for (const Process& process : report.processes) {
         for (const Wait& wait : process.waits) writer.write_wait(process, wait);
     }
     for (const std::string& caveat : caveats(report)) writer.line("cleat:", ansi::bold, " " + caveat);
+    if (style.histories && !report.findings.empty() && !report.has_recording()) {
+        writer.line("cleat:", ansi::bold,
+                    " there are no histories; save the report with `cleat check --record`");
+    }
     if (report.calls == 0) {
         writer.line("cleat: warning:", ansi::yellow, " no OpenCL call was seen, so nothing was checked",
                     ansi::bold);

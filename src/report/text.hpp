@@ -9,7 +9,8 @@ namespace cleat::report {
 
 struct TextStyle {
     bool colour = false;
-    std::string directory;  ///< Files below it are shown by their relative path.
+    std::string directory;   ///< Files below it are shown by their relative path.
+    bool histories = false;  ///< Follow each finding with the reference history of its objects.
 };
 
 std::string to_text(const Report& report, const TextStyle& style);

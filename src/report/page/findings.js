@@ -1,0 +1,62 @@
+// The list of findings.
+
+function sourceElement(frame) { return frame?.source ? element('code.source', frame.source) : null; }
+
+function stackElement(site, title) {
+    if (!site || site.stack.length === 0) return element('span', title);
+    const frames = site.stack.map(frame => element(frame.own ? 'li' : 'li.faint', placeElement(frame)));
+    return element('details', element('summary', title), element('ol', frames));
+}
+
+function siteElement(site, index) {
+    const frame = headlineOf(site);
+    return element(index === 0 ? 'div.site' : 'div.site.more', placeElement(frame), sourceElement(frame),
+                   element('div.more', stackElement(site, site.action)));
+}
+
+function frequencyOf(finding) {
+    const parts = [];
+    if (finding.count > 1 && !finding.message.startsWith(`${finding.count} `))
+        parts.push(`${formatCount(finding.count)} times`);
+    if (finding.pids.length > 1) parts.push(`in ${finding.pids.length} processes`);
+    return parts.length > 0 ? `seen ${parts.join(' ')}` : '';
+}
+
+function findingElement(finding, index) {
+    const fragment = `#finding=${index + 1}`;
+    const rule = `${finding.severity}[${finding.rule}]${finding.known ? ', in the baseline' : ''}`;
+    const frequency = frequencyOf(finding);
+    const card = element(
+        'article.finding',
+        element('h2', link(fragment, element(`span.rule.${finding.severity}`, rule), finding.message)),
+        finding.sites.map(siteElement), finding.note && element('p.more', finding.note),
+        finding.detail.length > 0 && element('code.detail.more', finding.detail.join('\n')),
+        frequency && element('p.faint', frequency),
+        element('p.fix.more', element('b', 'fix: '), finding.fix));
+    card.onclick = event => {
+        if (!card.classList.contains('chosen') && !event.target.closest('a')) location.hash = fragment;
+    };
+    return card;
+}
+
+function waitElement(wait) {
+    return element('article.finding', element('h2', element('span.rule.warning', 'waiting'), wait.message),
+                   wait.sites.map(siteElement));
+}
+
+/** Without a timeline there is nothing to choose a finding for, so all are shown whole. */
+function showFindings({findings, waits}, canChoose) {
+    const cards = findings.map(findingElement);
+    if (canChoose) cards.forEach((card, index) => card.id = `finding-${index + 1}`);
+    const isEmpty = findings.length + waits.length === 0;
+    byId('findings').classList.toggle('empty', isEmpty);
+    byId('findings')
+        .append(element('div', cards, waits.map(waitElement), isEmpty && element('p.faint', 'No findings.')));
+}
+
+function showChosenFinding(index) {
+    document.querySelector('.finding.chosen')?.classList.remove('chosen');
+    const card = byId(`finding-${index + 1}`);
+    card?.classList.add('chosen');
+    card?.scrollIntoView({block: 'nearest'});
+}
