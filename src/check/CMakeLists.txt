@@ -18,7 +18,7 @@ add_library(cleat-check MODULE ${intercept_sources})
 target_link_libraries(cleat-check PRIVATE cleat-check-core)
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")
 target_link_options(cleat-check PRIVATE
-    -static-libstdc++ -static-libgcc
+    -static-libstdc++ -static-libgcc $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replaceable.list
     LINKER:--gc-sections,--no-undefined,-z,nodelete,-z,now)
@@ -30,5 +30,9 @@ foreach(target cleat-check-core cleat-check)
     set_target_properties(${target} PROPERTIES
         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_BATCH_SIZE 0)
     # In every build type: dlsym has to end in a tail call. A sanitizer's runtime is the program's to bring.
-    target_compile_options(${target} PRIVATE -O2 -fno-sanitize=all)
+    target_compile_options(${target} PRIVATE -O3 -fno-sanitize=all)
+    # A call passes through many small functions of both targets. Clang would need another linker.
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+        set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
+    endif()
 endforeach()

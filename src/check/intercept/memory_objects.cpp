@@ -58,8 +58,10 @@ std::string_view noun_for(const MemoryFacts& facts) {
 }  // namespace
 
 void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
-    const MemoryFacts facts = call.ask_driver([&] { return ask_about(memory); });
+    MemoryFacts facts = call.ask_driver([&] { return ask_about(memory); });
     auto* source = call.checker().model.objects.find_as<model::Memory>(facts.source);
+    // Intel makes a buffer over SVM as a part of a hidden one.
+    if (!source && !call.checker().model.has_blind_spot) facts.source = nullptr;
 
     const auto object = new_object<model::Memory>(memory, source ? source : context_or_buffer);
     object->noun = noun_for(facts);

@@ -66,6 +66,7 @@ void start_afresh_in_child() {
     if (the_process.exchange(nullptr)) forked_from_checked_process = true;
     new (&creation_mutex) std::mutex;
     this_thread_state = nullptr;
+    model::Event::forget_spares();
     guard::forked();
 }
 

@@ -8,6 +8,7 @@
 #include "check/intercept/courier.hpp"
 #include "check/intercept/process_host.hpp"
 #include "check/intercept/profiler.hpp"
+#include "check/intercept/spin_lock.hpp"
 #include "check/intercept/stacks.hpp"
 #include "check/rules/checker.hpp"
 
@@ -19,9 +20,9 @@ struct Process {
     Process();
 
     /// Covers everything here and in the model. Never held while the driver or the program runs.
-    std::mutex mutex;
+    SpinLock mutex;
     /// Notified after a flush, for those whom missing-flush holds back.
-    std::condition_variable progress;
+    std::condition_variable_any progress;
     std::uint32_t held_waits = 0;
     std::uint64_t flushes_announced = 0;
 

@@ -60,12 +60,12 @@ model::Time ProcessHost::now() {
     return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
 }
 
-void ProcessHost::keep_unique(model::Handle handle) { quarantine::watch(handle); }
+void ProcessHost::keep_unique(model::Handle handle, bool is_event) { quarantine::watch(handle, is_event); }
 void ProcessHost::let_go(model::Handle handle) { quarantine::let_go(handle); }
 ProcessHost::Fate ProcessHost::fate(model::Handle handle) { return quarantine::fate(handle); }
 
-std::optional<std::uint64_t> ProcessHost::digest(const Region& memory) {
-    if (!is_mapped(memory.extent())) return std::nullopt;
+std::optional<std::uint64_t> ProcessHost::digest(const Region& memory, bool surely_mapped) {
+    if (!surely_mapped && !is_mapped(memory.extent())) return std::nullopt;
     if (memory.row_bytes * memory.rows * memory.slices > most_bytes_hashed_whole) return hash_samples(memory);
     std::uint64_t hash = 0;
     memory.for_each_row([&](Range row) { hash = hash_range(row, hash); });

@@ -8,10 +8,10 @@ namespace cleat::intercept {
 class ProcessHost final : public model::Host {
 public:
     model::Time now() override;
-    void keep_unique(model::Handle handle) override;
+    void keep_unique(model::Handle handle, bool is_event) override;
     void let_go(model::Handle handle) override;
     Fate fate(model::Handle handle) override;
-    std::optional<std::uint64_t> digest(const model::Region& memory) override;
+    std::optional<std::uint64_t> digest(const model::Region& memory, bool surely_mapped) override;
     model::FrameMark frame_holding(std::uint64_t address) override;
     bool frame_ended(model::FrameMark frame) override;
     void watch_frees(std::uint64_t address) override;

@@ -9,18 +9,23 @@ namespace cleat::intercept::quarantine {
 namespace {
 
 using model::address_of;
+constexpr auto relaxed = std::memory_order_relaxed;
 
 // Drivers keep their handle 0, 8 or 16 bytes into a block. An entry is the handle rounded down to 16
-// bytes, with its state in the low bits.
+// bytes, with its state in the low bits. Two handles can share an entry; the older is then forgotten.
 constexpr std::uintptr_t granule = 16;
-enum State : std::uintptr_t { watched = 1, held_here = 2, held_before = 3 };
-
-constexpr std::size_t largest_block = 16 << 10;
-
-// Two handles can share an entry. The older one then leaves quarantine early.
+enum State : std::uintptr_t { watched_event = 1, watched_other = 2, held = 3 };
 constinit std::array<std::atomic<std::uintptr_t>, 1 << 16> entries{};
 constinit std::atomic<bool> ever_watched = false;
 constinit std::atomic<bool> ever_held = false;
+
+/// The blocks that are held, oldest out first. Events come and go fastest, so they have their own.
+struct Ring {
+    std::atomic<std::uint32_t> next = 0;
+    std::array<std::atomic<void*>, 1024> blocks{};
+};
+constinit std::array<Ring, 2> rings{};
+constexpr std::size_t largest_block = 16 << 10;
 
 std::uintptr_t rounded(std::uintptr_t address) { return address & ~(granule - 1); }
 
@@ -29,40 +34,42 @@ std::atomic<std::uintptr_t>& entry_for(std::uintptr_t address) {
     return entries[((address / granule) + ((address >> 20) * 0x9e37)) % entries.size()];
 }
 
-void free_if_held(std::uintptr_t entry) {
-    const std::uintptr_t state = entry % granule;
-    if (state < held_here) return;
-    free_now(reinterpret_cast<void*>(rounded(entry) - (state == held_before ? granule : 0)));
+void evict(void* block) {
+    for (const std::uintptr_t handle : {address_of(block), address_of(block) + granule}) {
+        if (entry_for(handle).load(relaxed) == (handle | held)) entry_for(handle).store(0, relaxed);
+    }
+    free_now(block);
 }
 
-bool hold(void* block, std::uintptr_t handle, State state) {
+bool hold(void* block, std::uintptr_t handle) {
     auto& entry = entry_for(handle);
-    std::uintptr_t expected = handle | watched;
-    if (entry.load(std::memory_order_relaxed) != expected) return false;
+    const std::uintptr_t state = entry.load(relaxed) ^ handle;
+    if (state != watched_event && state != watched_other) return false;
     const std::size_t size = block_size(block);
-    if (size <= handle - address_of(block)) return false;
-    if (size > largest_block) {
-        entry.compare_exchange_strong(expected, 0);
-        return false;
-    }
-    if (!ever_held.load(std::memory_order_relaxed)) ever_held = true;
-    return entry.compare_exchange_strong(expected, handle | state);
+    if (size != 0 && size <= handle - address_of(block)) return false;
+    const bool fits = size != 0 && size <= largest_block;
+    entry.store(fits ? handle | held : 0, relaxed);
+    if (!fits) return false;
+
+    if (!ever_held.load(relaxed)) ever_held = true;
+    // The thread that would have freed this block frees the oldest instead, so the cost stays where it was.
+    Ring& ring = rings[state - watched_event];
+    if (void* oldest = ring.blocks[ring.next.fetch_add(1, relaxed) % ring.blocks.size()].exchange(block))
+        evict(oldest);
+    return true;
 }
 
 }  // namespace
 
-void watch(model::Handle handle) {
+void watch(model::Handle handle, bool is_event) {
     const std::uintptr_t address = rounded(address_of(handle));
-    ever_watched.store(true, std::memory_order_relaxed);
-    auto& entry = entry_for(address);
-    if (rounded(entry.load(std::memory_order_relaxed)) != address)
-        free_if_held(entry.exchange(address | watched));
+    if (!ever_watched.load(relaxed)) ever_watched = true;
+    entry_for(address).store(address | (is_event ? watched_event : watched_other), relaxed);
 }
 
 void let_go(model::Handle handle) {
     const std::uintptr_t address = rounded(address_of(handle));
-    auto& entry = entry_for(address);
-    if (rounded(entry.load(std::memory_order_relaxed)) == address) free_if_held(entry.exchange(0));
+    if (rounded(entry_for(address).load(relaxed)) == address) entry_for(address).store(0, relaxed);
 }
 
 model::Host::Fate fate(model::Handle handle) {
@@ -70,13 +77,13 @@ model::Host::Fate fate(model::Handle handle) {
     const std::uintptr_t address = rounded(address_of(handle));
     const std::uintptr_t entry = entry_for(address);
     if (rounded(entry) != address || !ever_held) return unknown;
-    return entry % granule == watched ? kept_by_driver : freed;
+    return entry % granule == held ? freed : kept_by_driver;
 }
 
 bool takes(void* block) {
     const std::uintptr_t address = address_of(block);
-    if (!ever_watched.load(std::memory_order_relaxed) || address % granule != 0) return false;
-    return hold(block, address, held_here) || hold(block, address + granule, held_before);
+    if (!ever_watched.load(relaxed) || address % granule != 0) return false;
+    return hold(block, address) || hold(block, address + granule);
 }
 
 }  // namespace cleat::intercept::quarantine

@@ -9,9 +9,9 @@
 
 namespace cleat::intercept::quarantine {
 
-void watch(model::Handle handle);
+void watch(model::Handle handle, bool is_event);
 
-/// Ends the watch, and frees the block if it was held.
+/// Ends the watch. A block that is held stays so until newer ones push it out.
 void let_go(model::Handle handle);
 
 model::Host::Fate fate(model::Handle handle);

@@ -96,14 +96,14 @@ private:
         was_armed_ = guard::disarm();
         return std::exchange(inside_checker, true);
     }
-    model::SiteId new_site(Entrance entrance);
+    [[gnu::cold]] model::SiteId new_site(Entrance entrance);
     model::SiteId with_python_lines(model::SiteId native, Entrance entrance);
     void announce_flushes();
-    void take_break();
+    [[gnu::cold]] void take_break();
 
     bool was_inside_;
     ThreadState& state_;
-    std::unique_lock<std::mutex> lock_;
+    std::unique_lock<SpinLock> lock_;
 };
 
 /// One OpenCL call of the program's.

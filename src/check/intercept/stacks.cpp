@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include <bit>
 #include <filesystem>
 
 #include "check/intercept/modules.hpp"
@@ -16,7 +17,11 @@ constexpr std::size_t most_cached_frames = 1 << 16;
 const std::uintptr_t* return_slot(const void* frame) { return static_cast<const std::uintptr_t*>(frame) - 1; }
 
 std::uint64_t key_of(Entrance entrance) {
-    return model::mix({address_of(entrance.call), address_of(entrance.frame), *return_slot(entrance.frame)});
+    // The three products don't depend on each other, so they take the time of one.
+    const std::uint64_t key = (address_of(entrance.call) * 0x9e37'79b9'7f4a'7c15) +
+                              (address_of(entrance.frame) * 0xc2b2'ae3d'27d4'eb4f) +
+                              (*return_slot(entrance.frame) * 0x1656'67b1'9e37'79f9);
+    return std::rotl(key, 32);
 }
 
 }  // namespace

@@ -13,10 +13,15 @@ constexpr std::size_t most_conflicts = 16;
 
 /// A gated command can end up after commands enqueued later, so it stands in only for those gated alike.
 bool replaces(const Position& later, const Position& earlier) {
-    return later.follows(earlier.at) && (later.after == earlier.after || !later.blockage());
+    return later.follows(earlier.at) && (later.after == earlier.after || !later.blocked());
 }
 
 void add_command(SmallVector<Position, 1>& commands, const Position& position, std::size_t most) {
+    if (commands.size() == 1 && commands[0].at.lane == position.at.lane &&
+        commands[0].after == position.after) {
+        commands[0].at.command = position.at.command;
+        return;
+    }
     const auto outdated = [&](const Position& old) {
         return old.at.synchronized() || replaces(position, old);
     };

@@ -33,6 +33,9 @@ public:
 
     void record(const Region& region, Mode mode, const Position& position);
 
+    /// Whether no queue but the one with this lane has commands here.
+    bool belongs_to(const Lane& lane) const { return queues_.size() == 1 && queues_.front().queue == &lane; }
+
     /// Some command that touches the memory and is not settled; preferably one not even seen complete.
     Position pending() const;
 

@@ -23,12 +23,12 @@ public:
     virtual Time now() = 0;
 
     /// Keeps the address of a released object from being used again, until `let_go`.
-    virtual void keep_unique(Handle handle) = 0;
+    virtual void keep_unique(Handle handle, bool is_event) = 0;
     virtual void let_go(Handle handle) = 0;
     virtual Fate fate(Handle handle) = 0;
 
     /// A hash of the host's bytes, or of samples where they are many. None if they are not mapped.
-    virtual std::optional<std::uint64_t> digest(const Region& memory) = 0;
+    virtual std::optional<std::uint64_t> digest(const Region& memory, bool surely_mapped) = 0;
 
     /// The calling thread's frame that holds the address; an empty mark if none does.
     virtual FrameMark frame_holding(std::uint64_t address) = 0;

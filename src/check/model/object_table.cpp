@@ -42,7 +42,7 @@ void ObjectTable::add(const Ref<Object>& object) {
     if (object->parent && !object->platform) object->platform = object->parent->platform;
     hold_parent(*object);
     if (object->type == Type::allocation) {
-        add_allocation(boost::static_pointer_cast<Allocation>(object));
+        add_allocation(static_cast<Allocation*>(object.get()));
         return;
     }
     Ref<Object>& slot = objects_[object->handle];
@@ -89,7 +89,8 @@ void ObjectTable::release(Object& object, SiteId site) {
     if (object.origin == Object::Origin::permanent) return;
     tally(object.releases, site);
     if (--object.references > 0) return;
-    if (object.origin == Object::Origin::created) host_.keep_unique(object.handle);
+    if (object.origin == Object::Origin::created)
+        host_.keep_unique(object.handle, object.type == Type::event);
 
     for (Object* dead = &object; dead && dead->references <= 0 && dead->children == 0;) {
         if (dead->origin != Object::Origin::permanent) bury(*dead);

@@ -22,13 +22,13 @@ void Resource::note_use(const Position& command, bool blocked) {
         return;
     }
     constexpr std::size_t most_kept = 32;
-    std::erase_if(gated_uses, [](const Position& use) { return !use.blockage(); });
+    std::erase_if(gated_uses, [](const Position& use) { return !use.blocked(); });
     if (gated_uses.size() == most_kept) gated_uses.pop_back();
     gated_uses.push_back(command);
 }
 
 const Position* Resource::blocked_use() const {
-    const auto found = std::ranges::find_if(gated_uses, [](const Position& use) { return !!use.blockage(); });
+    const auto found = std::ranges::find_if(gated_uses, [](const Position& use) { return use.blocked(); });
     return found == gated_uses.end() ? nullptr : &*found;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "check/model/order.hpp"
+#include "check/model/recycled.hpp"
 #include "check/model/storage.hpp"
 
 namespace cleat::model {
@@ -184,7 +185,7 @@ struct Kernel : Resource {
     std::uint64_t last_range = 0;  ///< A hash of the last global size that was launched.
 };
 
-struct Event : Object {
+struct Event final : Object, Recycled<Event> {
     static constexpr Type tag = Type::event;
     Event() : Object{tag} {}
 

@@ -13,18 +13,42 @@ Seq latest_in(const Clock& clock, const Lane* lane) {
 
 /// The clock that follows `base` and `commands`, less finished commands and those of the queue `without`.
 Ref<const Clock> join(const Clock* base, std::span<const Position> commands, const Lane* without) {
-    auto clock = make<Clock>();
-    auto& points = clock->points;
+    SmallVector<const Point*, 160> points;
     const auto include = [&](const Point& point) {
-        if (&point.lane->queue() != without && !point.synchronized()) points.push_back(point);
+        if (&point.lane->queue() != without && !point.synchronized()) points.push_back(&point);
     };
     if (base) std::ranges::for_each(base->points, include);
-    for (const Position& command : commands) command.for_each_point(include);
+    const auto from_base = static_cast<std::ptrdiff_t>(points.size());
+    for (const Position& command : commands) {
+        if (command.after) std::ranges::for_each(command.after->points, include);
+    }
+    for (const Position& command : commands) {
+        if (command) include(command.at);
+    }
 
-    std::ranges::sort(points, [](const Point& a, const Point& b) {
-        return a.lane != b.lane ? a.lane < b.lane : a.command.seq > b.command.seq;
-    });
-    points.erase(std::ranges::unique(points, {}, &Point::lane).begin(), points.end());
+    // Clocks are sorted already, and mostly there are two and one more point.
+    const auto by_lane = [](const Point* a, const Point* b) { return a->lane < b->lane; };
+    const auto merge = [&](auto first, auto second) {
+        const decltype(points) runs{first, points.end()};
+        const auto split = runs.begin() + (second - first);
+        std::merge(runs.begin(), split, split, runs.end(), first, by_lane);
+    };
+    const auto middle = points.begin() + from_base;
+    const auto unsorted = std::is_sorted_until(middle, points.end(), by_lane);
+    std::sort(unsorted, points.end(), by_lane);
+    merge(middle, unsorted);
+    merge(points.begin(), middle);
+
+    auto clock = make<Clock>();
+    auto& latest = clock->points;
+    latest.reserve(std::max<std::size_t>(from_base, points.size() - from_base));
+    for (const Point* point : points) {
+        if (latest.empty() || latest.back().lane != point->lane) {
+            latest.push_back(*point);
+        } else if (point->command.seq > latest.back().command.seq) {
+            latest.back().command = point->command;
+        }
+    }
     return clock;
 }
 
@@ -63,6 +87,16 @@ Blockage Position::blockage() const {
         if (found) return;
         const Lane::GateWait* wait = first_unset_gate(*point.lane);
         if (wait && wait->command.seq <= point.command.seq) found = {wait->gate, {point.lane, wait->command}};
+    });
+    return found;
+}
+
+bool Position::blocked() const {
+    bool found = false;
+    for_each_point([&](const Point& point) {
+        const Lane::GateWait* wait =
+            found || point.lane->gates.empty() ? nullptr : first_unset_gate(*point.lane);
+        found = found || (wait && wait->command.seq <= point.command.seq);
     });
     return found;
 }
@@ -111,14 +145,21 @@ QueueOrder::QueueOrder(std::uint32_t number, bool in_order) : lane_{make<Lane>()
     lane_->number = number;
 }
 
-Position QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisites) {
+void QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisites, Position& position) {
+    last_ = {++lane_->last, site, kernel};
+    position.at = {lane_, last_};
+    position.after = outside_;
+    if (!in_order_ || !prerequisites.commands.empty() || !prerequisites.gates.empty())
+        add_edges(prerequisites, position);
+}
+
+void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& position) {
     const std::span<const Position> listed{prerequisites.commands.data(), prerequisites.commands.size()};
     // A gate too gives a new clock: commands of one lane that share a clock wait for the same gates.
     const bool has_list = !listed.empty() || !prerequisites.gates.empty();
     if (has_list) outside_ = join(outside_.get(), listed, lane_.get());
-    last_ = {++lane_->last, site, kernel};
+    position.after = outside_;
 
-    Position position = tail();
     if (!in_order_ && !prerequisites.all_earlier) {
         position.after = has_list ? join(after_barrier_.get(), listed, nullptr) : after_barrier_;
         position.at.lane = chain_after(position.after.get());
@@ -132,7 +173,6 @@ Position QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prereq
         barrier_ = position;
         after_barrier_ = join(nullptr, {&barrier_, 1}, nullptr);
     }
-    return position;
 }
 
 Ref<Lane> QueueOrder::chain_after(const Clock* clock) {

@@ -94,6 +94,7 @@ struct Position {
     bool follows(const Point& earlier) const;
     /// An unset user event that holds this command back.
     Blockage blockage() const;
+    bool blocked() const;
     bool aborted() const;
     /// The host has synchronized with the command, or cancelled it.
     bool settled() const { return !at || at.synchronized() || aborted(); }
@@ -127,7 +128,7 @@ class QueueOrder {
 public:
     QueueOrder(std::uint32_t number, bool in_order);
 
-    Position add(SiteId site, NameId kernel, const Prerequisites& prerequisites);
+    void add(SiteId site, NameId kernel, const Prerequisites& prerequisites, Position& position);
 
     /// Everything enqueued so far.
     Position tail() const { return {{lane_, last_}, outside_}; }
@@ -144,6 +145,7 @@ public:
     bool idle() const;
 
 private:
+    [[gnu::noinline]] void add_edges(const Prerequisites& prerequisites, Position& position);
     Ref<Lane> chain_after(const Clock* clock);
 
     Ref<Lane> lane_;

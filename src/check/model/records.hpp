@@ -51,6 +51,7 @@ struct Caller {
     SiteId site = 0;
     std::int32_t refusal = 0;   ///< The error to return instead of forwarding the call.
     Handle platform = nullptr;  ///< Of the first handle among its arguments.
+    bool at_fault = false;      ///< It has a finding, which explains any failure.
 };
 
 /// A part of a memory object or of the address space, in the call's own terms.

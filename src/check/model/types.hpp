@@ -18,8 +18,24 @@ using ThreadId = std::uint32_t;
 using Time = std::uint64_t;  ///< Nanoseconds.
 using Seq = std::uint64_t;   ///< A command's number in its queue, from 1.
 
+/// Most assignments are of the value that is already there, and these then cost one comparison.
 template <class T>
-using Ref = boost::intrusive_ptr<T>;
+class Ref : public boost::intrusive_ptr<T> {
+public:
+    using boost::intrusive_ptr<T>::intrusive_ptr;
+    Ref() = default;
+    Ref(const Ref&) = default;
+    Ref(Ref&&) noexcept = default;
+    ~Ref() = default;
+
+    Ref& operator=(Ref&&) noexcept = default;
+    // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it is the case of equal values.
+    [[gnu::always_inline]] Ref& operator=(const Ref& other) {
+        if (this->get() != other.get()) this->reset(other.get());
+        return *this;
+    }
+};
+
 template <class T>
 using Counted = boost::intrusive_ref_counter<T, boost::thread_unsafe_counter>;
 template <class T, std::size_t Inline>

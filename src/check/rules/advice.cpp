@@ -84,7 +84,7 @@ bool Advice::enqueued(const Caller& caller, const Command& command) {
     if (command.kernel && caller.thread.lockstep.queue == lane.number && !shows_on_host(command)) {
         ++caller.thread.launch_calls;
     }
-    if (lane.last % backlog_probe_interval != 0 || command.position.blockage()) return false;
+    if (lane.last % backlog_probe_interval != 0 || command.position.blocked()) return false;
 
     const Seq unflushed = lane.last - lane.flushed;
     const Seq backlog = lane.last - std::max({lane.synchronized, lane.polled, queue.finished_on_device});

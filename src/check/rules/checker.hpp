@@ -86,8 +86,8 @@ public:
 
 private:
     void let_go(const Caller& caller, Object& object);
-    void resolve_touches(Caller& caller, Command& command);
-    void resolve_wait_list(Caller& caller, Command& command);
+    [[gnu::noinline]] void resolve_touches(Caller& caller, Command& command);
+    [[gnu::noinline]] void resolve_wait_list(Caller& caller, Command& command);
     void check_memory(const Caller& caller, const Command& command, const Outcome& outcome);
     Event* make_event(const Caller& caller, const Command& command, const Outcome& outcome);
 

@@ -6,6 +6,17 @@
 
 namespace cleat::rules {
 
+namespace {
+
+/// Whether no rule can object to a kernel's access: nothing but its own in-order queue has the memory.
+bool is_private(const Access& access, const Command& command) {
+    const Storage* storage = access.storage.get();
+    return !storage || (storage->mappings.empty() && storage->host_memory.empty() &&
+                        storage->history.belongs_to(*command.position.at.lane));
+}
+
+}  // namespace
+
 void Checker::resolve_wait_list(Caller& caller, Command& command) {
     const Request& request = command.request;
     const bool refused_before = caller.refusal != CL_SUCCESS;
@@ -24,9 +35,6 @@ void Checker::resolve_wait_list(Caller& caller, Command& command) {
     }
     if (!refused_before && caller.refusal != CL_SUCCESS) caller.refusal = CL_INVALID_EVENT_WAIT_LIST;
 
-    const bool is_fence = request.kind == Request::Kind::marker || request.kind == Request::Kind::barrier;
-    command.prerequisites.all_earlier = is_fence && request.wait_list.empty();
-    command.prerequisites.holds_later = request.kind == Request::Kind::barrier;
     if (request.event_is_in_wait_list()) {
         findings.report({Fault::event_aliases_wait_list, {{Role::enqueued, caller.site}}});
     }
@@ -34,7 +42,7 @@ void Checker::resolve_wait_list(Caller& caller, Command& command) {
 
 void Checker::resolve_touches(Caller& caller, Command& command) {
     const Request& request = command.request;
-    if (request.touches.empty()) return;
+
     const Object* context = command.queue ? context_of(*command.queue) : nullptr;
 
     SmallVector<Memory*, 2> objects;
@@ -73,8 +81,11 @@ void Checker::prepare(Caller& caller, Command& command) {
         if (buffer->queues.size() > 1) lose_sight(caller, nullptr);
     }
     command.kernel = handles.use<Kernel>(caller, request.kernel);
-    resolve_touches(caller, command);
-    resolve_wait_list(caller, command);
+    if (!request.touches.empty()) resolve_touches(caller, command);
+    if (!request.wait_list.empty()) resolve_wait_list(caller, command);
+    const bool is_fence = request.kind == Request::Kind::marker || request.kind == Request::Kind::barrier;
+    command.prerequisites.all_earlier = is_fence && request.wait_list.empty();
+    command.prerequisites.holds_later = request.kind == Request::Kind::barrier;
     if (command.kernel) {
         arguments.launch(caller, command);
         ++command.kernel->launches_in_progress;
@@ -98,6 +109,12 @@ Wait Checker::wait_of(const Caller& caller, const Command& command) {
 void Checker::check_memory(const Caller& caller, const Command& command, const Outcome& outcome) {
     using enum Request::Kind;
     const Request::Kind kind = command.request.kind;
+    if (kind == launch && std::ranges::all_of(command.accesses, [&](const Access& access) {
+            return is_private(access, command);
+        })) {
+        record_accesses(command);
+        return;
+    }
     host_pointers.enqueued(command);
     host_memory.enqueued(command);
     check_races(command, findings, verdicts_);
@@ -141,10 +158,10 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
     }
     ++model.commands;
     const NameId kernel = command.kernel ? command.kernel->name : 0;
-    command.position = command.queue->order.add(caller.site, kernel, command.prerequisites);
+    command.queue->order.add(caller.site, kernel, command.prerequisites, command.position);
     const Position& position = command.position;
 
-    const bool blocked = static_cast<bool>(position.blockage());
+    const bool blocked = position.blocked();
     if (command.kernel) command.kernel->note_use(position, blocked);
     for (const Access& access : command.accesses) {
         if (access.object) access.object->note_use(position, blocked);

@@ -16,7 +16,7 @@ void Checker::created(const Caller& caller, const Ref<Object>& object, Event* re
     object->creator = caller.thread.id;
     object->commands_before = model.commands;
     model.objects.add(object);
-    if (object->type == Type::queue) model.add_queue(boost::static_pointer_cast<Queue>(object));
+    if (object->type == Type::queue) model.add_queue(static_cast<Queue*>(object.get()));
     if (Memory* memory = as_memory(*object); memory && memory->storage) ++memory->storage->live_objects;
     leaks_.created(*object, replaced);
     recorder.created(caller, *object);

@@ -45,10 +45,10 @@ Failures::Goal Failures::goal_of(const Caller& caller, const Command& command) c
     return mix({5, address_of(findings_.journal().call_at(caller.site).data())});
 }
 
-void Failures::report(Draft draft, Goal goal) {
+void Failures::report(const Caller& caller, Draft draft, Goal goal) {
     const auto code = static_cast<std::int32_t>(draft.numbers[0]);
     progress_since_failure_ = false;
-    if (answers_probe(code)) return;
+    if (answers_probe(code) || caller.at_fault) return;
     if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && model_.cancelled_work) return;
 
     draft.tentative = goal != no_goal;
@@ -68,7 +68,7 @@ void Failures::reached(Goal goal) {
 }
 
 void Failures::call_failed(const Caller& caller, std::int32_t code, Goal goal, std::string detail) {
-    report(failure(caller, code, std::move(detail)), goal);
+    report(caller, failure(caller, code, std::move(detail)), goal);
 }
 
 void Failures::creation_failed(const Caller& caller, Type type, std::int32_t code, std::string detail) {
@@ -104,7 +104,7 @@ void Failures::enqueue_failed(const Caller& caller, const Command& command, std:
     if (kernel) draft.subject = " for " + findings_.kernel_noun(kernel->name);
     last_failed_kernel_ = may_be_tuning ? kernel->serial : 0;
     last_failed_launch_ = goal;
-    report(std::move(draft), goal);
+    report(caller, std::move(draft), goal);
 }
 
 void Failures::enqueued(const Caller& caller, const Command& command) {

@@ -40,7 +40,7 @@ public:
 
 private:
     void reached(Goal goal);
-    void report(Draft draft, Goal goal);
+    void report(const Caller& caller, Draft draft, Goal goal);
     Goal goal_of(const Caller& caller, const Command& command) const;
 
     Model& model_;

@@ -61,10 +61,10 @@ class Findings {
 public:
     Findings(wire::Writer& journal, Host& host) : journal_{journal}, host_{host} {}
 
-    Standing report(const Draft& draft, std::uint64_t count = 1, std::uint64_t bytes = 0);
+    [[gnu::cold]] Standing report(const Draft& draft, std::uint64_t count = 1, std::uint64_t bytes = 0);
 
     /// A command, labelled with its kernel and queue after `what`.
-    Part command(Role role, const Point& point, std::string_view what = {}) const;
+    [[gnu::cold]] Part command(Role role, const Point& point, std::string_view what = {}) const;
     static Part creation(const Object& object) {
         return {Role::created, object.created, {}, 0, object.serial};
     }

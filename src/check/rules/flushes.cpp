@@ -87,7 +87,7 @@ bool Flushes::withholds_status(Event& event, SiteId site) {
 
     // Behind a user event the command cannot finish anyway, and whoever sets that may flush too.
     const Time now = model_.host.now();
-    if (event.unflushed_polls++ == 0 || event.position.blockage()) event.first_unflushed_poll = now;
+    if (event.unflushed_polls++ == 0 || event.position.blocked()) event.first_unflushed_poll = now;
     if (event.unflushed_polls < least_polls || now - event.first_unflushed_poll < grace_ns) return true;
 
     given_up_.insert(command->command.site);
@@ -111,13 +111,13 @@ void Flushes::observe(const Ref<Observer>& observer) {
     file_under_queue(observer);
     observer->deadline = model_.host.now() + grace_ns;
     observer->queue_length = command->lane->queue().last;
-    observer->was_blocked = static_cast<bool>(position.blockage());
+    observer->was_blocked = position.blocked();
     while (!by_deadline_.empty() && !by_deadline_.front()->held) by_deadline_.pop_front();
     by_deadline_.push_back(observer);
 }
 
 bool Flushes::deserves_more_time(Observer& observer, const Point& command, Time now) const {
-    const bool blocked = static_cast<bool>(observer.event->position.blockage());
+    const bool blocked = observer.event->position.blocked();
     if (std::exchange(observer.was_blocked, blocked) || blocked) return true;
     if (builds_ > 0 || (last_build_ != 0 && now - last_build_ < grace_ns)) return true;
     const Seq length = command.lane->queue().last;
@@ -159,7 +159,7 @@ void Flushes::at_exit() {
     for (const Ref<Observer>& observer : by_deadline_) {
         const Position& position = observer->event->position;
         const Point* command = observer->held ? position.unflushed() : nullptr;
-        if (!command || position.blockage()) continue;
+        if (!command || position.blocked()) continue;
         report(*observer, *command, Announce::never);
         position.see_complete();
     }

@@ -64,7 +64,7 @@ Object* Handles::identify(Caller& caller, Handle handle, Type type) {
     return nullptr;
 }
 
-Object* Handles::use(Caller& caller, Handle handle, Type type) {
+Object* Handles::use_doubtful(Caller& caller, Handle handle, Type type) {
     Object* object = identify(caller, handle, type);
     if (!object) return nullptr;
 
@@ -82,11 +82,12 @@ Object* Handles::use(Caller& caller, Handle handle, Type type) {
         findings_.report({Fault::wrong_platform_handle,
                           {{Role::used, caller.site}, Findings::creation(*object)},
                           std::string{object->noun}});
+        caller.at_fault = true;
     }
     return object;
 }
 
-Handles::Release Handles::release(Caller& caller, Handle handle, Type type) {
+Handles::Release Handles::release_doubtful(Caller& caller, Handle handle, Type type) {
     Object* object = identify(caller, handle, type);
     if (!object || !is_unheld(*object)) return {object, caller.refusal == CL_SUCCESS};
     report_dead(caller, *object, Fault::release_after_release, Role::released);
@@ -98,6 +99,7 @@ void Handles::report_dead(Caller& caller, const Object& object, Fault fault, Rol
     Draft draft{fault, {{role, caller.site, {}, 0, object.serial}}, std::string{object.noun}};
     Findings::add_history(draft, object);
     findings_.report(draft);
+    caller.at_fault = true;
 }
 
 void Handles::borrow(Handle handle, Type type) {
@@ -150,6 +152,7 @@ void Handles::check_context(Caller& caller, const Allocation& allocation, const 
     findings_.report({Fault::svm_other_context,
                       {{Role::used, caller.site}, Findings::creation(allocation)},
                       std::string{allocation.noun}});
+    caller.at_fault = true;
 }
 
 }  // namespace cleat::rules

@@ -14,7 +14,14 @@ class Handles {
 public:
     Handles(Model& model, Findings& findings) : model_{model}, findings_{findings} {}
 
-    Object* use(Caller& caller, Handle handle, Type type);
+    Object* use(Caller& caller, Handle handle, Type type) {
+        if (!handle) return nullptr;
+        Object* object = find_held(handle, type);
+        if (!object || (caller.platform && caller.platform != object->platform))
+            return use_doubtful(caller, handle, type);
+        caller.platform = object->platform;
+        return object;
+    }
 
     template <class T>
     T* use(Caller& caller, Handle handle) {
@@ -25,7 +32,10 @@ public:
         Object* object = nullptr;  ///< Null if there is no reference to drop.
         bool forward = true;       ///< An extra release is not forwarded: it would free a live object.
     };
-    Release release(Caller& caller, Handle handle, Type type);
+    Release release(Caller& caller, Handle handle, Type type) {
+        Object* object = find_held(handle, type);
+        return object ? Release{object} : release_doubtful(caller, handle, type);
+    }
 
     /// A query returned this handle, with no reference.
     void borrow(Handle handle, Type type);
@@ -37,6 +47,12 @@ public:
     Allocation* allocation_to_free(Caller& caller, std::uint64_t address, const Object* context);
 
 private:
+    Object* find_held(Handle handle, Type type) const {
+        Object* object = model_.objects.find(handle);
+        return object && object->type == type && object->references > 0 ? object : nullptr;
+    }
+    [[gnu::noinline]] Object* use_doubtful(Caller& caller, Handle handle, Type type);
+    [[gnu::noinline]] Release release_doubtful(Caller& caller, Handle handle, Type type);
     Object* identify(Caller& caller, Handle handle, Type type);
     void report_dead(Caller& caller, const Object& object, Fault fault, Role role);
     void check_context(Caller& caller, const Allocation& allocation, const Object* context);

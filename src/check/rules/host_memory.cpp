@@ -57,8 +57,8 @@ void HostMemory::check(Loan& loan, Part noticed) {
     Fault fault{};
     if (loan.frame.slot != 0 && model_.host.frame_ended(loan.frame)) {
         fault = Fault::frame_ended;
-    } else if (loan.digest && model_.host.digest(loan.region).value_or(*loan.digest) != *loan.digest) {
-        fault = loan.command.blockage() ? Fault::source_changed_behind_gate : Fault::source_changed;
+    } else if (loan.digest && model_.host.digest(loan.region, false).value_or(*loan.digest) != *loan.digest) {
+        fault = loan.command.blocked() ? Fault::source_changed_behind_gate : Fault::source_changed;
     } else {
         return;
     }
@@ -119,7 +119,7 @@ void HostMemory::lend(const Command& command, const Access& access) {
     const bool hashed = use == Use::source && can_hash(command, access, region);
     Loan& loan = lend(use, region, command.position);
     loan.frame = model_.host.frame_holding(region.begin);
-    if (hashed) loan.digest = model_.host.digest(region);
+    if (hashed) loan.digest = model_.host.digest(region, true);
 }
 
 void HostMemory::enqueued(const Command& command) {
@@ -193,7 +193,7 @@ void HostMemory::opening(const Gate& gate, SiteId site) {
     constexpr std::size_t most_checked = 256;
     std::size_t checked = 0;
     for (auto& [key, loan] : loans_) {
-        if (!loan.digest || !loan.command.blockage()) continue;
+        if (!loan.digest || !loan.command.blocked()) continue;
         if (++checked > most_checked) {
             loan.digest.reset();
         } else if (loan.command.blockage().gate == &gate) {

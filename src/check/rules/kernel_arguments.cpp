@@ -93,6 +93,7 @@ bool KernelArguments::is_usable(Caller& caller, const Argument& argument, NameId
                 {static_cast<std::int64_t>(index)}};
     Findings::add_history(draft, object);
     findings_.report(draft);
+    caller.at_fault = true;
     const bool forgotten = model_.objects.find(object.handle) != &object;
     if (!argument.guessed && (forgotten || model_.objects.gone(object)))
         caller.refusal = CL_INVALID_KERNEL_ARGS;
@@ -138,7 +139,8 @@ void KernelArguments::launch(Caller& caller, Command& command) {
     for (std::size_t index = 0; index < kernel.arguments.size(); ++index) {
         Argument& argument = kernel.arguments[index];
         if (argument.setter.thread == caller.thread.id) argument.launched = true;
-        if (argument.object && is_usable(caller, argument, kernel.name, index)) add(argument);
+        if (!argument.object) continue;
+        if (argument.object->references > 0 || is_usable(caller, argument, kernel.name, index)) add(argument);
     }
     for (const Argument& argument : kernel.indirect) {
         if (argument.object && argument.object->references > 0) add(argument);

@@ -103,36 +103,37 @@ bool left_to_callback(const Object& object) {
 }  // namespace
 
 void Leaks::created(const Object& object, Event* replaced) {
-    if (replaced && !std::exchange(replaced->overwritten, true)) ++piles_[replaced->created].overwritten;
+    if (replaced && !std::exchange(replaced->overwritten, true)) ++pile_of(replaced->created).overwritten;
 
-    Pile& pile = piles_[object.created];
+    Pile& pile = pile_of(object.created);
     ++pile.live;
     pile.bytes += object.bytes;
-    if (pile.live > pile.peak && !pile.finding) {
-        pile.peak = pile.live;
-        if (const Time now = model_.host.now(); now - pile.last_spell >= spell_ns) {
-            pile.last_spell = now;
-            ++pile.spells_of_growth;
-        }
-        const bool grows =
-            holds_data(object) && pile.live >= least_pile && pile.spells_of_growth >= least_spells;
-        if (grows || pile.overwritten >= least_pile) {
-            Draft draft{Fault::leak_growing, {Findings::creation(object)}, std::string{object.noun}};
-            draft.holds = Holds::if_cut_short;
-            pile.finding = findings_.report(draft);
-        }
+    if (pile.live > pile.peak && !pile.finding) reached_new_peak(pile, object);
+    if (pile.finding) restate(pile);
+}
+
+void Leaks::reached_new_peak(Pile& pile, const Object& object) {
+    pile.peak = pile.live;
+    if (const Time now = model_.host.now(); now - pile.last_spell >= spell_ns) {
+        pile.last_spell = now;
+        ++pile.spells_of_growth;
     }
-    restate(pile);
+    const bool grows = holds_data(object) && pile.live >= least_pile && pile.spells_of_growth >= least_spells;
+    if (grows || pile.overwritten >= least_pile) {
+        Draft draft{Fault::leak_growing, {Findings::creation(object)}, std::string{object.noun}};
+        draft.holds = Holds::if_cut_short;
+        pile.finding = findings_.report(draft);
+    }
 }
 
 void Leaks::last_released(Object& object) {
     // An object that was revived through a query has left its pile already.
     if (std::exchange(object.was_let_go, true)) return;
-    Pile& pile = piles_[object.created];
+    Pile& pile = pile_of(object.created);
     --pile.live;
     pile.bytes -= object.bytes;
     if (was_overwritten(object)) --pile.overwritten;
-    restate(pile);
+    if (pile.finding) restate(pile);
 }
 
 void Leaks::restate(const Pile& pile) {

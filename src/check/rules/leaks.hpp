@@ -27,11 +27,18 @@ private:
         Standing finding;
     };
 
+    Pile& pile_of(SiteId site) {
+        if (site != recent_site_ || !recent_pile_) recent_pile_ = &piles_[recent_site_ = site];
+        return *recent_pile_;
+    }
+    [[gnu::cold]] void reached_new_peak(Pile& pile, const Object& object);
     static void restate(const Pile& pile);
 
     Model& model_;
     Findings& findings_;
     tsl::robin_map<SiteId, Pile, Scatter> piles_;
+    SiteId recent_site_ = 0;
+    Pile* recent_pile_ = nullptr;
 };
 
 }  // namespace cleat::rules

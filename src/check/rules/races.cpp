@@ -58,7 +58,10 @@ void check_races(const Command& command, const Findings& findings, Verdicts& ver
         }
     }
     // Later commands are judged against a mapping as a whole, from its map to its unmap.
-    if (command.request.kind == Request::Kind::map) return;
+    if (command.request.kind != Request::Kind::map) record_accesses(command);
+}
+
+void record_accesses(const Command& command) {
     for (const Access& access : command.accesses) {
         if (access.storage && !access.region.empty()) {
             access.storage->history.record(access.region, access.mode, command.position);

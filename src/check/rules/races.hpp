@@ -6,6 +6,9 @@
 namespace cleat::rules {
 
 /// race: checks a command against the history of what it touches, and adds it to that history.
-void check_races(const Command& command, const Findings& findings, Verdicts& verdicts);
+[[gnu::noinline]] void check_races(const Command& command, const Findings& findings, Verdicts& verdicts);
+
+/// Adds a command that is known to have no race.
+void record_accesses(const Command& command);
 
 }  // namespace cleat::rules

@@ -48,7 +48,7 @@ void remember_work(const Command& command) {
 void report_unfinished(const Model& model, Findings& findings) {
     for (const Ref<Queue>& queue : model.queues) {
         const Position tail = queue->order.tail();
-        if (tail.blockage() || tail.aborted()) continue;
+        if (tail.blocked() || tail.aborted()) continue;
         report_lane(tail.at.lane, findings);
         for (const Ref<Lane>& chain : queue->order.chains()) report_lane(chain, findings);
     }

@@ -28,7 +28,7 @@ void UserEvents::publish(Waiters& waiters, Draft draft, Announce announce) {
     waiters.finding = findings_.report(draft);
 }
 
-void UserEvents::enqueued(const Command& command) {
+void UserEvents::gated(const Command& command) {
     for (const Ref<Gate>& gate : command.prerequisites.gates) {
         if (gate->state != Gate::State::unset) continue;
         if (Waiters* waiters = escalate({gate, command.position.at}, Urgency::commands)) {
@@ -87,7 +87,7 @@ Position UserEvents::blocked_command(const Object& object) const {
     if (object.type == Type::context || object.type == Type::queue) {
         for (const Ref<Queue>& queue : model_.queues) {
             if (queue != &object && queue->parent != &object) continue;
-            if (queue->order.tail().blockage()) return queue->order.tail();
+            if (queue->order.tail().blocked()) return queue->order.tail();
         }
     }
     if (object.type == Type::program) return {};
@@ -99,14 +99,22 @@ void UserEvents::last_released(const Object& object, SiteId site) {
     if (unset_.empty()) return;
     if (object.type == Type::event) {
         if (const Ref<Gate>& gate = static_cast<const Event&>(object).gate) released_unset(*gate, site);
-        return;
+    } else {
+        check_release(object, site);
     }
+}
+
+void UserEvents::check_release(const Object& object, SiteId site) {
     const Position command = blocked_command(object);
     if (!command) return;
+    const Ref<Gate> gate = command.blockage().gate;
+    // Nobody can set it any more, and that is the finding.
+    if (const auto waiters = unset_.find(gate.get()); waiters != unset_.end() && waiters->second.reported)
+        return;
     findings_.report({Fault::release_before_user_event,
                       {{Role::released, site, {}, 0, object.serial},
                        findings_.command(Role::enqueued, command.at),
-                       Findings::creation(*command.blockage().gate),
+                       Findings::creation(*gate),
                        Findings::creation(object)},
                       std::string{object.noun}});
 }

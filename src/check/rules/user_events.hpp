@@ -16,7 +16,9 @@ class UserEvents {
 public:
     UserEvents(Model& model, Findings& findings) : model_{model}, findings_{findings} {}
 
-    void enqueued(const Command& command);
+    void enqueued(const Command& command) {
+        if (!command.prerequisites.gates.empty()) gated(command);
+    }
     /// Call again whenever a user event is set: the call may now be behind another.
     void waiting(const Wait& wait);
     /// A callback or a poll depends on `position`.
@@ -41,7 +43,9 @@ private:
     Waiters* escalate(const Blockage& blockage, Urgency urgency);
     Draft describe(Fault fault, const Waiters& waiters) const;
     void publish(Waiters& waiters, Draft draft, Announce announce);
-    void released_unset(const Gate& gate, SiteId site);
+    [[gnu::noinline]] void gated(const Command& command);
+    [[gnu::noinline]] void check_release(const Object& object, SiteId site);
+    [[gnu::noinline]] void released_unset(const Gate& gate, SiteId site);
     Position blocked_command(const Object& object) const;
 
     Model& model_;

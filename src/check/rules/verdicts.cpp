@@ -18,7 +18,7 @@ bool Verdicts::decide(Suspicion& suspicion) {
 
     // The earlier command, or the map, may be what is held back; the later one can then run first.
     const Position& start = suspicion.mapping ? suspicion.mapping->map : earlier;
-    if (later.blockage() || start.blockage()) return false;
+    if (later.blocked() || start.blocked()) return false;
 
     Draft& finding = suspicion.finding;
     if (later.at.seen_complete() || (earlier && earlier.at.seen_complete())) {

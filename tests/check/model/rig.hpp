@@ -10,10 +10,12 @@ using namespace cleat::model;
 class StillHost final : public Host {
 public:
     Time now() override { return time; }
-    void keep_unique(Handle /*handle*/) override { ++kept; }
+    void keep_unique(Handle /*handle*/, bool /*is_event*/) override { ++kept; }
     void let_go(Handle /*handle*/) override { --kept; }
     Fate fate(Handle /*handle*/) override { return Fate::unknown; }
-    std::optional<std::uint64_t> digest(const Region& /*memory*/) override { return std::nullopt; }
+    std::optional<std::uint64_t> digest(const Region& /*memory*/, bool /*surely_mapped*/) override {
+        return std::nullopt;
+    }
     FrameMark frame_holding(std::uint64_t /*address*/) override { return {}; }
     bool frame_ended(FrameMark /*frame*/) override { return false; }
     void watch_frees(std::uint64_t /*address*/) override {}

@@ -62,7 +62,7 @@ REPORTS(svm, set_as_an_argument_after_its_free, "error[svm-misuse]") {
     clSetKernelArgSVMPointer(w.kernel("bump"), 0, pointer);  // here
 }
 
-REPORTS(svm, used_with_another_context, "error[svm-misuse] *[failed-call]") {
+REPORTS(svm, used_with_another_context, "error[svm-misuse] ") {
     void* pointer = owned_svm(w);
     cl_context context = clCreateContext(nullptr, 1, &w.device, nullptr, nullptr, nullptr);
     cl_command_queue queue = clCreateCommandQueue(context, w.device, 0, nullptr);
@@ -140,8 +140,8 @@ REPORTS(usm, copy_races_with_a_kernel, "warning[race]") {
     cl_kernel kernel = w.kernel("bump");
     ok(EXTENSION(clSetKernelArgMemPointerINTEL)(kernel, 0, pointer));
     launch(w.q, kernel);
-    ok(EXTENSION(clEnqueueMemcpyINTEL)(w.queue(), CL_TRUE, w.host.data(), pointer, bytes, 0, nullptr,
-                                       nullptr));  // here
+    const auto copy = EXTENSION(clEnqueueMemcpyINTEL);
+    ok(copy(w.queue(), CL_TRUE, w.host.data(), pointer, bytes, 0, nullptr, nullptr));  // here
     ok(clFinish(w.q));
     ok(EXTENSION(clMemFreeINTEL)(w.context, pointer));
 }

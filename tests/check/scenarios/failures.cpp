@@ -65,10 +65,12 @@ SILENT(failed_call, work_group_sizes_tried_downwards_and_upwards) {
 }
 
 SILENT(failed_call, build_tried_with_other_options) {
-    cl_program program = w.new_program("kernel void tuned(global int* out) { *out = VALUE; }");
-    require(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr) == CL_BUILD_PROGRAM_FAILURE);
-    ok(clBuildProgram(program, 0, nullptr, "-DVALUE=1", nullptr, nullptr));
-    ok(clReleaseProgram(program));
+    for (const char* options : {"", "-DVALUE=1"}) {
+        cl_program program = w.new_program("kernel void tuned(global int* out) { *out = VALUE; }");
+        require((clBuildProgram(program, 0, nullptr, options, nullptr, nullptr) != CL_SUCCESS) ==
+                (*options == '\0'));
+        ok(clReleaseProgram(program));
+    }
 }
 
 SILENT(failed_call, stale_binary_and_then_source) {

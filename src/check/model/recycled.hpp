@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <new>
+#include <utility>
+
+namespace cleat::model {
+
+/// A base for objects that are made for every command. Their memory goes round a short list, since
+/// taking it from malloc each time would scatter the driver's heap and slow the driver down.
+template <class T>
+class Recycled {
+public:
+    static void* operator new(std::size_t size) {
+        if (!spare_) return ::operator new(size);
+        --spares_;
+        return std::exchange(spare_, spare_->next);
+    }
+
+    static void operator delete(void* memory) {
+        constexpr std::size_t most_spares = 1024;
+        if (spares_ == most_spares) {
+            ::operator delete(memory);
+            return;
+        }
+        ++spares_;
+        spare_ = new (memory) Spare{spare_};
+    }
+
+    /// Drops the list, which another thread may have been changing when the process forked.
+    static void forget_spares() {
+        spare_ = nullptr;
+        spares_ = 0;
+    }
+
+private:
+    struct Spare {
+        Spare* next;
+    };
+
+    static inline Spare* spare_ = nullptr;
+    static inline std::size_t spares_ = 0;
+};
+
+}  // namespace cleat::model
