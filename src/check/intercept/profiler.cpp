@@ -3,48 +3,71 @@
 #include "check/intercept/queries.hpp"
 
 namespace cleat::intercept {
+namespace {
+
+void read_times(cl_event event, wire::Command& record) {
+    record.queued = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED);
+    record.started = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
+    record.finished = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+}
+
+}  // namespace
+
+bool Profiler::can_time(Session& session, cl_device_id device) const {
+    if (!on_) return false;
+    // A bad handle is for the call itself to refuse.
+    const model::Object* known = session.checker().model.objects.find(device);
+    if (!known || known->type != model::Type::device) return true;
+    if (known->origin == model::Object::Origin::created && known->references <= 0) return true;
+    return session.ask_driver(
+        [&] { return ask<std::size_t>(clGetDeviceInfo, device, CL_DEVICE_PROFILING_TIMER_RESOLUTION) != 0; });
+}
+
+void Profiler::queue_created(const void* queue, bool timed) {
+    if (timed) {
+        timed_queues_.insert(queue);
+    } else {
+        timed_queues_.erase(queue);
+    }
+}
 
 void Profiler::follow(Session& session, cl_event event, bool shared, const void* queue, wire::Id command) {
-    if (command == 0) {
+    if (command == 0 || !timed_queues_.contains(queue)) {
         if (!shared) session.ask_driver([&] { return clReleaseEvent(event); });
         return;
     }
     if (shared) session.ask_driver([&] { return clRetainEvent(event); });
-    followed_.push_back({event, queue, command});
-    if (followed_.size() < collect_at_) return;
-    collect(session);
-    collect_at_ = (2 * followed_.size()) + 1024;
+    followed_[queue].push_back({event, command});
+    if (++follows_ % 1024 == 0) collect(session);
 }
 
 void Profiler::collect_now(Session& session, const void* abandoned) {
     // A driver may hold an event's lock while it runs a callback.
     if (!session.thread().callback.description.empty()) return;
-    std::vector<Followed> taken = std::exchange(followed_, {});
+    auto taken = std::exchange(followed_, {});
     const wire::Writer& journal = session.process().journal;
     session.ask_driver([&] {
-        // Asking about every command of a long backlog at each call would take quadratic time.
-        constexpr std::size_t most_unfinished_asked = 64;
-        std::size_t unfinished = 0;
-        return std::erase_if(taken, [&](const Followed& one) {
-            auto& record = journal.at<wire::Command>(one.command);
-            const bool given_up = one.queue == abandoned;
-            if (unfinished > most_unfinished_asked && record.synchronized == 0 && !given_up) return false;
-            if (ask<cl_int>(clGetEventInfo, one.event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE) {
-                ++unfinished;
-                if (!given_up) return false;
-            } else {
-                record.queued =
-                    ask<cl_ulong>(clGetEventProfilingInfo, one.event, CL_PROFILING_COMMAND_QUEUED);
-                record.started =
-                    ask<cl_ulong>(clGetEventProfilingInfo, one.event, CL_PROFILING_COMMAND_START);
-                record.finished = ask<cl_ulong>(clGetEventProfilingInfo, one.event, CL_PROFILING_COMMAND_END);
-            }
-            clReleaseEvent(one.event);
-            return true;
-        });
+        for (auto& [queue, commands] : taken) collect_queue(journal, commands, queue == abandoned);
+        return std::erase_if(taken, [](const auto& entry) { return entry.second.empty(); });
     });
-    taken.insert(taken.end(), followed_.begin(), followed_.end());
-    followed_ = std::move(taken);
+    for (auto& [queue, commands] : taken) followed_[queue].splice(followed_[queue].begin(), commands);
+}
+
+void Profiler::collect_queue(const wire::Writer& journal, std::list<Followed>& commands, bool abandoned) {
+    // Going through a long backlog at each call would take quadratic time.
+    constexpr std::size_t most_unfinished = 16;
+    std::size_t unfinished = 0;
+    for (auto one = commands.begin(); one != commands.end() && unfinished < most_unfinished;) {
+        if (ask<cl_int>(clGetEventInfo, one->event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
+            read_times(one->event, journal.at<wire::Command>(one->command));
+        } else if (!abandoned) {
+            ++unfinished;
+            ++one;
+            continue;
+        }
+        clReleaseEvent(one->event);
+        one = commands.erase(one);
+    }
 }
 
 std::vector<cl_queue_properties> with_profiling(const cl_queue_properties* properties) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <list>
+#include <map>
+#include <set>
 #include <vector>
 
 #include "check/intercept/opencl.hpp"
-#include "check/wire/journal.hpp"
+#include "check/wire/writer.hpp"
 
 namespace cleat::intercept {
 
@@ -20,6 +23,11 @@ public:
 
     bool on() const { return on_; }
 
+    /// False for a device with no clock, whose queues are left as they are. On Rusticl 22, which has none,
+    /// even a finished command's event keeps its buffers alive.
+    bool can_time(Session& session, cl_device_id device) const;
+    void queue_created(const void* queue, bool timed);
+
     /// Takes over the reference to the event, or takes one of its own if that is the program's.
     void follow(Session& session, cl_event event, bool shared, const void* queue, wire::Id command);
 
@@ -31,15 +39,16 @@ public:
 private:
     struct Followed {
         cl_event event;
-        const void* queue;
         wire::Id command;
     };
 
     void collect_now(Session& session, const void* abandoned);
+    static void collect_queue(const wire::Writer& journal, std::list<Followed>& commands, bool abandoned);
 
     bool on_;
-    std::vector<Followed> followed_;
-    std::size_t collect_at_ = 0;
+    std::set<const void*> timed_queues_;
+    std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.
+    std::size_t follows_ = 0;
 };
 
 /// A queue's list of properties with profiling switched on.

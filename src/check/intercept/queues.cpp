@@ -7,7 +7,7 @@ using model::Queue;
 
 /// `asked_for_profiling` is what the program wanted, and `given` its list of properties.
 void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool asked_for_profiling,
-               std::span<const cl_queue_properties> given) {
+               bool timed, std::span<const cl_queue_properties> given) {
     std::string device_name;
     const auto [properties, device] = call.ask_driver([&] {
         auto* const own_device = ask<cl_device_id>(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
@@ -24,7 +24,8 @@ void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool 
     const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
     const auto object = new_object<Queue>(queue, context, objects.next_queue_number(), in_order);
     object->profiling = asked_for_profiling;
-    object->profiling_added = call.process().profiler.on() && !asked_for_profiling;
+    object->profiling_added = timed && !asked_for_profiling;
+    call.process().profiler.queue_created(queue, timed);
     object->given_properties.assign(given.begin(), given.end());
     object->device_name = call.process().journal.text(device_name);
     object->identity = model::mix({model::address_of(device), properties});
@@ -35,16 +36,18 @@ void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool 
 
 cl_command_queue create_queue(Call& call, decltype(clCreateCommandQueue)* next, cl_context context,
                               cl_device_id device, cl_command_queue_properties properties, cl_int* code) {
+    const bool timed = call.process().profiler.can_time(call, device);
     const auto add = [&](cl_command_queue queue, model::Object* parent) {
-        add_queue(call, queue, parent, (properties & CL_QUEUE_PROFILING_ENABLE) != 0, {});
+        add_queue(call, queue, parent, (properties & CL_QUEUE_PROFILING_ENABLE) != 0, timed, {});
     };
-    const cl_command_queue_properties extra = call.process().profiler.on() ? CL_QUEUE_PROFILING_ENABLE : 0;
+    const cl_command_queue_properties extra = timed ? CL_QUEUE_PROFILING_ENABLE : 0;
     return create_and_add(call, add, next, context, device, properties | extra, code);
 }
 
 cl_command_queue create_queue_with_properties(Call& call, decltype(clCreateCommandQueueWithProperties)* next,
                                               cl_context context, cl_device_id device,
                                               const cl_queue_properties* properties, cl_int* code) {
+    const bool timed = call.process().profiler.can_time(call, device);
     const auto add = [&](cl_command_queue queue, model::Object* parent) {
         std::size_t length = 0;
         bool profiling = false;
@@ -52,10 +55,9 @@ cl_command_queue create_queue_with_properties(Call& call, decltype(clCreateComma
             if (properties[length] == CL_QUEUE_PROPERTIES)
                 profiling = (properties[length + 1] & CL_QUEUE_PROFILING_ENABLE) != 0;
         }
-        add_queue(call, queue, parent, profiling, {properties, properties ? length + 1 : 0});
+        add_queue(call, queue, parent, profiling, timed, {properties, properties ? length + 1 : 0});
     };
-    if (!call.process().profiler.on())
-        return create_and_add(call, add, next, context, device, properties, code);
+    if (!timed) return create_and_add(call, add, next, context, device, properties, code);
     const std::vector<cl_queue_properties> extended = with_profiling(properties);
     return create_and_add(call, add, next, context, device, extended.data(), code);
 }
