@@ -11,6 +11,7 @@ endfunction()
 add_subject(command-subject subject.c -O0)
 add_subject(command-subject-optimized subject.c -O2)
 target_link_options(command-subject-optimized PRIVATE -no-pie)
+add_subject(command-subject-recorded recorded.c -O0)
 add_subject(command-subject-bindings bindings.cpp -O1)
 
 add_executable(command-tests
@@ -19,8 +20,12 @@ add_executable(command-tests
     journal_test.cpp
     launch_test.cpp
     merge_test.cpp
+    page_test.cpp
+    recording_test.cpp
     suppressions_test.cpp
-    symbols_test.cpp)
+    symbols_test.cpp
+    timeline_test.cpp
+    tools_test.cpp)
 set_target_properties(command-tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Most of these tests' cost is their build.
@@ -32,9 +37,11 @@ target_compile_definitions(command-tests PRIVATE
     CLEAT_SUBJECT="$<TARGET_FILE:command-subject>"
     CLEAT_OPTIMIZED_SUBJECT="$<TARGET_FILE:command-subject-optimized>"
     CLEAT_BINDINGS_SUBJECT="$<TARGET_FILE:command-subject-bindings>"
+    CLEAT_RECORDED_SUBJECT="$<TARGET_FILE:command-subject-recorded>"
     CLEAT_PROGRAM_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(command-tests PRIVATE
     cleat-report cleat-test-support GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 add_dependencies(command-tests
-    cleat-cli cleat-demo command-subject command-subject-optimized command-subject-bindings)
+    cleat-cli cleat-demo command-subject command-subject-optimized command-subject-bindings
+    command-subject-recorded)
 gtest_discover_tests(command-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -13,6 +13,7 @@ using Words = std::vector<std::string>;
 
 inline const std::string cleat_path = CLEAT_COMMAND;
 inline const std::string subject = CLEAT_SUBJECT;
+inline const std::string recorded_subject = CLEAT_RECORDED_SUBJECT;
 
 /// The number of the line of a test program that ends in "// mark: NAME".
 inline int marked_line(const std::string& name, const std::string& program = "subject.c") {

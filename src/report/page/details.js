@@ -2,7 +2,9 @@
 
 const MOST_HISTORIES = 3;
 
-function listed(nodes) { return nodes.flatMap((node, index) => index > 0 ? [', ', node] : [node]); }
+function listed(nodes) {
+    return nodes.flatMap((node, index) => index > 0 ? [', ', node] : [node]);
+}
 
 function commandElement(process, command) {
     const {commands, holds, waitLists} = process;
@@ -15,23 +17,24 @@ function commandElement(process, command) {
             ['started', commands.started, 'unknown', []],
             [
                 'finished', commands.finished, 'unknown',
-                commands.started[command] === NONE
-                    ? []
-                    : [`ran ${formatDuration(commands.finished[command] - commands.started[command])}`]
+                commands.started[command] === NONE ?
+                    [] :
+                    [`ran ${formatDuration(commands.finished[command] - commands.started[command])}`]
             ],
             [
                 'known to the host', commands.synchronized, 'never',
                 siteCell(commands.synchronized_at[command])
             ],
-        ].map(([name, times, otherwise, more]) =>
-                  element(
-                      'tr', element('th', name),
-                      element('td.number', times[command] === NONE ? otherwise : formatTime(times[command])),
-                      element('td', more)));
+        ]
+            .map(
+                ([name, times, otherwise, more]) => element(
+                    'tr', element('th', name),
+                    element('td.number', times[command] === NONE ? otherwise : formatTime(times[command])),
+                    element('td', more)));
 
     const own = rowsWhere(holds, row => holds.command[row] === command);
-    const awaited = hold => holds.awaited[hold] === NONE ? objectLink(process, holds.object[hold])
-                                                         : commandLink(process, holds.awaited[hold]);
+    const awaited = hold => holds.awaited[hold] === NONE ? objectLink(process, holds.object[hold]) :
+                                                           commandLink(process, holds.awaited[hold]);
     const relations =
         [
             ['waits for', own.filter(hold => holds.as [hold] === Hold.waitList), awaited],
@@ -43,13 +46,15 @@ function commandElement(process, command) {
         ].filter(([, rows]) => rows.length > 0)
             .map(([name, rows, linkTo]) => {
                 const most = 50;
-                const cell = element('td', listed(rows.slice(0, most).map(linkTo)),
-                                     rows.length > most && ` and ${formatCount(rows.length - most)} more`);
+                const cell = element(
+                    'td', listed(rows.slice(0, most).map(linkTo)),
+                    rows.length > most && ` and ${formatCount(rows.length - most)} more`);
                 return element('tr', element('th', name), Object.assign(cell, {colSpan: 2}));
             });
-    return element('section.command', element('h2', process.commandTitle(command)),
-                   sourceElement(process.frame(commands.site[command])), element('table', stages, relations),
-                   stackElement(process.sites[commands.site[command]], 'stack'));
+    return element(
+        'section.command', element('h2', process.commandTitle(command)),
+        sourceElement(process.frame(commands.site[command])), element('table', stages, relations),
+        stackElement(process.sites[commands.site[command]], 'stack'));
 }
 
 /** The objects that were made where `object` was. */
@@ -63,13 +68,16 @@ function likeObjectsElement(process, object) {
     ];
     const rowAt = index => {
         const row = rows[index];
-        return element('tr', element('td', objectLink(process, row)),
-                       [objects.time[row], lifetimes.let_go[row], lifetimes.deleted[row]].map(timeCell));
+        return element(
+            'tr', element('td', objectLink(process, row)),
+            [objects.time[row], lifetimes.let_go[row], lifetimes.deleted[row]].map(timeCell));
     };
-    return element('section.like',
-                   element('h2', `${counted(rows.length, 'object')} from `,
-                           placeElement(process.frame(objects.site[object]))),
-                   longTable(headings, rows.length, rowAt));
+    return element(
+        'section.like',
+        element(
+            'h2', `${counted(rows.length, 'object')} from `,
+            placeElement(process.frame(objects.site[object]))),
+        longTable(headings, rows.length, rowAt));
 }
 
 /** By the place that made them, with the unreleased first. */
@@ -86,16 +94,18 @@ function objectsElement(process) {
         const {rows, kept} = groups[index];
         const [first] = rows;
         const bytes = rows.reduce((sum, row) => sum + process.ownBytes(row), 0);
-        const name = rows.length === 1 ? objectLink(process, first)
-                                       : link(fragmentFor(process, 'like', objects.serial[first]),
-                                              counted(rows.length, process.text(objects.kind[first])));
-        return element('tr', element('td', name),
-                       element('td', placeElement(process.frame(objects.site[first]))),
-                       element('td.number', bytes > 0 && formatBytes(bytes)),
-                       element('td.number.error', kept > 0 && formatCount(kept)));
+        const name = rows.length === 1 ? objectLink(process, first) :
+                                         link(
+                                             fragmentFor(process, 'like', objects.serial[first]),
+                                             counted(rows.length, process.text(objects.kind[first])));
+        return element(
+            'tr', element('td', name), element('td', placeElement(process.frame(objects.site[first]))),
+            element('td.number', bytes > 0 && formatBytes(bytes)),
+            element('td.number.error', kept > 0 && formatCount(kept)));
     };
-    return element('section.objects', element('h2', `Objects of ${process.name}`),
-                   longTable(headings, groups.length, rowAt));
+    return element(
+        'section.objects', element('h2', `Objects of ${process.name}`),
+        longTable(headings, groups.length, rowAt));
 }
 
 function findingDetails(finding, processes, marks) {
@@ -105,8 +115,9 @@ function findingDetails(finding, processes, marks) {
     const process = processes.find(each => each.index === finding.process);
     if (!process) return [summary];
     if (finding.commands.length > 0)
-        summary.append('; the finding names ',
-                       ...listed(finding.commands.map(command => commandLink(process, command))));
+        summary.append(
+            '; the finding names ',
+            ...listed(finding.commands.map(command => commandLink(process, command))));
     summary.append('.');
     if (finding.objects.length === 0)
         return [summary, finding.commands.map(command => commandElement(process, command))].flat();
@@ -125,10 +136,9 @@ function detailsFor(choice, processes, marks) {
 
 function showDetails(choice, processes, marks) {
     const sections = detailsFor(choice, processes, marks);
-    const lead = sections
-        ? element('nav', link('#', 'All objects'))
-        : element('p.faint',
-                  'Choose a finding, a command or an object. The wheel zooms, and dragging moves.');
+    const lead = sections ?
+        element('nav', link('#', 'All objects')) :
+        element('p.faint', 'Choose a finding, a command or an object. The wheel zooms, and dragging moves.');
     byId('details').replaceChildren(lead, ...(sections ?? processes.map(objectsElement)));
     byId('details').scrollTop = 0;
 }

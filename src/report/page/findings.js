@@ -1,6 +1,8 @@
 // The list of findings.
 
-function sourceElement(frame) { return frame?.source ? element('code.source', frame.source) : null; }
+function sourceElement(frame) {
+    return frame?.source ? element('code.source', frame.source) : null;
+}
 
 function stackElement(site, title) {
     if (!site || site.stack.length === 0) return element('span', title);
@@ -10,8 +12,9 @@ function stackElement(site, title) {
 
 function siteElement(site, index) {
     const frame = headlineOf(site);
-    return element(index === 0 ? 'div.site' : 'div.site.more', placeElement(frame), sourceElement(frame),
-                   element('div.more', stackElement(site, site.action)));
+    return element(
+        index === 0 ? 'div.site' : 'div.site.more', placeElement(frame), sourceElement(frame),
+        element('div.more', stackElement(site, site.action)));
 }
 
 function frequencyOf(finding) {
@@ -40,8 +43,9 @@ function findingElement(finding, index) {
 }
 
 function waitElement(wait) {
-    return element('article.finding', element('h2', element('span.rule.warning', 'waiting'), wait.message),
-                   wait.sites.map(siteElement));
+    return element(
+        'article.finding', element('h2', element('span.rule.warning', 'waiting'), wait.message),
+        wait.sites.map(siteElement));
 }
 
 /** Without a timeline there is nothing to choose a finding for, so all are shown whole. */

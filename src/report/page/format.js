@@ -15,7 +15,9 @@ function element(selector, ...children) {
     return node;
 }
 
-function link(href, ...children) { return Object.assign(element('a', ...children), {href}); }
+function link(href, ...children) {
+    return Object.assign(element('a', ...children), {href});
+}
 
 /** A table that shows only its first and last rows until more are asked for. */
 function longTable(headings, count, rowAt) {
@@ -42,7 +44,9 @@ function longTable(headings, count, rowAt) {
 
 const formatCount = count => count.toLocaleString('en');
 
-function counted(count, noun) { return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`; }
+function counted(count, noun) {
+    return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+}
 
 /** With as many digits as tell times apart that differ by `step` nanoseconds. */
 function formatTime(time, step = 1000) {
@@ -64,12 +68,14 @@ const formatDuration = duration => inLargestUnit(duration, 1000, ['ns', 'µs', '
 const formatBytes = bytes => inLargestUnit(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'TiB']);
 const fileName = path => path.slice(path.lastIndexOf('/') + 1);
 
-function headlineOf(site) { return site?.stack.find(frame => frame.own) ?? site?.stack[0]; }
+function headlineOf(site) {
+    return site?.stack.find(frame => frame.own) ?? site?.stack[0];
+}
 
 function formatPlace(frame) {
     if (!frame) return 'an unknown place';
-    const where = frame.line ? `${fileName(frame.file ?? '')}:${frame.line}`
-                             : `${frame.module ?? ''}+0x${frame.offset.toString(16)}`;
+    const where = frame.line ? `${fileName(frame.file ?? '')}:${frame.line}` :
+                               `${frame.module ?? ''}+0x${frame.offset.toString(16)}`;
     return frame.function ? `${where} in ${frame.function}` : where;
 }
 

@@ -93,8 +93,8 @@ function historyElement(process, object) {
         // A call's bar lasts while the program then holds a reference.
         const until = step.holder ? step.until : step.references > 0 ? lifetimes.let_go[object] : step.time;
         const bar = element(step.holder ? 'div' : 'div.own');
-        Object.assign(bar.style,
-                      {left: share(step.time - born), width: share(process.orEnd(until) - step.time)});
+        Object.assign(
+            bar.style, {left: share(step.time - born), width: share(process.orEnd(until) - step.time)});
         return element(
             'tr', element('td.number', formatTime(step.time)),
             element('td', step.holder ? ['held by ', ...step.holder()] : element('b', step.words)),
@@ -109,9 +109,11 @@ function historyElement(process, object) {
     const parent = objects.parent[object];
     return element(
         'section.history',
-        element('h2', process.objectName(object),
-                objects.bytes[object] > 0 && `, ${formatBytes(objects.bytes[object])}`),
-        element('p.ending', endingOf(process, object, steps),
-                parent !== NONE && element('span.faint', ' It holds ', objectLink(process, parent), '.')),
+        element(
+            'h2', process.objectName(object),
+            objects.bytes[object] > 0 && `, ${formatBytes(objects.bytes[object])}`),
+        element(
+            'p.ending', endingOf(process, object, steps),
+            parent !== NONE && element('span.faint', ' It holds ', objectLink(process, parent), '.')),
         longTable(headings, steps.length, rowAt));
 }

@@ -15,8 +15,8 @@ function nearestRow(painter, x, rows, begin, end) {
 
 function commandHit(process, command) {
     const {started, finished, site} = process.commands;
-    const ran = started[command] === NONE ? 'no device times'
-                                          : `ran ${formatDuration(finished[command] - started[command])}`;
+    const ran = started[command] === NONE ? 'no device times' :
+                                            `ran ${formatDuration(finished[command] - started[command])}`;
     return {
         text: `${process.commandTitle(command)}, ${ran}\n${formatPlace(process.frame(site[command]))}`,
         fragment: commandFragment(process, command),
@@ -28,7 +28,9 @@ function commandColour(process, command) {
 }
 
 class HeadingLane {
-    constructor(process) { Object.assign(this, {process, height: 22}); }
+    constructor(process) {
+        Object.assign(this, {process, height: 22});
+    }
 
     drawLabel(painter) {
         painter.box(0, this.top, painter.width, this.height, 'panel');
@@ -42,7 +44,7 @@ class HeadingLane {
 /** Waits, callbacks and builds above, and enqueue calls below. */
 class ThreadLane {
     constructor(process, thread, spans, commands) {
-        Object.assign(this, {process, thread, spans, commands, height: 50});
+        Object.assign(this, {process, thread, spans, commands, height: commands.length > 0 ? 50 : 38});
         this.spanTimes = {
             begin: row => process.spans.time[row],
             end: row => process.orEnd(process.spans.end[row])
@@ -53,7 +55,9 @@ class ThreadLane {
         };
     }
 
-    get callsY() { return this.top + 38; }
+    get callsY() {
+        return this.top + 38;
+    }
 
     spanName(span) {
         const kind = SPAN_KINDS[this.process.spans.what[span]];
@@ -62,8 +66,8 @@ class ThreadLane {
 
     drawLabel(painter) {
         painter.text(`thread ${this.thread}`, 10, this.top + 26, 'ink', {bold: true});
-        painter.text('in', GUTTER - 8, this.top + 26, 'faint', {align: 'right'});
-        painter.text('enqueues', GUTTER - 8, this.callsY + 3, 'faint', {align: 'right'});
+        if (this.commands.length > 0)
+            painter.text('enqueues', GUTTER - 8, this.callsY + 3, 'faint', {align: 'right'});
     }
 
     draw(painter, marks) {
@@ -73,12 +77,13 @@ class ThreadLane {
             colour: span => marks.spans.has(span) ? 'chosen' : SPAN_KINDS[process.spans.what[span]],
             label: span => this.spanName(span),
         });
-        painter.bars(this.commands, this.callsY, 7,
-                     {...this.callTimes, colour: row => commandColour(process, row)});
-        painter.bars(this.commands.filter(row => marks.commands[row] === Mark.named), this.callsY, 7,
-                     {...this.callTimes, colour: () => 'chosen', leastShade: 1});
-        this.drawPins(painter,
-                      marks.pins.filter(pin => pin.thread === this.thread).sort((a, b) => a.time - b.time));
+        painter.bars(
+            this.commands, this.callsY, 7, {...this.callTimes, colour: row => commandColour(process, row)});
+        painter.bars(
+            this.commands.filter(row => marks.commands[row] === Mark.named), this.callsY, 7,
+            {...this.callTimes, colour: () => 'chosen', leastShade: 1});
+        this.drawPins(
+            painter, marks.pins.filter(pin => pin.thread === this.thread).sort((a, b) => a.time - b.time));
     }
 
     drawPins(painter, pins) {
@@ -108,9 +113,9 @@ class ThreadLane {
         }
         const span = nearestRow(painter, x, this.spans, spanTimes.begin, spanTimes.end);
         if (span === undefined) return undefined;
-        const lasted = process.spans.end[span] === NONE
-            ? 'never returned'
-            : formatDuration(spanTimes.end(span) - spanTimes.begin(span));
+        const lasted = process.spans.end[span] === NONE ?
+            'never returned' :
+            formatDuration(spanTimes.end(span) - spanTimes.begin(span));
         return {
             text: `${this.spanName(span)}, ${lasted}\n${formatPlace(process.frame(process.spans.site[span]))}`
         };

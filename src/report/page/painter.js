@@ -17,8 +17,12 @@ class Painter {
         this.opacity = 1;
     }
 
-    x(time) { return GUTTER + (time - this.view.begin) * this.scale; }
-    time(x) { return this.view.begin + (x - GUTTER) / this.scale; }
+    x(time) {
+        return GUTTER + (time - this.view.begin) * this.scale;
+    }
+    time(x) {
+        return this.view.begin + (x - GUTTER) / this.scale;
+    }
 
     use(colour, opacity = 1) {
         this.context.fillStyle = this.context.strokeStyle = this.colours[colour];
@@ -30,7 +34,9 @@ class Painter {
         this.context.fillRect(x, y, width, height);
     }
 
-    textWidth(words) { return this.context.measureText(words).width; }
+    textWidth(words) {
+        return this.context.measureText(words).width;
+    }
 
     /** Cuts the text to fit `room`. */
     text(words, x, y, colour, {room = Infinity, align = 'left', bold = false} = {}) {
@@ -68,8 +74,9 @@ class Painter {
                 [lastLeft, lastRight] = [Math.round(left), Math.round(right)];
                 this.box(from, y, right - from - (right - from > 5 ? 1 : 0), height, colour(row), opacity);
                 if (label && right - from > 30) {
-                    this.text(label(row), from + 4, y + height / 2 + 0.5, opacity < 1 ? 'ink' : 'paper',
-                              {room: right - from - 8});
+                    this.text(
+                        label(row), from + 4, y + height / 2 + 0.5, opacity < 1 ? 'ink' : 'paper',
+                        {room: right - from - 8});
                 }
             }
         }
@@ -105,7 +112,9 @@ class Painter {
         context.stroke();
     }
 
-    clampX(x, margin = 0) { return Math.min(Math.max(x, GUTTER - margin), this.width + margin); }
+    clampX(x, margin = 0) {
+        return Math.min(Math.max(x, GUTTER - margin), this.width + margin);
+    }
 
     arrow({fromTime, fromY, toTime, toY}, colour, opacity) {
         const {context} = this;
@@ -116,8 +125,8 @@ class Painter {
         context.lineWidth = 1.2;
         context.beginPath();
         context.moveTo(fromX, fromY);
-        context.bezierCurveTo(fromX, fromY + (toY === fromY ? -bend : bend), toX, toY - bend, toX,
-                              toY - 5 * down);
+        context.bezierCurveTo(
+            fromX, fromY + (toY === fromY ? -bend : bend), toX, toY - bend, toX, toY - 5 * down);
         context.stroke();
         this.triangle(toX, toY, down);
     }

@@ -63,10 +63,18 @@ class Process {
         this.queueOfObject = new Map(Array.from(this.queues.object, (object, queue) => [object, queue]));
     }
 
-    text(row) { return this.texts[row] ?? ''; }
-    call(site) { return this.sites[site]?.call ?? 'an unknown call'; }
-    frame(site) { return headlineOf(this.sites[site]); }
-    orEnd(time) { return time === NONE ? this.end : time; }
+    text(row) {
+        return this.texts[row] ?? '';
+    }
+    call(site) {
+        return this.sites[site]?.call ?? 'an unknown call';
+    }
+    frame(site) {
+        return headlineOf(this.sites[site]);
+    }
+    orEnd(time) {
+        return time === NONE ? this.end : time;
+    }
 
     /** When a command let go of what it holds, as far as is known. */
     over(command) {
@@ -82,8 +90,8 @@ class Process {
 
     commandName(command) {
         const {kernel, site} = this.commands;
-        return kernel[command] === NONE ? this.call(site[command]).replace('clEnqueue', '')
-                                        : this.text(kernel[command]);
+        return kernel[command] === NONE ? this.call(site[command]).replace('clEnqueue', '') :
+                                          this.text(kernel[command]);
     }
 
     commandTitle(command) {

@@ -16,8 +16,8 @@ class QueueLane {
         const tracks = [[]];
         this.trackOf = new Map();
         for (const row of commands.sort((a, b) => this.times.begin(a) - this.times.begin(b))) {
-            let track = tracks.findIndex(rows => rows.length === 0 ||
-                                             this.times.end(rows.at(-1)) <= this.times.begin(row));
+            let track = tracks.findIndex(
+                rows => rows.length === 0 || this.times.end(rows.at(-1)) <= this.times.begin(row));
             if (track === NONE) track = tracks.length < most ? tracks.push([]) - 1 : most - 1;
             tracks[track].push(row);
             if (track > 0) this.trackOf.set(row, track);
@@ -25,20 +25,30 @@ class QueueLane {
         return tracks;
     }
 
-    get enqueuedY() { return this.top + 10; }
-    get flushedY() { return this.top + 27; }
-    trackY(track) { return this.top + 44 + track * (BAR + 1); }
-    barY(command) { return this.trackY(this.trackOf.get(command) ?? 0); }
+    get enqueuedY() {
+        return this.top + 10;
+    }
+    get flushedY() {
+        return this.top + 27;
+    }
+    trackY(track) {
+        return this.top + 44 + track * (BAR + 1);
+    }
+    barY(command) {
+        return this.trackY(this.trackOf.get(command) ?? 0);
+    }
 
     drawLabel(painter) {
         const {queues, objects} = this.process;
         const running = this.untimed.length === this.commands.length ? 'pending' : 'running';
         painter.text(`queue ${queues.number[this.queue]}`, 10, this.enqueuedY + 2, 'ink', {bold: true});
-        painter.text(this.process.text(objects.name[queues.object[this.queue]]), 10, this.flushedY + 1,
-                     'faint', {room: 100});
+        painter.text(
+            this.process.text(objects.name[queues.object[this.queue]]), 10, this.flushedY + 1, 'faint',
+            {room: 100});
         if (!queues.in_order[this.queue]) painter.text('out of order', 10, this.flushedY + 16, 'faint');
-        for (const [words, y] of [['enqueued', this.enqueuedY], ['flushed', this.flushedY],
-                                  [running, this.trackY(0) + BAR / 2]]) {
+        for (const [words, y] of [
+                 ['enqueued', this.enqueuedY], ['flushed', this.flushedY],
+                 [running, this.trackY(0) + BAR / 2]]) {
             painter.text(words, GUTTER - 8, y, 'faint', {align: 'right'});
         }
     }
@@ -50,8 +60,9 @@ class QueueLane {
         painter.lines('flushed', lineWidth, line => {
             for (const row of rows) {
                 if (!flushedFirst(row)) continue;
-                line(flushed[row], this.flushedY, started[row] === NONE ? flushed[row] : started[row],
-                     this.barY(row));
+                line(
+                    flushed[row], this.flushedY, started[row] === NONE ? flushed[row] : started[row],
+                    this.barY(row));
             }
         });
         painter.lines('unflushed', lineWidth, line => {
@@ -70,8 +81,8 @@ class QueueLane {
     drawBars(painter, isShown, colour, leastShade) {
         const style = {...this.times, colour, leastShade, label: row => this.process.commandName(row)};
         painter.bars(this.untimed.filter(isShown), this.trackY(0), BAR, {...style, opacity: 0.35});
-        this.tracks.forEach((rows, track) =>
-                                painter.bars(rows.filter(isShown), this.trackY(track), BAR, style));
+        this.tracks.forEach(
+            (rows, track) => painter.bars(rows.filter(isShown), this.trackY(track), BAR, style));
     }
 
     draw(painter, marks) {
@@ -89,8 +100,9 @@ class QueueLane {
 
         const {flushed} = process.commands;
         const at = row => flushed[row];
-        painter.bars(this.commands.filter(row => flushed[row] !== NONE), this.flushedY - 3, 7,
-                     {begin: at, end: at, colour: () => 'ink', leastShade: 0.8});
+        painter.bars(
+            this.commands.filter(row => flushed[row] !== NONE), this.flushedY - 3, 7,
+            {begin: at, end: at, colour: () => 'ink', leastShade: 0.8});
     }
 
     hit(painter, x, y) {
@@ -106,9 +118,9 @@ class QueueLane {
                 };
         }
         const track = Math.floor((y - this.trackY(0)) / (BAR + 1));
-        const command = track < 0
-            ? nearestRow(painter, x, this.commands, row => time[row], row => time[row])
-            : nearestRow(painter, x, this.tracks[track] ?? [], times.begin, times.end) ??
+        const command = track < 0 ?
+            nearestRow(painter, x, this.commands, row => time[row], row => time[row]) :
+            nearestRow(painter, x, this.tracks[track] ?? [], times.begin, times.end) ??
                 nearestRow(painter, x, this.untimed, times.begin, times.end);
         return command === undefined ? undefined : commandHit(process, command);
     }

@@ -18,8 +18,8 @@ function parseChoice(fragment, findings, processes) {
     const objectNamed = word =>
         words.has(word) ? found(objects.serial.indexOf(Number(words.get(word)))) : undefined;
     const [queue, place] = (words.get('command') ?? '').split('.').map(Number);
-    const command = found(commands.place.findIndex((each, row) => each === place &&
-                                                       queues.number[commands.queue[row]] === queue));
+    const command = found(commands.place.findIndex(
+        (each, row) => each === place && queues.number[commands.queue[row]] === queue));
     return {...choice, process, object: objectNamed('object'), like: objectNamed('like'), command};
 }
 
@@ -49,14 +49,19 @@ class Marks {
         this.commands = new Uint8Array(process.commands.count);
         this.spans = new Set();
         this.pins = [];
+        /** Not marked, but in view, so that the arrows to them are whole. */
+        this.dependents = [];
     }
 
-    mark(command, level) { this.commands[command] = Math.max(this.commands[command], level); }
+    mark(command, level) {
+        this.commands[command] = Math.max(this.commands[command], level);
+    }
 
-    markHolders(objects, level) {
+    markHolders(objects, level, withWaitLists = true) {
         const {holds, commands, queues} = this.process;
-        for (const hold of rowsWhere(holds, row => objects.has(holds.object[row])))
-            this.mark(holds.command[hold], level);
+        const counts = row =>
+            objects.has(holds.object[row]) && (withWaitLists || holds.as [row] !== Hold.waitList);
+        for (const hold of rowsWhere(holds, counts)) this.mark(holds.command[hold], level);
         for (const command of rowsWhere(commands, row => objects.has(queues.object[commands.queue[row]])))
             this.mark(command, level);
     }
@@ -85,18 +90,18 @@ class Marks {
         const takesPart = site => finding.keys.includes(sites[site]?.key);
         if (index === finding.process) {
             for (const command of finding.commands) this.mark(command, Mark.named);
-            for (const hold of waitLists) {
-                const waiting = holds.command[hold];
-                if (finding.commands.includes(holds.awaited[hold]) && takesPart(commands.site[waiting]))
-                    this.mark(waiting, Mark.named);
+            for (const hold of waitLists.filter(row => finding.commands.includes(holds.awaited[row]))) {
+                this.dependents.push(holds.command[hold]);
             }
-            for (const object of finding.objects) this.pinCalls(object, takesPart);
+            const isSetting = site => sites[site]?.call === 'clSetUserEventStatus';
+            for (const object of finding.objects)
+                this.pinCalls(object, site => takesPart(site) || isSetting(site));
             if (finding.commands.length === 0) this.markHolders(new Set(finding.objects), Mark.related);
         }
         if (finding.rule === 'leak') {
             const leaked =
                 rowsWhere(objects, row => takesPart(objects.site[row]) && lifetimes.let_go[row] === NONE);
-            this.markHolders(new Set(leaked), Mark.named);
+            this.markHolders(new Set(leaked), Mark.named, false);
             for (const object of leaked)
                 this.pins.push({time: objects.time[object], thread: objects.thread[object], label: ''});
             return;
@@ -124,7 +129,7 @@ class Marks {
     focus() {
         const {process} = this;
         const named = this.markedCommands(Mark.named);
-        const commands = named.length > 0 ? named : this.markedCommands();
+        const commands = named.length > 0 ? named.concat(this.dependents) : this.markedCommands();
         const times = this.pins.map(pin => pin.time);
         for (const command of commands)
             times.push(process.commands.time[command], process.orEnd(process.over(command)));

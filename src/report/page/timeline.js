@@ -38,7 +38,9 @@ class Timeline {
         this.requestDraw();
     }
 
-    showAll() { this.show(this.whole.begin, this.whole.end); }
+    showAll() {
+        this.show(this.whole.begin, this.whole.end);
+    }
 
     /** Keeps `time` where it is on the screen. */
     zoom(factor, time = (this.view.begin + this.view.end) / 2) {
@@ -70,7 +72,9 @@ class Timeline {
         return this.lanes.find(lane => y >= lane.top && y < lane.top + lane.height)?.hit(this.painter, x, y);
     }
 
-    requestDraw() { this.request ??= requestAnimationFrame(() => this.draw()); }
+    requestDraw() {
+        this.request ??= requestAnimationFrame(() => this.draw());
+    }
 
     draw() {
         this.request = undefined;
@@ -169,8 +173,9 @@ class Timeline {
         }
         if (Math.max(plain.length, chosen.length) > MOST_ARROWS) {
             const heading = this.lanes.find(lane => lane.process === process);
-            this.painter.text('zoom in to see dependency arrows', this.painter.width - 10, heading.top + 11,
-                              'faint', {align: 'right'});
+            this.painter.text(
+                'zoom in to see dependency arrows', this.painter.width - 10, heading.top + 11, 'faint',
+                {align: 'right'});
         }
     }
 
@@ -183,7 +188,7 @@ class Timeline {
         painter.box(x, top, painter.width - x, bottom - top, 'unflushed', 0.15);
         painter.box(x, top, 1, bottom - top, 'unflushed');
         const words = `recording limit: ${counted(process.dropped, 'later command')} dropped`;
-        painter.text(words, Math.max(x - 6, GUTTER + painter.textWidth(words) + 6), top + 9, 'ink',
-                     {align: 'right'});
+        painter.text(
+            words, Math.max(x - 6, GUTTER + painter.textWidth(words) + 6), top + 9, 'ink', {align: 'right'});
     }
 }
