@@ -5,13 +5,13 @@
 namespace cleat::detail {
 namespace {
 
-struct worker {
+struct pool_thread {
     worker_pool* pool = nullptr;
     bool ending = false;
     worker_pool::task follow_up;
 };
 
-thread_local worker* this_worker = nullptr;
+thread_local pool_thread* this_worker = nullptr;
 
 }  // namespace
 
@@ -49,7 +49,7 @@ void worker_pool::post(task work) {
 }
 
 void worker_pool::serve() {
-    worker self{this};
+    pool_thread self{this};
     this_worker = &self;
     std::unique_lock lock{mutex_};
     while (true) {
