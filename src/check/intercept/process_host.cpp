@@ -61,7 +61,7 @@ model::Time ProcessHost::now() {
 }
 
 void ProcessHost::keep_unique(model::Handle handle, bool is_event) { quarantine::watch(handle, is_event); }
-void ProcessHost::let_go(model::Handle handle) { quarantine::let_go(handle); }
+
 ProcessHost::Fate ProcessHost::fate(model::Handle handle) { return quarantine::fate(handle); }
 
 std::optional<std::uint64_t> ProcessHost::digest(const Region& memory, bool surely_mapped) {

@@ -9,7 +9,7 @@ class ProcessHost final : public model::Host {
 public:
     model::Time now() override;
     void keep_unique(model::Handle handle, bool is_event) override;
-    void let_go(model::Handle handle) override;
+
     Fate fate(model::Handle handle) override;
     std::optional<std::uint64_t> digest(const model::Region& memory, bool surely_mapped) override;
     model::FrameMark frame_holding(std::uint64_t address) override;

@@ -67,11 +67,6 @@ void watch(model::Handle handle, bool is_event) {
     entry_for(address).store(address | (is_event ? watched_event : watched_other), relaxed);
 }
 
-void let_go(model::Handle handle) {
-    const std::uintptr_t address = rounded(address_of(handle));
-    if (rounded(entry_for(address).load(relaxed)) == address) entry_for(address).store(0, relaxed);
-}
-
 model::Host::Fate fate(model::Handle handle) {
     using enum model::Host::Fate;
     const std::uintptr_t address = rounded(address_of(handle));

@@ -11,9 +11,6 @@ namespace cleat::intercept::quarantine {
 
 void watch(model::Handle handle, bool is_event);
 
-/// Ends the watch. A block that is held stays so until newer ones push it out.
-void let_go(model::Handle handle);
-
 model::Host::Fate fate(model::Handle handle);
 
 /// Tells whether the block is taken into quarantine, and so must not be freed.

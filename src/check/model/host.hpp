@@ -22,9 +22,9 @@ public:
 
     virtual Time now() = 0;
 
-    /// Keeps the address of a released object from being used again, until `let_go`.
+    /// Keeps the address of a released object from being used again, until newer ones displace it.
     virtual void keep_unique(Handle handle, bool is_event) = 0;
-    virtual void let_go(Handle handle) = 0;
+
     virtual Fate fate(Handle handle) = 0;
 
     /// A hash of the host's bytes, or of samples where they are many. None if they are not mapped.

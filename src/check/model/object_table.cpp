@@ -45,19 +45,14 @@ void ObjectTable::add(const Ref<Object>& object) {
         add_allocation(static_cast<Allocation*>(object.get()));
         return;
     }
-    Ref<Object>& slot = objects_[object->handle];
-    if (slot) host_.let_go(slot->handle);
-    slot = object;
+    objects_.insert_or_assign(object->handle, object);
 }
 
 void ObjectTable::add_allocation(const Ref<Allocation>& allocation) {
     const Range addresses = allocation->addresses();
     const Allocation* straddling = allocation_at(addresses.begin);
-    auto at = allocations_.lower_bound(straddling ? straddling->addresses().begin : addresses.begin);
-    while (at != allocations_.end() && at->first < addresses.end) {
-        host_.let_go(at->second->handle);
-        at = allocations_.erase(at);
-    }
+    const auto at = allocations_.lower_bound(straddling ? straddling->addresses().begin : addresses.begin);
+    allocations_.erase(at, allocations_.lower_bound(addresses.end));
     allocations_.emplace(addresses.begin, allocation);
 }
 
@@ -109,6 +104,9 @@ void ObjectTable::bury(Object& object) {
 
     const Ref<Object> oldest = std::move(graves.front());
     graves.pop_front();
+    // The next to go has left the cache by now.
+    for (std::size_t line = 0; line < sizeof(Event); line += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(graves.front().get()) + line, 1);
     if (--oldest->graves == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
 }
 
@@ -121,7 +119,6 @@ void ObjectTable::forget(Object& object) {
         if (found == objects_.end() || found->second != &object) return;
         objects_.erase(found);
     }
-    host_.let_go(object.handle);
 }
 
 bool ObjectTable::exists(const Object& object) {

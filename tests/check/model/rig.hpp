@@ -10,8 +10,8 @@ using namespace cleat::model;
 class StillHost final : public Host {
 public:
     Time now() override { return time; }
-    void keep_unique(Handle /*handle*/, bool /*is_event*/) override { ++kept; }
-    void let_go(Handle /*handle*/) override { --kept; }
+    void keep_unique(Handle /*handle*/, bool /*is_event*/) override {}
+
     Fate fate(Handle /*handle*/) override { return Fate::unknown; }
     std::optional<std::uint64_t> digest(const Region& /*memory*/, bool /*surely_mapped*/) override {
         return std::nullopt;
@@ -24,7 +24,6 @@ public:
     void lift(std::uint32_t /*guard*/) override {}
 
     Time time = 1;
-    long kept = 0;
 };
 
 struct Reported {

@@ -117,7 +117,9 @@ TEST(Handles, OnlySoManyDeadOnesAreKept) {
     Rig rig;
     Caller caller = rig.caller();
     for (int i = 0; i < 5000; ++i) rig.checker.release(caller, rig.buffer(64).handle, Type::memory);
-    EXPECT_EQ(rig.host.kept, 1024);
+    int kept = 0;
+    rig.checker.model.objects.for_each([&](const Object&) { ++kept; });
+    EXPECT_EQ(kept, 1024);
     EXPECT_THAT(rig.findings(), IsEmpty());
 }
 
