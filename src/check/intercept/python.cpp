@@ -10,7 +10,8 @@
 namespace cleat::intercept::python {
 namespace {
 
-constexpr std::size_t most_lines = 16;
+// PyOpenCL's arrays put some 15 frames of their own above the user's.
+constexpr std::size_t most_lines = 40;
 
 /// The parts of Python's C interface (3.9 and later) that are used, found at run time.
 struct Interface {
