@@ -1,6 +1,7 @@
 #include "report/device_clock.hpp"
 
 #include <optional>
+#include <ranges>
 
 namespace cleat::report {
 namespace {
@@ -27,8 +28,8 @@ void set_device_times(Recording& recording, std::span<const DeviceTimes> of_one_
         return queued;
     };
     // Backwards first: the first call is often slow, and so alone says little.
-    for (auto times = of_one_queue.rbegin(); times != of_one_queue.rend(); ++times) {
-        if (is_plausible(*times)) queued_on_host(*times);
+    for (const DeviceTimes& times : std::views::reverse(of_one_queue)) {
+        if (is_plausible(times)) queued_on_host(times);
     }
     for (const DeviceTimes& times : of_one_queue) {
         if (!is_plausible(times)) continue;

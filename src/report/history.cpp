@@ -125,7 +125,7 @@ public:
 
 private:
     template <class Iterator>
-    static std::size_t cycles_that_fit(Iterator first, Iterator last) {
+    static std::size_t cycles_that_fit(const Iterator& first, const Iterator& last) {
         std::size_t lines = 0;
         return std::find_if(first, last,
                             [&](const Cycle& cycle) {

@@ -2,10 +2,13 @@
 #include <memory>
 #include <random>
 
+#include "check/wire/recording.hpp"
 #include "command/samples.hpp"
 #include "report/collect.hpp"
+#include "report/html.hpp"
 #include "report/json.hpp"
 #include "report/text.hpp"
+#include "report/trace.hpp"
 
 namespace cleat::test {
 namespace {
@@ -169,6 +172,29 @@ TEST_F(Journal, RandomDamageStillGivesAReportThatCanBeSaved) {
         ASSERT_EQ(report::parse_report(to_json_text(result), "r").findings.size(), result.findings.size());
     }
     EXPECT_GT(noticed, 1000);
+}
+
+TEST_F(Journal, AnOverwrittenRecordingStillGivesEveryOutput) {
+    const wire::Hold hold{.object = 1};
+    const wire::Id first = add<wire::Object>("", 0);
+    at<wire::Object>(first).serial = 1;
+    at<wire::Change>(add<wire::Change>("", 0)).object = 1;
+    at<wire::Command>(add<wire::Command>(&hold, sizeof hold)).holds = 1;
+    add<wire::Flush>("", 0);
+    add<wire::Span>("", 0);
+
+    std::mt19937 random(1);
+    for (std::size_t place = first + sizeof(wire::Record); place < header().used; ++place) {
+        const std::byte kept = std::exchange(bytes()[place], static_cast<std::byte>(random() | 0x80));
+        report::JournalReader reader(bytes());
+        report::Symbolizer symbols;
+        const Report result = report::collect(reader, {}, symbols);
+        // Reading it back checks that every row refers to one that exists.
+        EXPECT_TRUE(report::parse_report(to_json_text(result), "saved").has_recording()) << place;
+        EXPECT_THAT(to_trace(result), EndsWith("]}\n"));
+        EXPECT_THAT(to_html(result), EndsWith("</html>\n"));
+        bytes()[place] = kept;
+    }
 }
 
 }  // namespace

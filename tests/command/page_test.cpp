@@ -122,7 +122,7 @@ TEST_F(Page, SaysHowToGetATimeline) {
 }
 
 TEST_F(Page, DoesBoundedWorkFor100000CommandsBesideAnotherProcess) {
-    run(cleat({"check", "--html", "page.html", "--", "sh", "-c", "\"$0\" pipeline; \"$0\" many 100000",
+    run(cleat({"check", "--html", "page.html", "--", "sh", "-c", R"("$0" pipeline; "$0" many 100000)",
                recorded_subject}));
     const std::string page = read_file(directory / "page.html");
     EXPECT_LT(page.size(), 10'000'000);

@@ -65,7 +65,7 @@ TEST_F(Timeline, HistoryIsTheSameOnEveryDriver) {
 }
 
 TEST_F(Timeline, SavedRecordingsOfSeveralProcessesAreMerged) {
-    run(check({"sh", "-c", "\"$0\" pipeline; \"$0\" pipeline", recorded_subject}, {"--record"}));
+    run(check({"sh", "-c", R"("$0" pipeline; "$0" pipeline)", recorded_subject}, {"--record"}));
     const Outcome outcome =
         run(cleat({"report", "--json", "all.json", "--trace", "-", "report.json", "report.json"}));
     EXPECT_EQ(occurrences(outcome.out, R"("name":"bump")"), 4);

@@ -88,7 +88,8 @@ function objectsElement(process) {
                        .sort((a, b) => b.kept - a.kept);
     const headings = [
         element('th', 'objects'), element('th', 'created at'),
-        ...['bytes', 'not released'].map(name => element('th.number', name))
+        ...['bytes', process.cut === NONE ? 'not released' : 'held at the limit'].map(
+            name => element('th.number', name))
     ];
     const rowAt = index => {
         const {rows, kept} = groups[index];

@@ -56,6 +56,7 @@ class Painter {
 
     /** Bars too thin to see are added up, so that a pixel's shade tells how busy its time was. */
     bars(rows, y, height, {begin, end, colour, label, opacity = 1, leastShade = 0.4}) {
+        if (rows.length === 0) return;
         const cover = new Float32Array(Math.ceil(this.width) + 1);
         const lastInPixel = new Int32Array(cover.length);
         let [lastLeft, lastRight] = [NaN, NaN];
@@ -91,19 +92,23 @@ class Painter {
         const {context} = this;
         const drawn = new Set();
         const mostLines = 3 * this.width;
-        let lastKey;
+        let [lastFrom, lastTo, lastToY] = [NaN, NaN, NaN];
         context.beginPath();
         trace((fromTime, fromY, toTime, toY) => {
-            const [fromX, toX] = [this.x(fromTime), this.x(toTime)];
+            const fromX = this.x(fromTime);
+            const toX = this.x(toTime);
             if (Math.max(fromX, toX) < GUTTER || Math.min(fromX, toX) > this.width) return;
+            if (Math.abs(fromX - lastFrom) < 2 && Math.abs(toX - lastTo) < 2 && toY === lastToY) return;
+            [lastFrom, lastTo, lastToY] = [fromX, toX, toY];
+
             // Far-off ends are brought in: the canvas is slow and inexact with them.
             const [left, right] = [this.clampX(fromX), this.clampX(toX)];
             const slope = fromX === toX ? 0 : (toY - fromY) / (toX - fromX);
             const [leftY, rightY] = [fromY + (left - fromX) * slope, toY + (right - toX) * slope];
             const key =
                 (((left >> 2) * 4096 + (right >> 2)) * 64 + ((leftY >> 1) & 63)) * 64 + ((rightY >> 1) & 63);
-            if (key === lastKey || drawn.has(key) || drawn.size >= mostLines) return;
-            drawn.add(lastKey = key);
+            if (drawn.has(key) || drawn.size >= mostLines) return;
+            drawn.add(key);
             context.moveTo(left, leftY);
             context.lineTo(right, rightY);
         });

@@ -7,6 +7,10 @@ class QueueLane {
         this.times = {begin: row => process.begun(row), end: row => process.orEnd(process.over(row))};
         this.untimed = commands.filter(row => process.commands.started[row] === NONE);
         this.tracks = this.packTracks(commands.filter(row => process.commands.started[row] !== NONE));
+        const {flushed} = process.commands;
+        /** The first command of each flush. */
+        this.flushes =
+            commands.filter((row, i) => flushed[row] !== NONE && flushed[row] !== flushed[commands[i - 1]]);
         this.height = 50 + this.tracks.length * (BAR + 1);
     }
 
@@ -35,7 +39,7 @@ class QueueLane {
         return this.top + 44 + track * (BAR + 1);
     }
     barY(command) {
-        return this.trackY(this.trackOf.get(command) ?? 0);
+        return this.trackY(this.tracks.length > 1 ? this.trackOf.get(command) ?? 0 : 0);
     }
 
     drawLabel(painter) {
@@ -78,39 +82,48 @@ class QueueLane {
         });
     }
 
-    drawBars(painter, isShown, colour, leastShade) {
+    /** By mark, the rows of the untimed commands and then of each track. Sorted out once for each choice. */
+    rowsByMark(marks) {
+        if (this.sortedFor !== marks) {
+            this.sortedFor = marks;
+            this.sorted = [0, Mark.related, Mark.named].map(
+                mark => [this.untimed, ...this.tracks].map(
+                    rows => rows.filter(row => marks.commands[row] === mark)));
+        }
+        return this.sorted;
+    }
+
+    drawBars(painter, [untimed, ...tracks], colour, leastShade) {
         const style = {...this.times, colour, leastShade, label: row => this.process.commandName(row)};
-        painter.bars(this.untimed.filter(isShown), this.trackY(0), BAR, {...style, opacity: 0.35});
-        this.tracks.forEach(
-            (rows, track) => painter.bars(rows.filter(isShown), this.trackY(track), BAR, style));
+        painter.bars(untimed, this.trackY(0), BAR, {...style, opacity: 0.35});
+        tracks.forEach((rows, track) => painter.bars(rows, this.trackY(track), BAR, style));
     }
 
     draw(painter, marks) {
         const {process} = this;
         for (const y of [this.enqueuedY, this.flushedY]) painter.box(GUTTER, y, painter.width, 1, 'panel');
-        const named = this.commands.filter(row => marks.commands[row] === Mark.named);
-        painter.opacity = named.length > 0 ? 0.35 : 0.8;
+        const [plain, related, named] = this.rowsByMark(marks);
+        const allNamed = [].concat(...named);
+        painter.opacity = allNamed.length > 0 ? 0.35 : 0.8;
         this.drawApproaches(painter, this.commands, 1);
         painter.opacity = 0.55;
-        this.drawBars(painter, row => marks.commands[row] === Mark.related, () => 'chosen', 0.7);
+        this.drawBars(painter, related, () => 'chosen', 0.7);
         painter.opacity = 1;
-        this.drawBars(painter, row => !marks.commands[row], row => commandColour(process, row));
-        this.drawApproaches(painter, named, 2);
-        this.drawBars(painter, row => marks.commands[row] === Mark.named, () => 'chosen', 1);
+        this.drawBars(painter, plain, row => commandColour(process, row));
+        this.drawApproaches(painter, allNamed, 2);
+        this.drawBars(painter, named, () => 'chosen', 1);
 
-        const {flushed} = process.commands;
-        const at = row => flushed[row];
+        const at = row => process.commands.flushed[row];
         painter.bars(
-            this.commands.filter(row => flushed[row] !== NONE), this.flushedY - 3, 7,
-            {begin: at, end: at, colour: () => 'ink', leastShade: 0.8});
+            this.flushes, this.flushedY - 3, 7, {begin: at, end: at, colour: () => 'ink', leastShade: 0.8});
     }
 
     hit(painter, x, y) {
         const {process, times} = this;
         const {time, flushed, flushed_at} = process.commands;
         if (Math.abs(y - this.flushedY) <= NEAR) {
-            const at = row => flushed[row] === NONE ? Infinity : flushed[row];
-            const row = nearestRow(painter, x, this.commands, at, at);
+            const at = row => flushed[row];
+            const row = nearestRow(painter, x, this.flushes, at, at);
             if (row !== undefined)
                 return {
                     text: `flushed by ${process.call(flushed_at[row])}\n${

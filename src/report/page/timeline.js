@@ -26,7 +26,7 @@ class Timeline {
         this.whole = {begin: -0.01 * length, end: 1.01 * length};
         this.view = this.whole;
         this.scroller.addEventListener('scroll', () => this.requestDraw());
-        new ResizeObserver(() => this.requestDraw()).observe(this.scroller);
+        new ResizeObserver(() => this.draw()).observe(this.scroller);
         matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => this.requestDraw());
     }
 
