@@ -173,6 +173,8 @@ clock::duration engine::advance(guard& lock, timeline& line, sequence number, bo
     }
     const std::size_t first_retired = lock.to_settle_.size();
     retire(lock, line, reached->at.number);
+    // Stranded commands run after all if the connection comes back, so their memory is never freed.
+    if (status == CL_DEVICE_NOT_AVAILABLE) new auto(std::exchange(lock.to_release_, {}));
     // The statuses name the cause better, but not every driver sets them.
     if (status != CL_SUCCESS && !lost_) {
         lose(status, "clWaitForEvents", reached->where);
@@ -188,6 +190,7 @@ cl_int engine::await(cl_event raw, bool flushed) const {
     if (traits.wait_by_polling && flushed) {
         // Short work is seen to end at once. Longer work is seen at most a sixteenth late.
         for (const auto start = clock::now(); execution_status(raw) > CL_COMPLETE;) {
+            if (traits.check_availability && !is_available(target)) return CL_DEVICE_NOT_AVAILABLE;
             const auto waited = clock::now() - start;
             if (waited > 250us) std::this_thread::sleep_for(std::min<clock::duration>(waited / 16, 2ms));
         }

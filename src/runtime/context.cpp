@@ -21,7 +21,7 @@ device_traits::device_traits(const device& target)
       sub_buffer_alignment(std::max<cl_uint>(target.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1)),
       local_bytes(target.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
       has_images(target.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE),
-      wait_by_polling(quirks::spins_while_waiting(target)),
+      wait_by_polling(quirks::spins_while_waiting(target) || quirks::strands_commands_when_lost(target)),
       can_peek(!quirks::status_query_blocks(target)),
       one_kernel_at_a_time(quirks::mixes_up_concurrent_kernels(target)),
       keep_sub_buffers(quirks::frees_sub_buffers_unsafely(target) ||

@@ -31,4 +31,10 @@ bool caches_stale_includes(const device& target) { return is_nvidia(target); }
 
 bool reports_success_when_lost(const device& target) { return is_pocl(target); }
 
+bool is_remote(const device& target) {
+    return target.info<std::string>(CL_DEVICE_VERSION).find("pocl-remote") != std::string::npos;
+}
+
+bool strands_commands_when_lost(const device& target) { return is_remote(target); }
+
 }  // namespace cleat::detail::quirks

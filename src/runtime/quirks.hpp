@@ -29,4 +29,10 @@ bool caches_stale_includes(const device& target);
 /// PoCL-Remote reports success for the commands of a server that has died.
 bool reports_success_when_lost(const device& target);
 
+/// A PoCL-Remote device describes the server's hardware, as if that were the host's.
+bool is_remote(const device& target);
+
+/// When its server dies, PoCL-Remote never ends the commands that it had yet to send, nor a wait for them.
+bool strands_commands_when_lost(const device& target);
+
 }  // namespace cleat::detail::quirks
