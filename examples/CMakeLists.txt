@@ -25,3 +25,5 @@ endforeach()
 if(CLBlast_FOUND)
     target_link_libraries(example-clblast PRIVATE clblast)
 endif()
+
+add_subdirectory(stereo)

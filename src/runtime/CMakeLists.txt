@@ -35,3 +35,11 @@ target_compile_features(cleat PUBLIC cxx_std_20)
 target_compile_definitions(cleat PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_link_libraries(cleat PUBLIC OpenCL::OpenCL Threads::Threads)
 set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+
+target_sources(cleat PRIVATE
+    scheduler/batch_state.cpp
+    scheduler/fleet.cpp
+    scheduler/ledger.cpp
+    scheduler/pace.cpp
+    scheduler/policy.cpp
+    scheduler/scheduler.cpp)

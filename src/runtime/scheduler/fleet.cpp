@@ -1,0 +1,94 @@
+#include "fleet.hpp"
+
+#include "../quirks.hpp"
+#include "../states.hpp"
+
+namespace cleat::detail::scheduling {
+namespace {
+
+class real_fleet final : public fleet {
+public:
+    real_fleet(const std::vector<device>& devices, const scheduler_options& options, site where) {
+        const std::uint64_t identity = new_identity();
+        for (const device& target : devices) {
+            require(target, "device", where);
+            const std::size_t index = members.size();
+            fleet_member& member = members.emplace_back(fleet_member{target, target.name()});
+            lanes_.push_back(std::make_shared<dispatcher>(context_options{}, std::chrono::microseconds{0}));
+            try {
+                member.uses_host_cores = target.type() == device_type::cpu && !quirks::is_remote(target);
+                const context owner{target, options.context, where};
+                while (member.slots.size() < options.jobs_per_device) {
+                    member.slots.push_back(wrap<worker>(std::make_shared<worker_state>(
+                        worker_state{identity, index, owner, queue{owner, queue_options{}, where}})));
+                }
+            } catch (const error& problem) {
+                if (problem.kind() != errc::driver) throw;
+                member.slots.clear();
+                member.failure = std::current_exception();
+            }
+        }
+    }
+
+    seconds now() const override { return std::chrono::duration<seconds>{clock::now() - opened_}.count(); }
+    void post(task work) override { pool_->post(std::move(work)); }
+    void post_for(std::size_t device, task work) override { lanes_[device]->post(std::move(work)); }
+
+    bool survives(const worker& on) override {
+        try {
+            on.queue().finish();
+            return members[on.index()].device.info<cl_bool>(CL_DEVICE_AVAILABLE) == CL_TRUE;
+        } catch (const error& problem) {
+            if (problem.kind() != errc::driver) return true;
+            // A lost context refuses to wait, but its transfers must be over before the job runs again.
+            clFinish(on.queue().native());
+            return false;
+        }
+    }
+
+    void close() override {
+        for (const auto& lane : lanes_) lane->stop();
+        pool_->stop();
+        for (fleet_member& member : members) member.slots.clear();
+    }
+
+private:
+    const clock::time_point opened_ = clock::now();
+    const std::shared_ptr<worker_pool> pool_ = std::make_shared<worker_pool>(std::chrono::microseconds{0});
+    std::vector<std::shared_ptr<dispatcher>> lanes_;
+};
+
+bool is_shortage_or_loss(const std::exception_ptr& reason) {
+    try {
+        std::rethrow_exception(reason);
+    } catch (const error& problem) {
+        const cl_int status = problem.status();
+        return status == CL_DEVICE_NOT_AVAILABLE || status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
+               status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+    } catch (...) {
+        return false;
+    }
+}
+
+}  // namespace
+
+bool fleet::is_to_blame(const worker& on, const std::exception_ptr& reason) {
+    return !survives(on) || is_shortage_or_loss(reason);
+}
+
+std::shared_ptr<fleet> open_fleet(const std::vector<device>& devices, const scheduler_options& options,
+                                  site where) {
+    return std::make_shared<real_fleet>(devices, options, where);
+}
+
+std::string message_of(const std::exception_ptr& reason) {
+    try {
+        std::rethrow_exception(reason);
+    } catch (const std::exception& problem) {
+        return problem.what();
+    } catch (...) {
+        return "an exception of unknown type";
+    }
+}
+
+}  // namespace cleat::detail::scheduling

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cleat/scheduler.hpp>
+
+#include "pace.hpp"
+
+namespace cleat::detail {
+
+struct worker_state {
+    /// Tells schedulers apart.
+    std::uint64_t fleet_identity;
+    std::size_t index;
+    cleat::context context;
+    cleat::queue queue;
+};
+
+namespace scheduling {
+
+struct fleet_member {
+    cleat::device device;
+    std::string name;
+    bool uses_host_cores = false;
+    /// One for each job that it can have at once. None if it could not be opened.
+    std::vector<worker> slots;
+    /// Why it could not.
+    std::exception_ptr failure;
+};
+
+/// All that a scheduler knows of the world: devices, threads and a clock. Tests simulate it.
+class fleet {
+public:
+    using task = std::function<void()>;
+
+    virtual ~fleet() = default;
+
+    virtual seconds now() const = 0;
+    /// Runs a task soon, whatever other tasks do, and never inside this call.
+    virtual void post(task work) = 0;
+    /// The same, but the tasks for one device take turns.
+    virtual void post_for(std::size_t device, task work) = 0;
+    /// Waits out what a failed job has left in its queue, and returns whether the device still works.
+    virtual bool survives(const worker& on) = 0;
+    /// Waits for the tasks, and lets the devices go.
+    virtual void close() = 0;
+
+    /// Whether an error is the device's fault, so that another might do better.
+    bool is_to_blame(const worker& on, const std::exception_ptr& reason);
+
+    std::vector<fleet_member> members;
+};
+
+std::shared_ptr<fleet> open_fleet(const std::vector<device>& devices, const scheduler_options& options,
+                                  site where);
+
+std::string message_of(const std::exception_ptr& reason);
+
+}  // namespace scheduling
+}  // namespace cleat::detail

@@ -1,0 +1,196 @@
+#include "policy.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace cleat::detail::scheduling {
+namespace {
+
+/// A shorter piece is mostly the cost of handing it out.
+constexpr seconds shortest_useful_piece = 1e-3;
+
+}  // namespace
+
+policy::policy(policy_rules rules, ledger& work) : rules_(std::move(rules)), work_(work) {
+    for (const bool on_host : rules_.uses_host_cores) members_.emplace_back().uses_host_cores = on_host;
+}
+
+bool policy::has_devices() const {
+    return std::any_of(members_.begin(), members_.end(), [](const member& one) { return !one.removed; });
+}
+
+std::optional<assignment> policy::next(seconds now) {
+    const std::vector<member*> free = candidates(now);
+    if (const auto fresh = next_fresh(free, now)) return fresh;
+    return rules_.overtake ? next_repeat(free, now) : std::nullopt;
+}
+
+/// The devices with room for a piece: the untried ones, and then by how soon they would end it.
+std::vector<policy::member*> policy::candidates(seconds now) {
+    const bool has_choice = std::any_of(members_.begin(), members_.end(),
+                                        [](const member& one) { return !one.removed && !one.occupied; });
+    std::vector<member*> free;
+    for (member& one : members_) {
+        const std::size_t room = one.measured() ? rules_.slots_per_device : 1;
+        if (!one.removed && !(one.occupied && has_choice) && one.attempts.size() < room) free.push_back(&one);
+    }
+    const auto rank = [&](const member* one) {
+        return std::pair{one->measured() ? one->speed.time_to_end(rules_.grain, now) : 0, one};
+    };
+    std::sort(free.begin(), free.end(), [&](auto* left, auto* right) { return rank(left) < rank(right); });
+    return free;
+}
+
+std::optional<assignment> policy::next_fresh(const std::vector<member*>& free, seconds now) {
+    if (work_.waiting() == 0 || work_.in_flight() >= rules_.max_in_flight) return std::nullopt;
+
+    for (member* taker : free) {
+        const std::size_t size = piece_size(*taker, now);
+        // With nothing running, nothing would come of holding back.
+        if (taker->measured() && work_.running() > 0) {
+            const double done_meanwhile = done_by_others_meanwhile(*taker, size, now);
+            if (done_meanwhile >= static_cast<double>(work_to_count_on())) continue;
+            if (hinders_others(*taker, done_meanwhile, now)) {
+                // A first sample may be all start-up, and a slow device may recover.
+                const pace& speed = taker->speed;
+                const seconds rest = speed.samples() == 1 ? 0 : taker->rest * speed.last_duration();
+                if (!speed.idle() || speed.idle_time(now) < rest) continue;
+                if (speed.samples() > 1) taker->rest *= 2;
+            }
+        }
+        return assign(*taker, work_.start(size), now);
+    }
+    return std::nullopt;
+}
+
+/// Has an idle device repeat the first piece that it would end sooner than the device that has it.
+std::optional<assignment> policy::next_repeat(const std::vector<member*>& free, seconds now) {
+    for (member* taker : free) {
+        if (!taker->measured() || !taker->speed.idle()) continue;
+        std::optional<interval> first;
+        for (const member& holder : members_) {
+            for (const assignment& attempt : holder.attempts) {
+                const interval piece = attempt.piece;
+                if (work_.attempts(piece) != 1 || (first && first->begin < piece.begin)) continue;
+                if (!holder.measured() ||
+                    taker->speed.time_to_end(piece.size(), now) < holder.speed.backlog(now)) {
+                    first = piece;
+                }
+            }
+        }
+        if (first) {
+            work_.repeat(*first);
+            return assign(*taker, *first, now);
+        }
+    }
+    return std::nullopt;
+}
+
+assignment policy::assign(member& taker, interval piece, seconds now) {
+    std::size_t slot = 0;
+    const auto has_slot = [&slot](const assignment& other) { return other.slot == slot; };
+    while (std::any_of(taker.attempts.begin(), taker.attempts.end(), has_slot)) ++slot;
+
+    taker.speed.begin(piece.size(), now);
+    const auto device = static_cast<std::size_t>(&taker - members_.data());
+    return taker.attempts.emplace_back(assignment{device, slot, piece, now});
+}
+
+policy::member& policy::release(const assignment& attempt) {
+    member& holder = members_[attempt.device];
+    std::erase_if(holder.attempts, [&](const assignment& other) { return other.slot == attempt.slot; });
+    return holder;
+}
+
+bool policy::succeed(const assignment& attempt, seconds now) {
+    release(attempt).speed.succeed(attempt.piece.size(), attempt.begun, now);
+    return work_.finish(attempt.piece);
+}
+
+void policy::abandon(const assignment& attempt, seconds now) {
+    release(attempt).speed.abandon(attempt.piece.size(), now);
+    work_.give_back(attempt.piece);
+}
+
+std::size_t policy::whole_grains(double elements) const {
+    if (elements >= static_cast<double>(rules_.max_piece)) return rules_.max_piece;
+    if (elements <= static_cast<double>(rules_.grain)) return rules_.grain;
+    return std::max<std::size_t>(static_cast<std::size_t>(elements) / rules_.grain, 1) * rules_.grain;
+}
+
+/// Pieces start small, since the speed is unknown. They then take a few percent of the batch's time, so
+/// that a device that slows has little in hand, and shrink towards the end.
+std::size_t policy::piece_size(const member& taker, seconds now) const {
+    constexpr double probes_in_range = 4096;
+    constexpr double growth = 8;
+    constexpr double time_over_latency = 8;
+
+    if (rules_.max_piece == rules_.grain) return rules_.grain;
+    const auto total = static_cast<double>(work_.total().value_or(0));
+    if (!taker.measured()) return whole_grains(total / probes_in_range);
+
+    const pace& speed = taker.speed;
+    const double others = rate_of_others(taker, now);
+    const double joint_rate = speed.rate(now) + others;
+    auto elements_left = static_cast<double>(work_.unstarted());
+    for (const member& one : members_) {
+        if (one.measured()) elements_left += one.speed.backlog(now) * one.speed.rate(now);
+    }
+    const seconds time_left = elements_left / joint_rate;
+    const seconds whole_time = total / joint_rate;
+
+    const seconds wanted = std::max({std::clamp(time_left / 8, whole_time / 128, whole_time / 32),
+                                     time_over_latency * speed.latency(), shortest_useful_piece});
+    // A minor device gains little by taking its full share, and risks holding up the end.
+    const seconds share = (time_left - speed.backlog(now)) / (speed.rate(now) < others ? 2 : 1);
+    const seconds time = std::max(std::min(wanted, share), speed.latency());
+    return whole_grains(
+        std::min(time * speed.rate(now), growth * static_cast<double>(speed.largest_piece())));
+}
+
+/// A stream may end at any moment, so only what has been read counts, unless there is no room to read more.
+std::size_t policy::work_to_count_on() const {
+    const bool at_bound = work_.waiting() + work_.running() >= rules_.max_in_flight;
+    return work_.total() || at_bound ? work_.unstarted() : work_.waiting();
+}
+
+double policy::rate_of_others(const member& taker, seconds now) const {
+    double sum = 0;
+    for (const member& other : members_) {
+        if (&other != &taker && other.measured()) sum += other.speed.rate(now);
+    }
+    return sum;
+}
+
+/// The new elements that the other devices could end before this one has ended `size` more.
+double policy::done_by_others_meanwhile(const member& taker, std::size_t size, seconds now) const {
+    // A small error in a slow device's time is a long wait for the others.
+    const bool is_slow = 4 * taker.speed.rate(now) < rate_of_others(taker, now);
+    const seconds time =
+        taker.speed.time_to_end(std::min(size, work_.unstarted()), now) * (is_slow ? 1.25 : 1);
+
+    const auto grain = static_cast<double>(rules_.grain);
+    double done = 0;
+    for (const member& other : members_) {
+        if (&other == &taker || !other.measured() || other.speed.time_to_end(rules_.grain, now) >= time)
+            continue;
+        done += std::floor((time - other.speed.backlog(now)) * other.speed.rate(now) / grain) * grain;
+    }
+    return done;
+}
+
+/// Whether using the device would cost the others more than it brings, however much work is left.
+bool policy::hinders_others(const member& taker, double done_meanwhile, seconds now) const {
+    constexpr double least_gain_for_host_cores = 0.04;
+
+    // In order, all later results wait for this one, and there is room for only so many.
+    const double room = static_cast<double>(rules_.max_in_flight) * static_cast<double>(rules_.max_piece);
+    if (rules_.in_order && done_meanwhile >= room) return true;
+
+    const bool still_growing =
+        rules_.max_piece > rules_.grain && taker.speed.last_duration() < shortest_useful_piece / 2;
+    return taker.uses_host_cores && !still_growing &&
+           taker.speed.rate(now) < least_gain_for_host_cores * rate_of_others(taker, now);
+}
+
+}  // namespace cleat::detail::scheduling

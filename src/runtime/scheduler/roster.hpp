@@ -1,0 +1,44 @@
+#pragma once
+
+#include "../event_state.hpp"
+#include "fleet.hpp"
+
+namespace cleat::detail::scheduling {
+
+class batch_state;
+
+/// What the batches of one scheduler share. It outlives the scheduler if their handles do.
+struct roster {
+    roster(std::shared_ptr<fleet> opened, const context_options& options)
+        : devices(std::move(opened)),
+          home(std::make_shared<dispatcher>(options, std::chrono::microseconds{0})),
+          stragglers(devices->members.size()) {}
+
+    const std::shared_ptr<fleet> devices;
+    /// Runs the batches' continuations, and reports their unobserved errors.
+    const std::shared_ptr<dispatcher> home;
+    /// For each device, the overtaken jobs that it still has from batches that have ended.
+    std::vector<std::atomic<std::size_t>> stragglers;
+
+    std::mutex mutex;
+    std::condition_variable batch_left;
+    /// Those that may still use a device.
+    std::vector<std::shared_ptr<batch_state>> batches;
+};
+
+}  // namespace cleat::detail::scheduling
+
+namespace cleat::detail {
+
+class scheduler_state {
+public:
+    scheduler_state(std::shared_ptr<scheduling::fleet> devices, const context_options& options)
+        : shared(std::make_shared<scheduling::roster>(std::move(devices), options)) {}
+    ~scheduler_state();
+    scheduler_state(const scheduler_state&) = delete;
+    scheduler_state& operator=(const scheduler_state&) = delete;
+
+    const std::shared_ptr<scheduling::roster> shared;
+};
+
+}  // namespace cleat::detail

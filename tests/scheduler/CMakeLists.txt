@@ -1,0 +1,40 @@
+include(${PROJECT_SOURCE_DIR}/tests/library/drivers.cmake)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
+
+# Suites named Simulated* need no driver, and Refused* provoke errors in it.
+add_executable(scheduler-tests batch_test.cpp failure_test.cpp simulated_test.cpp)
+target_include_directories(scheduler-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(scheduler-tests PRIVATE cleat::cleat GTest::gtest_main)
+
+add_executable(stereo-tests stereo_test.cpp)
+target_compile_definitions(stereo-tests PRIVATE EXAMPLE_STEREO="$<TARGET_FILE:example-stereo>")
+target_link_libraries(stereo-tests PRIVATE cleat::cleat GTest::gtest_main PkgConfig::stb)
+add_dependencies(stereo-tests example-stereo)
+
+# The client of scripts/remote-failover, and a benchmark. Neither is a test by itself.
+foreach(name failover efficiency)
+    add_executable(scheduler-${name} ${name}.cpp)
+    target_link_libraries(scheduler-${name} PRIVATE cleat::cleat)
+endforeach()
+
+foreach(target scheduler-tests stereo-tests scheduler-failover scheduler-efficiency)
+    target_compile_options(${target} PRIVATE -O0)
+endforeach()
+
+add_test(NAME scheduler.simulated COMMAND scheduler-tests --gtest_filter=Simulated*)
+set_tests_properties(scheduler.simulated PROPERTIES TIMEOUT 120)
+cleat_add_driver_test(example.stereo.files pocl $<TARGET_FILE:stereo-tests> --gtest_filter=StereoFiles.*)
+
+set(checked "")
+if(CLEAT_CHECKER)
+    set(checked ${CLEAT_CHECK_COMMAND})
+endif()
+foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+    cleat_add_driver_test(scheduler.contract ${driver} $<TARGET_FILE:scheduler-tests> --gtest_filter=-Simulated*)
+    cleat_add_driver_test(example.stereo ${driver} ${checked} $<TARGET_FILE:stereo-tests> --gtest_filter=Stereo.*)
+    if(CLEAT_CHECKER)
+        cleat_add_driver_test(scheduler.contract.checked ${driver}
+            ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:scheduler-tests> --gtest_filter=Devices.*)
+    endif()
+endforeach()
