@@ -33,7 +33,7 @@ public:
     using value_type = T;
 
     buffer() = default;
-    /// The contents are undefined. A count of 0 is fine.
+    /// An allocation of its own, outside the heap. The contents are undefined. A count of 0 is fine.
     buffer(const context& owner, std::size_t count, detail::site where = detail::site::current()) {
         state_of(*this) = detail::create_buffer(owner, count, sizeof(T), where);
     }
@@ -52,6 +52,7 @@ public:
     }
 
     /// Borrowed, and null if the size is 0. Commands on it are ordered only through queue::foreign().
+    /// From the heap it may be larger than size(), and is not reused afterwards.
     cl_mem native(detail::site where = detail::site::current()) const {
         return detail::export_memory(*this, where);
     }

@@ -8,6 +8,8 @@
 #include <cleat/error.hpp>
 #include <cleat/future.hpp>
 #include <cleat/gate.hpp>
+#include <cleat/heap.hpp>
+#include <cleat/host_array.hpp>
 #include <cleat/image.hpp>
 #include <cleat/kernel.hpp>
 #include <cleat/program.hpp>

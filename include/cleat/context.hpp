@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cleat/device.hpp>
+#include <cleat/heap.hpp>
 #include <cleat/program.hpp>
 
 #include <chrono>
@@ -24,6 +25,8 @@ struct context_options {
 
     /// How long a wait stays behind a closed gate before on_error is told.
     std::chrono::milliseconds stall_notice{5000};
+
+    heap_options heap;
 };
 
 /// One device, and everything that runs on it.
@@ -50,6 +53,10 @@ public:
     /// The same for a file, whose directory is searched for includes.
     program build_file(const std::string& path, std::string_view options = {},
                        detail::site where = detail::site::current()) const;
+
+    /// Frees the idle memory of both heaps now.
+    void trim() const;
+    memory_statistics statistics() const;
 
     cleat::device device() const;
     cl_context native() const;

@@ -13,12 +13,13 @@ enum class errc {
     driver,            ///< An OpenCL call or command failed; status() has its code.
     invalid_argument,  ///< Refused before it reached the driver. Nothing changed.
     no_device,
-    build,      ///< build_log() has the compiler's output.
-    cancelled,  ///< A gate was cancelled or dropped, or the context was destroyed first.
-    closed,     ///< The handle has outlived its context.
-    deadlock,   ///< The wait could never have ended.
-    stalled,    ///< For the error handler only: a wait has been behind a closed gate for a while.
-    exception,  ///< For the error handler only: a continuation threw something else, and nobody looked.
+    build,          ///< build_log() has the compiler's output.
+    cancelled,      ///< A gate was cancelled or dropped, or the context was destroyed first.
+    closed,         ///< The handle has outlived its context.
+    deadlock,       ///< The wait could never have ended.
+    stalled,        ///< For the error handler only: a wait has been behind a closed gate for a while.
+    exception,      ///< For the error handler only: a continuation threw something else, and nobody looked.
+    out_of_memory,  ///< Even after waiting for pending commands and freeing all idle memory.
 };
 
 /// The one exception type. what() holds everything that the accessors give.

@@ -1,9 +1,11 @@
 // The host side of a transfer is any contiguous range. How it is passed says who keeps it alive:
 //
-//     queue.write(buffer, std::move(vector));          // cleat owns it; returns at once
+//     queue.write(buffer, std::move(vector));          // or a host_array: cleat owns it; does not block
 //     queue.write(buffer, vector);                     // or any span or array: blocks until copied
 //     queue.write(buffer, borrow_until_done(vector));  // returns at once; yours to keep alive
 #pragma once
+
+#include <cleat/host_array.hpp>
 
 #include <memory>
 #include <span>
@@ -40,14 +42,19 @@ template <class Range>
 inline constexpr bool is_borrowed = std::is_same_v<std::remove_cvref_t<Range>, borrowed<pointee_t<Range>>>;
 
 template <class Range>
-inline constexpr bool is_moved_vector = false;
+inline constexpr bool is_moved_container = false;
 template <class T, class Allocator>
-inline constexpr bool is_moved_vector<std::vector<T, Allocator>> = true;
+inline constexpr bool is_moved_container<std::vector<T, Allocator>> = true;
+template <class T>
+inline constexpr bool is_moved_container<host_array<T>> = true;
+
+template <class Range>
+concept moved_container = host_range<Range> && is_moved_container<Range>;
 
 template <class Range>
 host_data host_source(Range&& range) {
     const std::size_t bytes = std::size(range) * sizeof(element_t<Range>);
-    if constexpr (is_moved_vector<Range>) {
+    if constexpr (is_moved_container<Range>) {
         auto owner = std::make_shared<Range>(std::forward<Range>(range));
         void* address = owner->data();
         return {address, bytes, std::move(owner)};
@@ -59,7 +66,7 @@ host_data host_source(Range&& range) {
 template <class Range>
 host_data host_target(Range&& range) {
     static_assert(!std::is_const_v<pointee_t<Range>>, "cannot read into const memory");
-    static_assert(!is_moved_vector<Range>, "the data would be lost with the temporary; use download()");
+    static_assert(!is_moved_container<Range>, "the data would be lost with the temporary; use download()");
     return host_source(std::forward<Range>(range));
 }
 }  // namespace detail

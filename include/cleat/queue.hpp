@@ -54,24 +54,38 @@ public:
         return launch(function, items, {detail::parameter_traits<Parameters>::bind(arguments)...}, true);
     }
 
-    /// A buffer with undefined contents, for use on any queue of the context.
+    /// A buffer with undefined contents from the heap. Any queue of the context may use it, but this one
+    /// should be first: it may be memory that this queue's earlier commands are still using.
     template <class T>
     [[nodiscard]] buffer<T> alloc(std::size_t count, site where = site::current()) const {
         return detail::wrap<buffer<T>>(allocate(count, sizeof(T), where));
     }
 
+    /// The same for an image.
+    [[nodiscard]] image alloc_image(cl_image_format format, extent size, site where = site::current()) const;
+
+    /// A new buffer with these contents. Large uploads of moved data overlap the queue's other commands.
     template <detail::host_range Range>
     [[nodiscard]] buffer<detail::element_t<Range>> upload(Range&& data, site where = site::current()) const {
-        auto target = alloc<detail::element_t<Range>>(std::size(data), where);
-        write(target, std::forward<Range>(data), 0, where);
-        return target;
+        using element = detail::element_t<Range>;
+        return detail::wrap<buffer<element>>(
+            upload_buffer(detail::host_source(std::forward<Range>(data)), sizeof(element), where));
     }
 
+    /// Large downloads overlap the queue's later commands.
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const buffer<T>& source,
                                                   site where = site::current()) const {
-        return detail::event_cast<future<std::vector<T>>>(
-            download_buffer(source, detail::host_source(std::vector<T>(source.size(where))), where));
+        return download(source, std::vector<T>(source.size(where)), where);
+    }
+
+    /// Takes a vector or a host_array of the buffer's size, and gives it back filled.
+    template <class T, detail::moved_container Container>
+        requires detail::host_range_of<Container, T>
+    [[nodiscard]] future<Container> download(const buffer<T>& source, Container&& into,
+                                             site where = site::current()) const {
+        return detail::event_cast<future<Container>>(
+            download_buffer(source, detail::host_source(std::forward<Container>(into)), where));
     }
 
     template <class T, detail::host_range_of<T> Range>
@@ -132,9 +146,14 @@ public:
 
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const image& source, site where = site::current()) const {
-        std::vector<T> pixels(detail::size_in_bytes(source, where) / sizeof(T));
-        return detail::event_cast<future<std::vector<T>>>(
-            download_image(source, detail::host_source(std::move(pixels)), where));
+        return download(source, std::vector<T>(detail::size_in_bytes(source, where) / sizeof(T)), where);
+    }
+
+    template <detail::moved_container Container>
+    [[nodiscard]] future<Container> download(const image& source, Container&& into,
+                                             site where = site::current()) const {
+        return detail::event_cast<future<Container>>(
+            download_image(source, detail::host_source(std::forward<Container>(into)), where));
     }
 
     template <detail::host_range Range>
@@ -234,6 +253,8 @@ private:
     event launch(const detail::untyped_kernel&, const detail::located_range&,
                  std::initializer_list<detail::argument>, bool observed) const;
     std::shared_ptr<detail::memory_state> allocate(std::size_t count, std::size_t element_size, site) const;
+    std::shared_ptr<detail::memory_state> upload_buffer(const host_data&, std::size_t element_size,
+                                                        site) const;
     event download_buffer(const memory_handle&, const host_data&, site) const;
     event write_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;
     event read_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;

@@ -1,4 +1,5 @@
 add_library(cleat
+    block_pool.cpp
     buffer.cpp
     buffer_commands.cpp
     combinators.cpp
@@ -7,12 +8,14 @@ add_library(cleat
     continuation.cpp
     device.cpp
     device_choice.cpp
+    device_heap.cpp
     dispatcher.cpp
     driver.cpp
     error.cpp
     event.cpp
     event_state.cpp
     holding.cpp
+    host_heap.cpp
     image.cpp
     image_commands.cpp
     includes.cpp
@@ -26,6 +29,7 @@ add_library(cleat
     signature.cpp
     sub_buffer_store.cpp
     submission.cpp
+    transfer.cpp
     usage.cpp
     worker_pool.cpp)
 add_library(cleat::cleat ALIAS cleat)

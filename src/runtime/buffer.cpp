@@ -8,9 +8,40 @@ T memory_property(cl_mem memory, cl_mem_info name) {
     return query_value<T>("clGetMemObjectInfo", clGetMemObjectInfo, memory, name);
 }
 
+owned<cl_mem> create_raw_buffer(const engine& core, std::size_t bytes, site where) {
+    return create("clCreateBuffer", where, clCreateBuffer, core.native.get(), CL_MEM_READ_WRITE, bytes,
+                  nullptr);
+}
+
+std::shared_ptr<memory_state> create_own_buffer(const std::shared_ptr<engine>& core, std::size_t count,
+                                                std::size_t element_size, site where) {
+    core->require_open(where);
+    auto memory = std::make_shared<memory_state>();
+    memory->core = core;
+    memory->bytes = allocation_size(*core, "buffer", count, element_size, where);
+    memory->element_size = element_size;
+    if (count > 0) {
+        memory->native =
+            core->with_enough_memory([&] { return create_raw_buffer(*core, memory->bytes, where); });
+    }
+    start_tracking(*memory, false);
+    return memory;
+}
+
+/// Others may retain an exported buffer, so only the driver knows when its host memory can go.
+void let_driver_keep(const memory_state& memory, site where) {
+    using storage = std::shared_ptr<void>;
+    auto kept = std::make_unique<storage>(memory.host_storage);
+    const auto let_go = [](cl_mem /*gone*/, void* data) { delete static_cast<storage*>(data); };
+    check(clSetMemObjectDestructorCallback(memory.root(), let_go, kept.get()),
+          "clSetMemObjectDestructorCallback", where);
+    std::ignore = kept.release();
+}
+
 }  // namespace
 
 void start_tracking(memory_state& memory, bool imported) {
+    memory.identity = new_identity();
     if (memory.core->traits.keep_sub_buffers && !memory.kept_sub_buffers) {
         memory.kept_sub_buffers = std::make_shared<sub_buffer_store>();
     }
@@ -20,30 +51,43 @@ void start_tracking(memory_state& memory, bool imported) {
     memory.own_track = memory.allocation->track_for(memory.offset, memory.offset + memory.bytes);
 }
 
-std::shared_ptr<memory_state> create_buffer(const std::shared_ptr<engine>& core, std::size_t count,
-                                            std::size_t element_size, site where) {
-    core->require_open(where);
-    if (count > core->traits.largest_allocation / element_size) {
-        refuse("a buffer of " + std::to_string(count) + " elements of " + std::to_string(element_size) +
-                   " bytes is over the device's limit of " + std::to_string(core->traits.largest_allocation) +
-                   " bytes",
-               where);
-    }
+std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
+                            site where) {
+    if (count <= core.traits.largest_allocation / element_size) return count * element_size;
+    refuse(std::string("a ") + noun + " of " + std::to_string(count) + " elements of " +
+               std::to_string(element_size) + " bytes is over the device's limit of " +
+               std::to_string(core.traits.largest_allocation) + " bytes",
+           where);
+}
+
+std::shared_ptr<memory_state> occupy(std::shared_ptr<engine> core, std::shared_ptr<device_block> home) {
     auto memory = std::make_shared<memory_state>();
-    memory->core = core;
-    memory->bytes = count * element_size;
+    memory->core = std::move(core);
+    memory->native = retain(home->native.get());
+    memory->kept_sub_buffers = home->kept_sub_buffers;
+    memory->identity = home->identity;
+    memory->allocation = home->allocation;
+    memory->own_track = home->whole;
+    memory->heap_block = std::move(home);
+    return memory;
+}
+
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const timeline& line,
+                                              std::size_t count, std::size_t element_size, site where) {
+    if (count == 0) return create_own_buffer(core, 0, element_size, where);
+    const std::size_t bytes = allocation_size(*core, "buffer", count, element_size, where);
+    const block_shape shape{std::min(core->device_heap->size_class(bytes), core->traits.largest_allocation)};
+    const auto make = [&] { return create_raw_buffer(*core, shape.bytes, where); };
+
+    auto memory = occupy(core, core->allocate(line, shape, where, std::cref(make)));
+    memory->bytes = bytes;
     memory->element_size = element_size;
-    if (count > 0) {
-        memory->native = create("clCreateBuffer", where, clCreateBuffer, core->native.get(),
-                                CL_MEM_READ_WRITE, memory->bytes, nullptr);
-    }
-    start_tracking(*memory, false);
     return memory;
 }
 
 std::shared_ptr<memory_state> create_buffer(const context& owner, std::size_t count, std::size_t element_size,
                                             site where) {
-    return create_buffer(require(owner, "context", where)->core, count, element_size, where);
+    return create_own_buffer(require(owner, "context", where)->core, count, element_size, where);
 }
 
 std::shared_ptr<memory_state> import_buffer(const context& owner, owned<cl_mem> native,
@@ -84,7 +128,7 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
                                            site where) {
     const memory_state& source = *require(whole, "buffer", where);
     require_within(source, offset, count, where);
-    if (count == 0) return create_buffer(source.core, 0, source.element_size, where);
+    if (count == 0) return create_own_buffer(source.core, 0, source.element_size, where);
     source.core->require_open(where);
 
     const cl_buffer_region region{source.offset + offset * source.element_size, count * source.element_size};
@@ -96,6 +140,8 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
     }
     auto part = std::make_shared<memory_state>();
     part->core = source.core;
+    part->heap_block = source.heap_block;
+    part->host_storage = source.host_storage;
     part->parent = retain(source.root());
     part->kept_sub_buffers = source.kept_sub_buffers;
     part->native = source.kept_sub_buffers ? source.kept_sub_buffers->get(source.root(), region, where)
@@ -105,6 +151,12 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
     part->element_size = source.element_size;
     part->allocation = source.allocation;
     start_tracking(*part, false);
+
+    // Kept sub-buffers go only with their block, so reusing that for ever would pile them up.
+    constexpr std::size_t most_kept = 64;
+    if (part->heap_block && part->kept_sub_buffers && part->kept_sub_buffers->size() > most_kept) {
+        part->heap_block->reusable = false;
+    }
     return part;
 }
 
@@ -114,12 +166,20 @@ std::size_t size_in_bytes(const memory_handle& object, site where) {
 
 cl_mem export_memory(const memory_handle& object, site where) {
     memory_state& state = *require(object, "buffer or image", where);
-    if (state.native && !state.exported) {
-        // The handle may come back through retain(), and must then share this one's order.
-        engine::guard lock{*state.core};
-        state.core->share_usage(lock, state.root(), state.allocation);
-        state.exported = true;
+    if (!state.native || state.exported) return state.native.get();
+    if (state.host_storage) let_driver_keep(state, where);
+
+    // The handle may come back through retain(), and must then share this one's order.
+    engine::guard lock{*state.core};
+    state.core->share_usage(lock, state.root(), state.allocation);
+    if (const auto& home = state.heap_block) {
+        // Others may keep the handle, and only a foreign call is ordered after the block's earlier owners.
+        home->reusable = false;
+        if (!in_foreign_call()) {
+            for (const point& user : home->former_users) state.core->wait_until_ended(lock, user);
+        }
     }
+    state.exported = true;
     return state.native.get();
 }
 

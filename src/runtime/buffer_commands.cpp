@@ -74,9 +74,9 @@ event read_elements(const queue_state& state, const memory_handle& source, std::
     const access from = elements_of(memory, offset, host.bytes / memory.element_size, mode::read, where);
     if (host.bytes == 0) return state.do_nothing(where, host.owner);
 
-    auto enqueue = [from, address = host.address, where](const submission& to) {
+    auto enqueue = [from, where](const submission& to) {
         check(clEnqueueReadBuffer(to.queue, from.memory->native.get(), CL_FALSE, from.begin,
-                                  from.end - from.begin, address, to.wait_count, to.wait_list, to.event),
+                                  from.end - from.begin, to.host, to.wait_count, to.wait_list, to.event),
               "clEnqueueReadBuffer", where);
     };
     command what{command_kind::transfer, where, {&from, 1}, enqueue};
@@ -85,12 +85,21 @@ event read_elements(const queue_state& state, const memory_handle& source, std::
 }
 
 }  // namespace
+
+command::enqueuer write_enqueuer(const access& into, site where) {
+    return [into, where](const submission& to) {
+        check(clEnqueueWriteBuffer(to.queue, into.memory->native.get(), CL_FALSE, into.begin,
+                                   into.end - into.begin, to.host, to.wait_count, to.wait_list, to.event),
+              "clEnqueueWriteBuffer", where);
+    };
+}
+
 }  // namespace detail
 
 std::shared_ptr<detail::memory_state> queue::allocate(std::size_t count, std::size_t element_size,
                                                       site where) const {
-    return detail::create_buffer(detail::require(*this, "queue", where)->lease->core, count, element_size,
-                                 where);
+    const detail::queue_lease& lease = *detail::require(*this, "queue", where)->lease;
+    return detail::allocate_buffer(lease.core, *lease.line, count, element_size, where);
 }
 
 event queue::read_buffer(const memory_handle& source, std::size_t offset, const host_data& host,
@@ -99,6 +108,12 @@ event queue::read_buffer(const memory_handle& source, std::size_t offset, const 
 }
 
 event queue::download_buffer(const memory_handle& source, const host_data& host, site where) const {
+    const detail::memory_state& from = *detail::require(source, "source buffer", where);
+    if (from.bytes != host.bytes) {
+        detail::refuse("cannot download a buffer of " + std::to_string(from.bytes / from.element_size) +
+                           " elements into " + std::to_string(host.bytes / from.element_size),
+                       where);
+    }
     return detail::read_elements(*detail::require(*this, "queue", where), source, 0, host, true, where);
 }
 
@@ -110,13 +125,7 @@ event queue::write_buffer(const memory_handle& target, std::size_t offset, const
     const detail::access into =
         elements_of(object, offset, host.bytes / object.element_size, mode::write, where);
     if (host.bytes == 0) return state.do_nothing(where);
-
-    auto enqueue = [into, address = host.address, where](const submission& to) {
-        check(clEnqueueWriteBuffer(to.queue, into.memory->native.get(), CL_FALSE, into.begin,
-                                   into.end - into.begin, address, to.wait_count, to.wait_list, to.event),
-              "clEnqueueWriteBuffer", where);
-    };
-    return state.transfer({command_kind::transfer, where, {&into, 1}, enqueue}, host);
+    return state.transfer({command_kind::transfer, where, {&into, 1}, write_enqueuer(into, where)}, host);
 }
 
 event queue::copy_whole_buffer(const memory_handle& source, const memory_handle& target, site where) const {
@@ -185,11 +194,11 @@ event queue::write_rect(const memory_handle& target, const rect& part, const hos
     if (part.size.empty()) return state.do_nothing(where);
 
     const byte_rect into = place_rect(object, part, mode::write, where);
-    auto enqueue = [into, address = host.address, where](const submission& to) {
+    auto enqueue = [into, where](const submission& to) {
         check(
             clEnqueueWriteBufferRect(to.queue, into.touched.memory->native.get(), CL_FALSE,
                                      into.origin.data(), host_origin, into.region.data(), into.row_pitch,
-                                     into.slice_pitch, 0, 0, address, to.wait_count, to.wait_list, to.event),
+                                     into.slice_pitch, 0, 0, to.host, to.wait_count, to.wait_list, to.event),
             "clEnqueueWriteBufferRect", where);
     };
     return state.transfer({command_kind::transfer, where, {&into.touched, 1}, enqueue}, host);
@@ -204,10 +213,10 @@ event queue::read_rect(const memory_handle& source, const rect& part, const host
     if (part.size.empty()) return state.do_nothing(where);
 
     const byte_rect from = place_rect(object, part, mode::read, where);
-    auto enqueue = [from, address = host.address, where](const submission& to) {
+    auto enqueue = [from, where](const submission& to) {
         check(clEnqueueReadBufferRect(to.queue, from.touched.memory->native.get(), CL_FALSE,
                                       from.origin.data(), host_origin, from.region.data(), from.row_pitch,
-                                      from.slice_pitch, 0, 0, address, to.wait_count, to.wait_list, to.event),
+                                      from.slice_pitch, 0, 0, to.host, to.wait_count, to.wait_list, to.event),
               "clEnqueueReadBufferRect", where);
     };
     return state.transfer({command_kind::transfer, where, {&from.touched, 1}, enqueue}, host);

@@ -4,8 +4,11 @@
 
 #include "driver.hpp"
 #include "event_state.hpp"
+#include "launch_stream.hpp"
 
 namespace cleat::detail {
+
+struct timeline;
 
 /// The bytes [begin, end) of a buffer or image that a command touches.
 struct access {
@@ -23,6 +26,8 @@ struct submission {
     cl_uint wait_count;
     const cl_event* wait_list;
     cl_event* event;
+    /// The host side of a transfer.
+    void* host = nullptr;
 };
 
 enum class command_kind { launch, transfer, map, unmap, marker, foreign, gate };
@@ -39,10 +44,16 @@ struct command {
     /// Only if `enqueue` borrows: gives an equal one that does not.
     std::function<enqueuer()> detach;
     std::span<const event> after;
+    /// A queue whose commands so far, with those in its lanes, must end first.
+    timeline* follows_all_of = nullptr;
+    void* host_address = nullptr;
     /// Host memory to keep until the end, which is also the value of a download.
     std::shared_ptr<void> host;
     std::size_t host_bytes = 0;
     bool host_is_result = false;
+    /// What the host has to do after the driver has succeeded, before the command counts as ended.
+    std::function<void()> epilogue;
+    launch_kind launched;
     bool observed = true;
     /// Set by the engine: its memory has lately passed between queues, so it will likely be waited for.
     bool crossing = false;
@@ -56,5 +67,7 @@ inline command::enqueuer marker_enqueuer(site where) {
               "clEnqueueMarkerWithWaitList", where);
     };
 }
+
+command::enqueuer write_enqueuer(const access& into, site where);
 
 }  // namespace cleat::detail

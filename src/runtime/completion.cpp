@@ -31,6 +31,14 @@ bool is_available(const device& target) {
 command_event::command_event(std::shared_ptr<engine> runner, point position, site caller)
     : event_state(runner->home), owner(std::move(runner)), at(std::move(position)), where(caller) {}
 
+void command_event::conclude(failure_ptr problem) {
+    if (epilogue) {
+        if (!problem) epilogue();
+        epilogue = nullptr;
+    }
+    settle(std::move(problem));
+}
+
 void command_event::demand() { owner->demand(at); }
 void command_event::drive() { owner->drive(at); }
 prerequisites command_event::needs() { return owner->prerequisites_of(at); }
@@ -41,12 +49,20 @@ cl_event command_event::timed_event(site caller) {
     return foreign_event ? foreign_event.get() : driver_event.get();
 }
 
-cl_event engine::export_event(const command_event& observer, site where) {
+cl_event engine::export_event(command_event& observer, site where) {
     const guard lock{*this};
     if (observer.skipped) observer.skipped->rethrow();
-    if (!observer.driver_event) refuse("the command is held, so the driver has no event for it yet", where);
-    check(flush(*observer.at.line), "clFlush", where);
-    return observer.driver_event.get();
+    timeline& line = *observer.at.line;
+    const sequence number = observer.at.number;
+    if (number > line.submitted) refuse("the command is held, so the driver has no event for it yet", where);
+    if (!observer.driver_event && number > line.completed) {
+        if (line.marked() < number) mark_tail(line, where);
+        observer.stand_in = line.checkpoint_covering(number)->event;
+    }
+    const command_event& source = observer.stand_in ? *observer.stand_in : observer;
+    if (!source.driver_event) return observer.event_state::native(where);
+    check(flush(line), "clFlush", where);
+    return source.driver_event.get();
 }
 
 void engine::demand(const point& at) {
@@ -62,8 +78,11 @@ void engine::drive(const point& at) {
 
 void engine::abandon_queue(timeline& line) noexcept {
     guard lock{*this};
-    line.abandoned = true;
-    if (!closed_) tend(lock, line);
+    for (timeline* part : {line.lanes[0].get(), line.lanes[1].get(), &line}) {
+        if (!part) continue;
+        part->abandoned = true;
+        if (!closed_) tend(lock, *part);
+    }
 }
 
 /// Starts a watcher if one is needed, and forgets an abandoned queue once it is done.
@@ -92,32 +111,37 @@ void engine::tend(guard& lock, timeline& line) {
 }
 
 void engine::watch(timeline& line) {
-    // In a stream of short commands, waking for each costs more than running it. So after a few such
-    // wake-ups in a row, completions are left to gather for a moment.
-    constexpr std::chrono::microseconds moment{100};
-    constexpr int stream_length = 4;
-
     guard lock{*this};
-    while (line.next_is_wanted()) {
-        flush(line);
-        if (line.hasty_wakeups >= stream_length && traits.can_peek) {
+    while (line.next_is_wanted() || line.stream.flowing()) {
+        const auto start = clock::now();
+        const sequence completed_before = line.completed;
+        if (line.stream.flowing()) {
+            flush(line);
             lock.unlock();
-            std::this_thread::sleep_for(moment);
+            std::this_thread::sleep_for(launch_stream::moment);
             lock.lock();
             if (!line.next_is_wanted()) break;
-            flush(line);
         }
-        const auto waited = advance(lock, line, line.checkpoints.front().number(), traits.can_peek);
-        const bool in_stream = waited < moment && line.submitted > line.completed;
-        line.hasty_wakeups = in_stream ? std::min(line.hasty_wakeups + 1, stream_length) : 0;
+        if (line.checkpoints.empty()) {
+            drain(lock, line);
+        } else {
+            flush(line);
+            advance(lock, line, line.checkpoints.front().number(), traits.can_peek);
+        }
+        if (!traits.can_peek) continue;
+        line.stream.note_round(line.completed - completed_before, clock::now() - start,
+                               line.submitted > line.completed);
+        line.stream.judge_up_to(line.completed);
     }
+    line.stream.end();
     line.has_watcher = false;
     worker_pool::task_is_ending();
 }
 
 /// Waits for a marker, not with clFinish: Rusticl 22's does not wait for what was flushed before.
 void engine::drain(guard& lock, timeline& line) {
-    if (line.completed == line.submitted) return;
+    const sequence last = line.submitted;
+    if (line.completed == last) return;
     try {
         mark_tail(line, {});
     } catch (const error& problem) {
@@ -127,7 +151,7 @@ void engine::drain(guard& lock, timeline& line) {
         lock.lock();
     }
     if (line.marked() > line.completed) advance(lock, line, line.marked());
-    retire(lock, line, line.submitted);
+    retire(lock, line, last);
 }
 
 void engine::bound_backlog(guard& lock, timeline& line) {
@@ -143,8 +167,8 @@ void engine::bound_backlog(guard& lock, timeline& line) {
 }
 
 /// Waits, outside the lock, for a command that a checkpoint covers, and retires it. With `look_ahead`,
-/// it also retires at least half of the later ones that have already ended. Returns how long it waited.
-clock::duration engine::advance(guard& lock, timeline& line, sequence number, bool look_ahead) {
+/// it also retires at least half of the later ones that have already ended.
+void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahead) {
     std::shared_ptr<command_event> reached = line.checkpoint_covering(number)->event;
     const bool flushed = line.flushed >= reached->at.number || flush(line) == CL_SUCCESS;
     std::vector<std::shared_ptr<command_event>> farthest_first;
@@ -159,9 +183,7 @@ clock::duration engine::advance(guard& lock, timeline& line, sequence number, bo
     });
     if (ended != farthest_first.end()) reached = *ended;
     farthest_first.clear();
-    const auto start = clock::now();
     const cl_int status = await(reached->driver_event.get(), flushed);
-    const auto waited = clock::now() - start;
     // A wait that failed does not say that the host memory is out of use.
     if (status != CL_SUCCESS) wait_out(line.native.get());
     const bool vanished = traits.check_availability && !is_available(target);
@@ -182,7 +204,8 @@ clock::duration engine::advance(guard& lock, timeline& line, sequence number, bo
             lock.to_settle_[index].second = lost_;
         }
     }
-    return waited;
+    // It may be the last owner of a download's result.
+    lock.to_release_.push_back(std::move(reached));
 }
 
 cl_int engine::await(cl_event raw, bool flushed) const {
@@ -205,7 +228,11 @@ void engine::retire(guard& lock, timeline& line, sequence number) {
     std::vector<point> open;
     for (point next{line.shared_from_this(), number};;) {
         timeline& ended = *next.line;
-        const auto let_go = [&](cargo kept) {
+        const auto let_go = [&](cargo kept, const std::shared_ptr<command_event>& stand_in) {
+            for (auto& rider : kept.riders) {
+                rider->stand_in = stand_in;
+                lock.to_settle_.emplace_back(std::move(rider), nullptr);
+            }
             ended.pending_bytes -= kept.bytes;
             std::move(kept.objects.begin(), kept.objects.end(), std::back_inserter(lock.to_release_));
         };
@@ -220,12 +247,12 @@ void engine::retire(guard& lock, timeline& line, sequence number) {
             if (!lost_) {
                 for (const point& producer : front.producers) keep_latest(open, producer);
             }
-            let_go(std::move(front.kept));
+            let_go(std::move(front.kept), front.event);
             lock.to_settle_.emplace_back(std::move(front.event), nullptr);
             ended.checkpoints.pop_front();
         }
         ended.completed = std::max(ended.completed, next.number);
-        if (ended.completed == ended.submitted) let_go(std::exchange(ended.unmarked, {}));
+        if (ended.completed == ended.submitted) let_go(std::exchange(ended.unmarked, {}), nullptr);
         ended.flushed = std::max(ended.flushed, ended.completed);
         std::erase_if(ended.followed, [&](const point& other) {
             return other.number <= other.line->completed || ended.completed == ended.submitted;

@@ -8,7 +8,11 @@ namespace {
 
 std::chrono::microseconds spin_time_for(const device& target) {
     const bool has_spare_cores = target.type() != device_type::cpu && std::thread::hardware_concurrency() > 3;
-    return std::chrono::microseconds{has_spare_cores ? 50 : 0};
+    return std::chrono::microseconds{has_spare_cores ? 200 : 0};
+}
+
+std::size_t default_budget(const device& target, const device_traits& traits) {
+    return target.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * (traits.shares_host_memory ? 2 : 3);
 }
 
 }  // namespace
@@ -21,6 +25,7 @@ device_traits::device_traits(const device& target)
       sub_buffer_alignment(std::max<cl_uint>(target.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1)),
       local_bytes(target.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
       has_images(target.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE),
+      shares_host_memory(target.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
       wait_by_polling(quirks::spins_while_waiting(target) || quirks::strands_commands_when_lost(target)),
       can_peek(!quirks::status_query_blocks(target)),
       one_kernel_at_a_time(quirks::mixes_up_concurrent_kernels(target)),
@@ -32,16 +37,14 @@ engine::engine(owned<cl_context> raw, cleat::device chosen, const context_option
     : target(std::move(chosen)),
       native(std::move(raw)),
       traits(target),
+      device_heap(std::make_shared<block_pool>(
+          options.heap, options.heap.device_budget.value_or(default_budget(target, traits)))),
+      host_memory(native.get(), target.native(), !traits.shares_host_memory, options.heap),
       home(std::make_shared<dispatcher>(options, traits.spin)) {}
 
-std::shared_ptr<timeline> engine::add_queue(owned<cl_command_queue> raw, queue_options options,
-                                            bool out_of_order) {
-    auto line = std::make_shared<timeline>();
-    line->native = std::move(raw);
-    line->options = options;
-    line->out_of_order = out_of_order;
+void engine::add_queue(std::shared_ptr<timeline> line) {
     const guard lock{*this};
-    return lines_.emplace_back(std::move(line));
+    lines_.push_back(std::move(line));
 }
 
 std::shared_ptr<usage> engine::share_usage(guard& /*lock*/, cl_mem allocation, std::shared_ptr<usage> own) {
@@ -71,6 +74,8 @@ context_state::context_state(owned<cl_context> native, const device& target, con
 // NOLINTNEXTLINE(bugprone-exception-escape): the driver's errors are caught inside, which leaves bad_alloc.
 context_state::~context_state() {
     core->shut_down();
+    core->device_heap->close();
+    core->host_memory.pool().close();
     outsiders->stop();
     core->home->stop();
 }
@@ -107,6 +112,13 @@ context::context(owned<cl_context> native, const cleat::device& target, const co
         detail::refuse(chosen.name() + " is not a device of the raw context", where);
     }
     state_of(*this) = std::make_shared<detail::context_state>(std::move(native), chosen, options);
+}
+
+void context::trim() const { detail::require(*this, "context")->core->trim(); }
+
+memory_statistics context::statistics() const {
+    const detail::engine& core = *detail::require(*this, "context")->core;
+    return {core.device_heap->statistics(), core.host_memory.pool().statistics()};
 }
 
 device context::device() const { return detail::require(*this, "context")->core->target; }

@@ -1,11 +1,17 @@
 #pragma once
 
 #include "driver.hpp"
+#include "host_heap.hpp"
 #include "usage.hpp"
 
 #include <unordered_map>
 
 namespace cleat::detail {
+
+struct device_block;
+
+/// Whether a driver call that failed so might succeed with more memory free.
+bool may_lack_memory(const error& problem);
 
 /// What cleat needs to know of a device on its hot paths.
 struct device_traits {
@@ -19,6 +25,7 @@ struct device_traits {
     std::size_t sub_buffer_alignment;
     std::size_t local_bytes;
     bool has_images;
+    bool shares_host_memory;
     bool wait_by_polling;
     bool can_peek;
     bool one_kernel_at_a_time;
@@ -31,8 +38,8 @@ struct device_traits {
 /// One lock guards all of its queues and memory tracks, since a command can touch any of them. Under
 /// it, the driver is only called in ways that do not block, and the user's code is never called.
 ///
-/// submission.cpp takes commands to the driver, holding.cpp keeps those that cannot go yet, and
-/// completion.cpp learns of their end.
+/// submission.cpp takes commands to the driver, holding.cpp keeps those that cannot go yet,
+/// completion.cpp learns of their end, and device_heap.cpp finds memory for them.
 class engine : public std::enable_shared_from_this<engine> {
 public:
     engine(owned<cl_context> raw, cleat::device chosen, const context_options& options);
@@ -40,6 +47,8 @@ public:
     const cleat::device target;
     const owned<cl_context> native;
     const device_traits traits;
+    const std::shared_ptr<block_pool> device_heap;
+    host_heap host_memory;
     const std::shared_ptr<dispatcher> home;
 
     /// The engine's lock. What must not happen under it is collected here and done on unlocking.
@@ -68,9 +77,30 @@ public:
 
     void require_open(site where) const;
 
-    std::shared_ptr<timeline> add_queue(owned<cl_command_queue> raw, queue_options options,
-                                        bool out_of_order);
+    void add_queue(std::shared_ptr<timeline> line);
     void abandon_queue(timeline& line) noexcept;
+    /// A queue's lane, or the queue itself if it cannot use one now.
+    const std::shared_ptr<timeline>& lane_of(const std::shared_ptr<timeline>& line, direction way,
+                                             site where);
+    /// Takes note that others get the raw queue. Returns whether it has yet to catch up with its lanes.
+    bool share_queue(timeline& line, site where);
+
+    /// A block from the heap, for first use on `line`. `make` creates the driver's object for a new one.
+    std::shared_ptr<device_block> allocate(const timeline& line, const block_shape& shape, site where,
+                                           const std::function<owned<cl_mem>()>& make);
+    void trim();
+
+    /// Makes an attempt that changes nothing if it throws, and a second one if memory was short.
+    template <class Attempt>
+    auto with_enough_memory(const Attempt& attempt) {
+        return retry_if_short(attempt, [this] {
+            guard lock{*this};
+            reclaim(lock);
+        });
+    }
+
+    /// Waits outside the lock for a command that has been submitted.
+    void wait_until_ended(guard& lock, const point& command);
 
     /// Submits a command or holds it. The result is null unless the command is observed.
     std::shared_ptr<command_event> issue(timeline& line, command& what);
@@ -87,7 +117,7 @@ public:
     /// Waits in the driver and retires commands up to `at`. Does nothing if that is still held.
     void drive(const point& at);
     /// Flushes, and throws if the driver has no event for the command.
-    cl_event export_event(const command_event& observer, site where);
+    cl_event export_event(command_event& observer, site where);
     prerequisites prerequisites_of(const point& at);
 
     /// The one usage of an allocation that is also known outside, however often it is wrapped.
@@ -110,6 +140,7 @@ private:
                 std::shared_ptr<command_event> observer);
     void skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
               const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
+    bool rides_along(timeline& line, const command& what);
     void mark_tail(timeline& line, site where);
     static cl_int flush(timeline& line);
 
@@ -118,13 +149,37 @@ private:
     void doom(guard& lock, held_command& held, const failure_ptr& reason);
     void pump(guard& lock);
     void release_first_held(guard& lock, timeline& line);
+    void submit_held(guard& lock, timeline& line, held_command& held);
     void make_foreign_call(guard& lock, timeline& line, held_command& held);
+
+    block_pool::lease reuse_or_reserve(const timeline& line, const block_shape& shape);
+    void keep_an_eye_on(guard& lock, const point& command);
+    /// Waits for all submitted commands, and frees what is idle.
+    void reclaim(guard& lock);
+    /// Throws a better error, if that one says that memory has run out.
+    void explain_lack_of_memory(const error& problem) const;
+
+    template <class Attempt, class Remedy>
+    auto retry_if_short(const Attempt& attempt, const Remedy& remedy) {
+        try {
+            return attempt();
+        } catch (const error& problem) {
+            if (!may_lack_memory(problem) && problem.kind() != errc::out_of_memory) throw;
+        }
+        remedy();
+        try {
+            return attempt();
+        } catch (const error& problem) {
+            explain_lack_of_memory(problem);
+            throw;
+        }
+    }
 
     void tend(guard& lock, timeline& line);
     void watch(timeline& line);
     void drain(guard& lock, timeline& line);
     void bound_backlog(guard& lock, timeline& line);
-    clock::duration advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
+    void advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
     cl_int await(cl_event raw, bool flushed) const;
     void retire(guard& lock, timeline& line, sequence number);
     void lose(cl_int status, const char* call, site where);

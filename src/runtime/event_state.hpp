@@ -39,6 +39,9 @@ public:
     /// The first call ends the work and runs the subscribers. Not for use under a lock.
     void settle(failure_ptr problem = nullptr);
 
+    /// How the engine settles: a command may have a last step to make on the host.
+    virtual void conclude(failure_ptr problem) { settle(std::move(problem)); }
+
     /// Ends as `other` has. Its value stays with it unless this is a future.
     void settle_as(event_state& other, bool carries_value);
 

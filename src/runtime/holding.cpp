@@ -2,6 +2,13 @@
 #include "states.hpp"
 
 namespace cleat::detail {
+namespace {
+
+thread_local int foreign_call_depth = 0;
+
+}  // namespace
+
+bool in_foreign_call() noexcept { return foreign_call_depth > 0; }
 
 std::shared_ptr<command_event> engine::hold(guard& lock, timeline& line, const command& what,
                                             std::vector<point> dependencies) {
@@ -104,8 +111,7 @@ void engine::release_first_held(guard& lock, timeline& line) {
     } else {
         if (!reason) {
             try {
-                if (held.what.kind == command_kind::foreign) make_foreign_call(lock, line, held);
-                submit(lock, line, held.what, held.dependencies, held.observer);
+                submit_held(lock, line, held);
             } catch (...) {
                 reason = home->fail(std::current_exception());
             }
@@ -115,6 +121,16 @@ void engine::release_first_held(guard& lock, timeline& line) {
     lock.to_destroy_.push_back(std::move(held));
     line.held.pop_front();
     if (closed_) held_command_left_.notify_all();
+}
+
+void engine::submit_held(guard& lock, timeline& line, held_command& held) {
+    if (held.what.kind == command_kind::foreign) make_foreign_call(lock, line, held);
+    retry_if_short([&] { submit(lock, line, held.what, held.dependencies, held.observer); },
+                   [&] {
+                       held.caller = std::this_thread::get_id();
+                       worker_pool::task_may_block();
+                       reclaim(lock);
+                   });
 }
 
 /// Makes the call, and leaves in its place a marker that covers whatever it has enqueued.
@@ -137,12 +153,14 @@ void engine::make_foreign_call(guard& lock, timeline& line, held_command& held) 
     worker_pool::task_may_block();
     cl_event slot = nullptr;
     std::exception_ptr thrown;
+    ++foreign_call_depth;
     try {
         const callback_scope scope;
         call({line.native.get(), 0, nullptr, &slot});
     } catch (...) {
         thrown = std::current_exception();
     }
+    --foreign_call_depth;
 
     lock.lock();
     lock.to_release_.push_back(std::make_shared<command::enqueuer>(std::move(call)));

@@ -9,10 +9,13 @@ T image_property(cl_mem memory, cl_image_info name) {
     return query_value<T>("clGetImageInfo", clGetImageInfo, memory, name);
 }
 
-const std::shared_ptr<engine>& require_images(const context& owner, site where) {
-    const auto& core = require(owner, "context", where)->core;
+const std::shared_ptr<engine>& require_images(const std::shared_ptr<engine>& core, site where) {
     if (!core->traits.has_images) refuse(core->target.name() + " has no images or samplers", where);
     return core;
+}
+
+const std::shared_ptr<engine>& require_images(const context& owner, site where) {
+    return require_images(require(owner, "context", where)->core, where);
 }
 
 cl_mem_object_type image_type(const extent& size) {
@@ -20,15 +23,50 @@ cl_mem_object_type image_type(const extent& size) {
     return size.dimensions == 2 ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D;
 }
 
+cl_image_desc describe_image(const extent& size, site where) {
+    if (size.empty()) refuse("an image needs at least one pixel", where);
+    cl_image_desc description{};
+    description.image_type = image_type(size);
+    description.image_width = size.x;
+    description.image_height = size.dimensions >= 2 ? size.y : 0;
+    description.image_depth = size.dimensions == 3 ? size.z : 0;
+    return description;
+}
+
+owned<cl_mem> create_raw_image(const engine& core, const cl_image_format& format,
+                               const cl_image_desc& description, site where) {
+    return create("clCreateImage", where, clCreateImage, core.native.get(), CL_MEM_READ_WRITE, &format,
+                  &description, nullptr);
+}
+
+/// For the heap's accounts, which need it before the driver can be asked. Rare formats are overestimated.
+std::size_t estimate_pixel_size(const cl_image_format& format) {
+    const auto is_among = [](cl_uint value, std::initializer_list<cl_uint> values) {
+        return std::find(values.begin(), values.end(), value) != values.end();
+    };
+    std::size_t channels = 4;
+    if (is_among(format.image_channel_order, {CL_RG, CL_RA})) channels = 2;
+    if (is_among(format.image_channel_order, {CL_R, CL_A, CL_INTENSITY, CL_LUMINANCE, CL_DEPTH}))
+        channels = 1;
+
+    const cl_channel_type type = format.image_channel_data_type;
+    if (is_among(type, {CL_SNORM_INT8, CL_UNORM_INT8, CL_SIGNED_INT8, CL_UNSIGNED_INT8})) return channels;
+    return channels * (is_among(type, {CL_SIGNED_INT32, CL_UNSIGNED_INT32, CL_FLOAT}) ? 4 : 2);
+}
+
+void note_layout(memory_state& memory, const extent& size) {
+    memory.format = image_property<cl_image_format>(memory.native.get(), CL_IMAGE_FORMAT);
+    memory.element_size = image_property<std::size_t>(memory.native.get(), CL_IMAGE_ELEMENT_SIZE);
+    memory.image_size = size;
+    memory.bytes = size.count() * memory.element_size;
+}
+
 std::shared_ptr<memory_state> track_image(std::shared_ptr<engine> core, owned<cl_mem> native,
                                           const extent& size, bool imported) {
     auto memory = std::make_shared<memory_state>();
     memory->core = std::move(core);
-    memory->format = image_property<cl_image_format>(native.get(), CL_IMAGE_FORMAT);
-    memory->element_size = image_property<std::size_t>(native.get(), CL_IMAGE_ELEMENT_SIZE);
-    memory->image_size = size;
-    memory->bytes = size.count() * memory->element_size;
     memory->native = std::move(native);
+    note_layout(*memory, size);
     start_tracking(*memory, imported);
     return memory;
 }
@@ -38,16 +76,26 @@ std::shared_ptr<memory_state> track_image(std::shared_ptr<engine> core, owned<cl
 
 image::image(const context& owner, cl_image_format format, extent size, detail::site where) {
     const auto& core = detail::require_images(owner, where);
-    if (size.empty()) detail::refuse("an image needs at least one pixel", where);
-
-    cl_image_desc description{};
-    description.image_type = detail::image_type(size);
-    description.image_width = size.x;
-    description.image_height = size.dimensions >= 2 ? size.y : 0;
-    description.image_depth = size.dimensions == 3 ? size.z : 0;
-    auto raw = detail::create("clCreateImage", where, clCreateImage, core->native.get(), CL_MEM_READ_WRITE,
-                              &format, &description, nullptr);
+    const cl_image_desc description = detail::describe_image(size, where);
+    auto raw =
+        core->with_enough_memory([&] { return detail::create_raw_image(*core, format, description, where); });
     state_of(*this) = detail::track_image(core, std::move(raw), size, false);
+}
+
+image queue::alloc_image(cl_image_format format, extent size, site where) const {
+    using namespace detail;
+    const queue_lease& lease = *require(*this, "queue", where)->lease;
+    const auto& core = require_images(lease.core, where);
+    const cl_image_desc description = describe_image(size, where);
+    const block_shape shape{size.count() * estimate_pixel_size(format),
+                            format.image_channel_order,
+                            format.image_channel_data_type,
+                            {description.image_width, description.image_height, description.image_depth}};
+    const auto make = [&] { return create_raw_image(*core, format, description, where); };
+
+    auto memory = occupy(core, core->allocate(*lease.line, shape, where, make));
+    note_layout(*memory, size);
+    return wrap<image>(std::move(memory));
 }
 
 image::image(const context& owner, owned<cl_mem> native, detail::site where) {

@@ -67,9 +67,9 @@ event read_pixels(const queue_state& state, const image& source, const box& part
     require_packed(from, host.bytes, "host data", where);
     if (from.bytes == 0) return state.do_nothing(where);
 
-    auto enqueue = [from, address = host.address, where](const submission& to) {
+    auto enqueue = [from, where](const submission& to) {
         check(clEnqueueReadImage(to.queue, from.native(), CL_FALSE, from.origin.data(), from.region.data(), 0,
-                                 0, address, to.wait_count, to.wait_list, to.event),
+                                 0, to.host, to.wait_count, to.wait_list, to.event),
               "clEnqueueReadImage", where);
     };
     command what{command_kind::transfer, where, {&from.touched, 1}, enqueue};
@@ -96,9 +96,9 @@ event queue::write_image(const image& target, const box& part, const host_data& 
     require_packed(into, host.bytes, "host data", where);
     if (into.bytes == 0) return state.do_nothing(where);
 
-    auto enqueue = [into, address = host.address, where](const submission& to) {
+    auto enqueue = [into, where](const submission& to) {
         check(clEnqueueWriteImage(to.queue, into.native(), CL_FALSE, into.origin.data(), into.region.data(),
-                                  0, 0, address, to.wait_count, to.wait_list, to.event),
+                                  0, 0, to.host, to.wait_count, to.wait_list, to.event),
               "clEnqueueWriteImage", where);
     };
     return state.transfer({command_kind::transfer, where, {&into.touched, 1}, enqueue}, host);

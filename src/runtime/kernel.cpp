@@ -231,6 +231,7 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
                         .accesses = accesses,
                         .enqueue = std::cref(call),
                         .detach = [&call] { return command::enqueuer{stored_launch{call}}; },
+                        .launched = {target->identity, work.items.global.count()},
                         .observed = observed});
 }
 

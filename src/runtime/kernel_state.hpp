@@ -17,6 +17,7 @@ struct program_state {
 struct kernel_state {
     std::shared_ptr<engine> core;
     owned<cl_kernel> native;
+    std::uint64_t identity = new_identity();
     std::string name;
     std::vector<parameter> parameters;
     signature actual;

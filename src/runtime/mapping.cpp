@@ -30,6 +30,7 @@ detail::mapping_state::~mapping_state() {
             --(use == mode::read ? memory->own_track->read_maps : memory->own_track->write_maps);
         }
     } catch (...) {
+        if (memory->heap_block) memory->heap_block->reusable = false;  // It is still mapped.
         lease->core->home->notify(std::current_exception());
     }
 }
@@ -43,7 +44,7 @@ void detail::mapping_state::unmap() {
     const access touched = memory->whole(use);
     command what{command_kind::unmap, where, {&touched, 1}, enqueue};
     try {
-        lease->core->issue(*lease->line, what);
+        lease->core->with_enough_memory([&] { return lease->core->issue(*lease->line, what); });
     } catch (const error& problem) {
         if (problem.kind() != errc::closed) throw;
         // Some drivers never free a mapped buffer. The queue is idle, and nothing else would wait for this.

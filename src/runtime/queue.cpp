@@ -4,19 +4,9 @@ namespace cleat {
 namespace detail {
 namespace {
 
-owned<cl_command_queue> create_queue(const engine& core, bool profiling, site where) {
-    const cl_command_queue_properties flags = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
-    if (core.target.platform().version().starts_with("OpenCL 1.")) {
-        return create("clCreateCommandQueue", where, clCreateCommandQueue, core.native.get(),
-                      core.target.native(), flags);
-    }
-    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, 0};
-    return create("clCreateCommandQueueWithProperties", where, clCreateCommandQueueWithProperties,
-                  core.native.get(), core.target.native(), properties);
-}
-
 std::shared_ptr<queue_state> lease_queue(const std::shared_ptr<engine>& core,
                                          std::shared_ptr<timeline> line) {
+    core->add_queue(line);
     return std::make_shared<queue_state>(queue_state{std::make_shared<queue_lease>(core, std::move(line))});
 }
 
@@ -32,6 +22,16 @@ private:
 };
 
 }  // namespace
+
+owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where) {
+    const cl_command_queue_properties flags = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
+    if (target.platform().version().starts_with("OpenCL 1.")) {
+        return create("clCreateCommandQueue", where, clCreateCommandQueue, context, target.native(), flags);
+    }
+    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, 0};
+    return create("clCreateCommandQueueWithProperties", where, clCreateCommandQueueWithProperties, context,
+                  target.native(), properties);
+}
 
 struct gate_state {
     gate_state(std::shared_ptr<command_event> entry, event_ptr opening)
@@ -62,18 +62,14 @@ memory_state& queue_state::require_memory(const memory_handle& object, const cha
     return state;
 }
 
-event queue_state::issue(command what) const {
+event queue_state::issue(command&& what, timeline* line) const {
     what.after = after;
-    return wrap<event>(core().issue(*lease->line, what));
-}
-
-event queue_state::transfer(command what, const host_data& host) const {
-    const site where = what.where;
-    what.host = host.owner;
-    what.host_bytes = host.bytes;
-    event done = issue(std::move(what));
-    if (host.blocks) complete(done, where);
-    return done;
+    if (what.kind == command_kind::marker || what.kind == command_kind::foreign) {
+        what.follows_all_of = lease->line.get();
+    }
+    const auto attempt = [&] { return core().issue(line ? *line : *lease->line, what); };
+    // A foreign call that fails may have done part of its work.
+    return wrap<event>(what.kind == command_kind::foreign ? attempt() : core().with_enough_memory(attempt));
 }
 
 event queue_state::do_nothing(site where, std::shared_ptr<void> value) const {
@@ -116,8 +112,10 @@ event gate::opened(detail::site where) const {
 queue::queue(const context& owner, queue_options options, site where) {
     const auto& core = detail::require(owner, "context", where)->core;
     if (options.backlog == 0) detail::refuse("a queue's backlog must be at least 1", where);
-    auto raw = detail::create_queue(*core, options.profiling, where);
-    state_of(*this) = detail::lease_queue(core, core->add_queue(std::move(raw), options, false));
+    auto line = std::make_shared<detail::timeline>();
+    line->native = detail::create_queue(core->native.get(), core->target, options.profiling, where);
+    line->options = options;
+    state_of(*this) = detail::lease_queue(core, std::move(line));
 }
 
 queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
@@ -132,9 +130,12 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
                        where);
     }
     const auto flags = property(CL_QUEUE_PROPERTIES, cl_command_queue_properties{});
-    const queue_options options{.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0};
-    const bool out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-    state_of(*this) = detail::lease_queue(core, core->add_queue(std::move(native), options, out_of_order));
+    auto line = std::make_shared<detail::timeline>();
+    line->native = std::move(native);
+    line->options.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0;
+    line->out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    line->shared = true;
+    state_of(*this) = detail::lease_queue(core, std::move(line));
 }
 
 queue queue::after(const event& first, site where) const {
@@ -163,7 +164,13 @@ event queue::mark(site where) const {
 void queue::finish(site where) const { mark(where).wait(where); }
 
 cl_command_queue queue::native(site where) const {
-    return detail::require(*this, "queue", where)->lease->line->native.get();
+    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    // Raw commands must find all of cleat's earlier ones ahead of them.
+    if (state.core().share_queue(*state.lease->line, where)) {
+        detail::queue_state{state.lease}.issue(
+            {detail::command_kind::marker, where, {}, detail::marker_enqueuer(where)});
+    }
+    return state.lease->line->native.get();
 }
 
 event queue::call_foreign(const std::vector<memory_use>& uses,

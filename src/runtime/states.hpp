@@ -24,15 +24,33 @@ struct context_state {
 /// Unlike a raw handle, an identity is never used twice.
 std::uint64_t new_identity() noexcept;
 
+/// A buffer or an image of the heap, with all that passes from one owner to the next.
+struct device_block final : block {
+    /// An error that only this block remembers is due at the handler now.
+    void forget_owner() override { allocation->set_taint(0, SIZE_MAX, nullptr); }
+
+    owned<cl_mem> native;
+    std::shared_ptr<sub_buffer_store> kept_sub_buffers;
+    std::uint64_t identity = new_identity();
+    std::shared_ptr<usage> allocation = std::make_shared<usage>();
+    std::shared_ptr<track> whole;
+    /// The commands of earlier owners that had not ended when it was last handed out.
+    std::vector<point> former_users;
+};
+
 struct memory_state : std::enable_shared_from_this<memory_state> {
     std::shared_ptr<engine> core;
+    /// What a buffer and its slices live in, if that is the heap's, or host memory that was uploaded in
+    /// place.
+    std::shared_ptr<device_block> heap_block;
+    std::shared_ptr<void> host_storage;
     /// For a sub-buffer, the allocation that it is part of.
     owned<cl_mem> parent;
     /// Shared by a buffer and its slices, on drivers that need one.
     std::shared_ptr<sub_buffer_store> kept_sub_buffers;
     /// Null if the size is 0.
     owned<cl_mem> native;
-    std::uint64_t identity = new_identity();
+    std::uint64_t identity = 0;
 
     /// Where it starts in its allocation, in bytes.
     std::size_t offset = 0;
@@ -54,8 +72,21 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
 /// Fills in the ordering state of an object from the rest. `imported` means that others know its handle.
 void start_tracking(memory_state& memory, bool imported);
 
-std::shared_ptr<memory_state> create_buffer(const std::shared_ptr<engine>& core, std::size_t count,
-                                            std::size_t element_size, site where);
+/// An object that is all of a block, apart from its size.
+std::shared_ptr<memory_state> occupy(std::shared_ptr<engine> core, std::shared_ptr<device_block> home);
+
+/// The bytes of an array. Refuses more than the device can allocate at once.
+std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
+                            site where);
+
+/// From the heap, for first use on `line`.
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const timeline& line,
+                                              std::size_t count, std::size_t element_size, site where);
+
+/// Whether this thread is inside the user's part of a foreign call.
+bool in_foreign_call() noexcept;
+
+owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where);
 
 /// Refuses elements that are not all inside a buffer.
 void require_within(const memory_state& memory, std::size_t offset, std::size_t count, site where);
@@ -88,10 +119,14 @@ struct queue_state {
     /// The state of a buffer or image that is fit for this queue.
     memory_state& require_memory(const memory_handle& object, const char* noun, site where) const;
 
-    event issue(command what) const;
+    /// The queue itself or one of its lanes, for an upload() or a download().
+    timeline& line_for(direction way, const host_data& host, site where) const;
+
+    /// `line` is the result of line_for(), or null for the queue itself.
+    event issue(command&& what, timeline* line = nullptr) const;
 
     /// Issues a command that uses host memory, and waits for it if that is only lent for the call.
-    event transfer(command what, const host_data& host) const;
+    event transfer(command what, const host_data& host, timeline* line = nullptr) const;
 
     /// The event of a command of zero length.
     event do_nothing(site where, std::shared_ptr<void> value = nullptr) const;

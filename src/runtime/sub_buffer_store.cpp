@@ -16,7 +16,7 @@ owned<cl_mem> sub_buffer_store::get(cl_mem parent, const cl_buffer_region& regio
     if (!parent_) parent_ = retain(parent);
     cl_mem& known = by_region_[{region.origin, region.size}];
     if (!known) known = oldest_first_.emplace_back(create_sub_buffer(parent, region, where)).get();
-    in_use_ = true;
+    size_ = oldest_first_.size();
     return retain(known);
 }
 

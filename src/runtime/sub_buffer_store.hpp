@@ -20,11 +20,11 @@ public:
     sub_buffer_store& operator=(const sub_buffer_store&) = delete;
 
     owned<cl_mem> get(cl_mem parent, const cl_buffer_region& region, site where);
-    bool in_use() const noexcept { return in_use_; }
+    std::size_t size() const noexcept { return size_; }
 
 private:
     std::mutex mutex_;
-    std::atomic<bool> in_use_ = false;
+    std::atomic<std::size_t> size_ = 0;
     owned<cl_mem> parent_;
     std::vector<owned<cl_mem>> oldest_first_;
     std::map<std::pair<std::size_t, std::size_t>, cl_mem> by_region_;

@@ -10,27 +10,28 @@ constexpr sequence commands_between_flushes = 64;
 // Owned host memory of this size is worth a thread's wake-up to free it as soon as it is copied.
 constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
 
-/// Left to the driver, sub-buffers in use would be freed in the order in which their commands end.
-void keep_sub_buffers(cargo& kept, const command& what) {
-    for (const access& touched : what.accesses) {
-        const auto& store = touched.memory->kept_sub_buffers;
-        if (store->in_use() &&
-            std::find(kept.objects.begin(), kept.objects.end(), store) == kept.objects.end()) {
-            kept.objects.push_back(store);
-        }
-    }
+/// Keeps what the driver does not keep for a command: the host memory behind a buffer, and sub-buffers
+/// that it would free in the order in which their commands end.
+void keep_storage(cargo& kept, const memory_state& memory) {
+    const auto keep = [&](const auto& object) {
+        if (std::find(kept.objects.begin(), kept.objects.end(), object) != kept.objects.end()) return;
+        kept.objects.push_back(object);
+    };
+    if (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0) keep(memory.kept_sub_buffers);
+    if (memory.host_storage) keep(memory.host_storage);
 }
 
 }  // namespace
 
 void engine::guard::unlock() noexcept {
     lock_.unlock();
+    if (to_watch_.empty() && to_destroy_.empty() && to_release_.empty() && to_settle_.empty()) return;
     for (auto& line : std::exchange(to_watch_, {})) {
         owner_.home->workers().post([core = owner_.shared_from_this(), line] { core->watch(*line); });
     }
     to_destroy_.clear();
     to_release_.clear();
-    for (auto& [state, problem] : to_settle_) state->settle(std::move(problem));
+    for (auto& [state, problem] : to_settle_) state->conclude(std::move(problem));
     to_settle_.clear();
 }
 
@@ -87,6 +88,13 @@ std::vector<point> engine::find_dependencies(timeline& line, command& what) {
         const command_event* own = as_own_command(first);
         if (own && !own->skipped && !line.follows(own->at)) {
             keep_latest(dependencies, own->at);
+        }
+    }
+    if (timeline* whole = what.follows_all_of) {
+        for (timeline* part : {whole, whole->lanes[0].get(), whole->lanes[1].get()}) {
+            if (!part) continue;
+            const point last{part->shared_from_this(), part->issued};
+            if (!line.follows(last)) keep_latest(dependencies, last);
         }
     }
     return dependencies;
@@ -172,23 +180,29 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     const sequence number = line.submitted + 1;
     const bool backlog_needs_event = number - line.marked() >= line.options.backlog / 4 ||
                                      line.unmarked.bytes + bytes > traits.backlog_bytes / 4;
-    if (!observer && (what.crossing || !waits.empty() || backlog_needs_event)) {
+    const bool needs_event = what.crossing || !waits.empty() || backlog_needs_event;
+    const bool rides = rides_along(line, what) && !needs_event;
+    if (!observer && needs_event) {
         observer = std::make_shared<command_event>(shared_from_this(), point{line.shared_from_this(), number},
                                                    what.where);
     }
 
     cl_event raw = nullptr;
     what.enqueue({line.native.get(), static_cast<cl_uint>(waits.size()),
-                  waits.empty() ? nullptr : waits.data(), observer ? &raw : nullptr});
+                  waits.empty() ? nullptr : waits.data(), observer && !rides ? &raw : nullptr,
+                  what.host_address});
 
     line.submitted = number;
     line.pending_bytes += bytes;
     line.unmarked.bytes += bytes;
     if (what.host) line.unmarked.objects.push_back(what.host);
-    if (traits.keep_sub_buffers) keep_sub_buffers(line.unmarked, what);
+    for (const access& touched : what.accesses) keep_storage(line.unmarked, *touched.memory);
     for (const point& earlier : dependencies) keep_latest(line.followed, earlier);
-    if (observer) {
+    if (observer && rides) {
+        line.unmarked.riders.push_back(std::move(observer));
+    } else if (observer) {
         observer->driver_event = adopt(raw);
+        observer->epilogue = what.epilogue;
         line.checkpoints.push_back(
             {std::move(observer), std::exchange(line.unmarked, {}), std::move(dependencies)});
     }
@@ -207,6 +221,21 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
         line.wanted = std::max(line.wanted, number);
         tend(lock, line);
     }
+}
+
+/// Whether a command can do without a driver event of its own, as a short launch in a stream. Before any
+/// other command the riders get their event, so that nothing slow stands between them and their end.
+bool engine::rides_along(timeline& line, const command& what) {
+    const bool has_riders = !line.unmarked.riders.empty();
+    if (!line.stream.flowing() && !has_riders) return false;
+
+    const sequence number = line.submitted + 1;
+    const bool is_short = line.stream.flowing() && what.kind == command_kind::launch && !line.shared &&
+                          !line.options.profiling && line.stream.is_known_short(what.launched, number);
+    if (has_riders && (!is_short || line.submitted - line.marked() >= launch_stream::longest_group)) {
+        mark_tail(line, what.where);
+    }
+    return is_short;
 }
 
 /// Fails a command in place of submitting it.

@@ -4,6 +4,7 @@
 #include "command.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 
 namespace cleat::detail {
@@ -25,6 +26,7 @@ class command_event final : public event_state {
 public:
     command_event(std::shared_ptr<engine> runner, point position, site caller);
 
+    void conclude(failure_ptr problem) override;
     void demand() override;
     prerequisites needs() override;
     cl_event native(site caller) override;
@@ -34,6 +36,9 @@ public:
     const point at;
     const site where;
     owned<cl_event> driver_event;
+    /// For a launch that had no driver event of its own, once it has ended: the one that covered it.
+    std::shared_ptr<command_event> stand_in;
+    std::function<void()> epilogue;
     /// What a foreign call left in its slot.
     owned<cl_event> foreign_event;
     /// Set if the command never reaches the driver. Unlike failed(), dependents can trust it at once.
@@ -49,6 +54,8 @@ struct cargo {
     std::vector<std::shared_ptr<void>> objects;
     /// The size of that host memory, and of buffers that they are the first to use.
     std::size_t bytes = 0;
+    /// The events of launches in a stream, which end with the next checkpoint.
+    std::vector<std::shared_ptr<command_event>> riders;
 };
 
 /// A submitted command that has a driver event, and so can be waited for. It stands in for the
@@ -74,9 +81,11 @@ struct held_command {
     std::shared_ptr<command_event> observer;
     /// Set if it is never to run.
     failure_ptr doom;
-    /// For a foreign call, while it is being made.
+    /// The thread that is letting it go, while that is outside the lock, as for a foreign call.
     std::thread::id caller;
 };
+
+enum class direction { up, down };
 
 /// completed <= submitted <= issued. The commands past `submitted` are `held`.
 struct timeline : std::enable_shared_from_this<timeline> {
@@ -100,16 +109,22 @@ struct timeline : std::enable_shared_from_this<timeline> {
     /// For the commands that no checkpoint covers yet.
     cargo unmarked;
 
+    /// A driver queue for each direction, made on demand, in which transfers overlap this one's kernels.
+    std::array<std::shared_ptr<timeline>, 2> lanes;
+    /// Others have the raw queue, and may enqueue on it unseen.
+    bool shared = false;
+
     bool has_watcher = false;
-    /// How often in a row the watcher has hardly had to wait, with more commands already given.
-    int hasty_wakeups = 0;
+    launch_stream stream;
     /// No handle is left, so no command can follow.
     bool abandoned = false;
 
     /// The last command whose end can be learnt without a new marker.
     sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
 
-    bool next_is_wanted() const { return !checkpoints.empty() && checkpoints.front().number() <= wanted; }
+    bool next_is_wanted() const {
+        return wanted > completed && (!checkpoints.empty() || !unmarked.riders.empty());
+    }
 
     /// The first checkpoint that ends with or after a command, or null.
     const checkpoint* checkpoint_covering(sequence number) const {

@@ -87,6 +87,23 @@ bool usage::idle() const {
     return std::all_of(tracks_.begin(), tracks_.end(), [](const auto& part) { return is_idle(*part); });
 }
 
+bool usage::precedes(const timeline& line) const {
+    const auto is_followed = [&](const point& command) { return line.follows(command); };
+    return std::all_of(tracks_.begin(), tracks_.end(), [&](const auto& part) {
+        return is_followed(part->writer) &&
+               std::all_of(part->readers.begin(), part->readers.end(), is_followed);
+    });
+}
+
+void usage::add_unfinished(std::vector<point>& commands) const {
+    for (const auto& part : tracks_) {
+        if (!has_ended(part->writer)) keep_latest(commands, part->writer);
+        for (const point& reader : part->readers) {
+            if (!has_ended(reader)) keep_latest(commands, reader);
+        }
+    }
+}
+
 failure_ptr usage::taint_in(std::size_t begin, std::size_t end) const {
     for (const taint& spoilt : taints_) {
         if (spoilt.begin < end && begin < spoilt.end) return spoilt.cause;

@@ -32,6 +32,10 @@ public:
 
     /// Whether all commands that use it are known to have ended.
     bool idle() const;
+    /// Whether a command given to `line` now would come after all of them with no wait.
+    bool precedes(const timeline& line) const;
+    /// Adds the latest of them on each queue, unless it has ended.
+    void add_unfinished(std::vector<point>& commands) const;
 
     failure_ptr taint_in(std::size_t begin, std::size_t end) const;
     /// A null failure clears the range.
@@ -40,6 +44,7 @@ public:
 
     /// True once: the first command accounts for the allocation in its queue's backlog.
     bool claim_first_use() { return !std::exchange(used_, true); }
+    void renew_first_use() { used_ = false; }
 
 private:
     struct taint {

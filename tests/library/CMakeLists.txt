@@ -12,14 +12,18 @@ add_executable(library-tests
     device_test.cpp
     fault_test.cpp
     gate_test.cpp
+    heap_test.cpp
     image_test.cpp
     interop_test.cpp
     kernel_test.cpp
+    memory_traffic_test.cpp
     order_test.cpp
     program_test.cpp
     random_program_test.cpp
     shutdown_test.cpp
-    traffic_test.cpp)
+    stream_test.cpp
+    traffic_test.cpp
+    transfer_test.cpp)
 target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
 # The tests are longer to optimize than to run.
 target_compile_options(library-tests PRIVATE -O0)
@@ -31,7 +35,12 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(library.faults ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Layer*:Refused*)
     set_property(TEST library.faults.${driver} APPEND PROPERTY ENVIRONMENT
         OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer>)
+    # Pinned memory and lanes are for GPUs, so the layer makes these devices look like one.
+    set(as_gpu ${CMAKE_COMMAND} -E env OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer> CLEAT_TEST_SEPARATE_MEMORY=1)
+    set(transfers $<TARGET_FILE:library-tests> --gtest_filter=Transfers.*:RandomPrograms.*Large*)
+    cleat_add_driver_test(library.pinned ${driver} ${as_gpu} ${transfers})
     if(CLEAT_CHECKER)
+        cleat_add_driver_test(library.pinned.checked ${driver} ${as_gpu} ${CLEAT_CHECK_COMMAND} ${transfers})
         cleat_add_driver_test(library.contract.checked ${driver}
             ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:library-tests> ${contract})
     endif()

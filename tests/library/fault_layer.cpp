@@ -4,6 +4,7 @@
 #include <CL/cl_layer.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <mutex>
@@ -22,6 +23,14 @@ struct layer_state {
     long references = 0;
     long most_references = 0;
     std::vector<std::jthread> couriers;
+
+    struct counted_buffer {
+        std::size_t bytes;
+        long references;
+    };
+    std::map<cl_mem, counted_buffer> buffers;
+    std::size_t buffer_bytes = 0;
+    std::size_t most_buffer_bytes = 0;
 };
 
 layer_state state;
@@ -66,10 +75,10 @@ struct hook<Entry> {
     static Result call(Arguments... arguments) {
         if (count_call_and_fail(name)) {
             if constexpr (std::is_pointer_v<Result>) {
-                if (auto* status = argument_of_type<cl_int*>(arguments...)) *status = CL_OUT_OF_RESOURCES;
+                if (auto* status = argument_of_type<cl_int*>(arguments...)) *status = CL_INVALID_OPERATION;
                 return nullptr;
             } else {
-                return CL_OUT_OF_RESOURCES;
+                return CL_INVALID_OPERATION;
             }
         }
         if (name.starts_with("clRelease")) count_references(-1);
@@ -97,7 +106,55 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, vo
     const cl_int result = real.clGetDeviceInfo(device, name, size, value, size_out);
     if (name == CL_DEVICE_AVAILABLE && value && wanted_faults().device_unavailable)
         *static_cast<cl_bool*>(value) = CL_FALSE;
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && value &&
+        (wanted_faults().separate_memory || std::getenv("CLEAT_TEST_SEPARATE_MEMORY"))) {
+        *static_cast<cl_bool*>(value) = CL_FALSE;
+    }
     return result;
+}
+
+bool exceeds_memory_limit(std::size_t more, bool lazily) {
+    const std::lock_guard lock{state.mutex};
+    return state.wanted.memory_limit > 0 && state.wanted.allocates_lazily == lazily &&
+           state.buffer_bytes + more > state.wanted.memory_limit;
+}
+
+cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void* host, cl_int* status) {
+    if (exceeds_memory_limit(bytes, false)) {
+        *status = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+        return nullptr;
+    }
+    cl_mem made = real.clCreateBuffer(context, flags, bytes, host, status);
+    if (!made) return nullptr;
+    const std::lock_guard lock{state.mutex};
+    state.buffers[made] = {bytes, 1};
+    state.buffer_bytes += bytes;
+    state.most_buffer_bytes = std::max(state.most_buffer_bytes, state.buffer_bytes);
+    return made;
+}
+
+void count_buffer_references(cl_mem memory, long change) {
+    const std::lock_guard lock{state.mutex};
+    const auto found = state.buffers.find(memory);
+    if (found == state.buffers.end() || (found->second.references += change) > 0) return;
+    state.buffer_bytes -= found->second.bytes;
+    state.buffers.erase(found);
+}
+
+cl_int retain_memory(cl_mem memory) {
+    count_buffer_references(memory, 1);
+    return real.clRetainMemObject(memory);
+}
+
+cl_int release_memory(cl_mem memory) {
+    count_buffer_references(memory, -1);
+    return real.clReleaseMemObject(memory);
+}
+
+template <class... Arguments>
+cl_int fill_buffer(Arguments... arguments) {
+    if (exceeds_memory_limit(0, true)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
+    return real.clEnqueueFillBuffer(arguments...);
 }
 
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value,
@@ -130,6 +187,10 @@ void install_hooks() {
     driver.clGetDeviceInfo = get_device_info;
     driver.clGetPlatformInfo = get_platform_info;
     driver.clSetEventCallback = set_event_callback;
+    driver.clCreateBuffer = create_buffer;
+    driver.clRetainMemObject = retain_memory;
+    driver.clReleaseMemObject = release_memory;
+    driver.clEnqueueFillBuffer = fill_buffer;
     hooks = driver;
 
 #define HOOK(FUNCTION)                                   \
@@ -214,6 +275,7 @@ bool is_loaded() { return read(state.loaded); }
 long events_made() { return read(state.events); }
 long live_references() { return read(state.references); }
 long most_live_references() { return read(state.most_references); }
+std::size_t most_buffer_bytes() { return read(state.most_buffer_bytes); }
 
 std::set<std::string> functions_called() {
     std::set<std::string> names;
@@ -231,6 +293,7 @@ void inject(const faults& wanted) {
     state.wanted = wanted;
     state.events = 0;
     state.most_references = state.references;
+    state.most_buffer_bytes = state.buffer_bytes;
     state.calls_by_function.clear();
 }
 

@@ -7,16 +7,19 @@ class LayerFaults : public LayerRig {
 public:
     /// Runs a scenario once for each driver call that it makes, other than a release, failing that call.
     /// It must either throw or be right, and leave nothing behind. Returns the functions that were failed.
-    static std::set<std::string> fail_each_call(const std::function<void()>& scenario) {
+    static std::set<std::string> fail_each_call(const std::function<void()>& scenario,
+                                                fault_layer::faults faults = {}) {
         const long references = fault_layer::live_references();
-        fault_layer::inject({});
+        fault_layer::inject(faults);
         scenario();
 
         std::set<std::string> failed;
         for (const std::string& function : fault_layer::functions_called()) {
             for (long call = 1; !function.starts_with("clRelease") && !HasFailure(); ++call) {
                 SCOPED_TRACE("failing call " + std::to_string(call) + " of " + function);
-                fault_layer::inject({.failing_function = function, .failing_call = call});
+                faults.failing_function = function;
+                faults.failing_call = call;
+                fault_layer::inject(faults);
                 try {
                     scenario();
                 } catch (const cleat::error& problem) {
@@ -121,6 +124,23 @@ TEST_F(LayerFaults, InImagesRectanglesMapsAndOutsideEvents) {
          {"clCreateImage", "clEnqueueMapBuffer", "clEnqueueUnmapMemObject", "clSetEventCallback"}) {
         EXPECT_TRUE(failed.contains(function)) << function;
     }
+}
+
+TEST_F(LayerFaults, InHeapsAndLargeTransfers) {
+    const auto scenario = [] {
+        end_counter ends;
+        const cleat::context own = make_context({.on_error = [](const cleat::error& /*expected*/) {},
+                                                 .heap = {.device_budget = 2 * large * sizeof(int)}});
+        const cleat::queue queue{own};
+        queue.upload(cleat::host_array<int>{own, large}).reset();
+        for (const std::size_t count : {large, large, 2 * large}) {
+            const auto result = queue.download(queue.upload(ints(count, 3)));
+            ends.watch(result);
+            EXPECT_TRUE(result.get() == ints(count, 3));
+        }
+    };
+    EXPECT_TRUE(fail_each_call(scenario).contains("clCreateBuffer"));
+    EXPECT_TRUE(fail_each_call(scenario, {.separate_memory = true}).contains("clEnqueueMapBuffer"));
 }
 
 TEST_F(LayerFaults, InChoosingADeviceAndBuilding) {

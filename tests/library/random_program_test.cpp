@@ -11,7 +11,8 @@ using model_cells = std::vector<std::optional<int>>;
 
 class random_program {
 public:
-    random_program(Rig& rig, unsigned seed) : rig_(rig), random_(seed) {
+    random_program(Rig& rig, unsigned seed, std::size_t block_size)
+        : block(block_size), rig_(rig), random_(seed) {
         for (lane& each : lanes_) each.queue = new_queue();
         for (allocation& each : allocations_) renew(each);
     }
@@ -44,7 +45,7 @@ public:
 
 private:
     static constexpr std::size_t blocks = 4;
-    static constexpr std::size_t block = Rig::n;
+    const std::size_t block;
 
     struct closed_gate {
         cleat::gate gate;
@@ -85,9 +86,21 @@ private:
         return cleat::queue{rig_.ctx, {.backlog = std::size_t{1} << below(random_, 8)}};
     }
 
-    void renew(allocation& renewed) { renewed = {rig_.filled(1, blocks * block), model_cells(blocks, 1)}; }
+    void renew(allocation& renewed) {
+        const lane& on = lanes_[below(random_, lanes_.size())];
+        const int value = static_cast<int>(below(random_, 100));
+        renewed.data.reset();
+        if (value % 2 == 0) {
+            renewed.data = on.queue.upload(ints(blocks * block, value));
+        } else {
+            cleat::host_array<int> values{rig_.ctx, blocks * block};
+            std::fill(values.begin(), values.end(), value);
+            renewed.data = on.queue.upload(std::move(values));
+        }
+        renewed.cells = on.cancels() ? model_cells(blocks) : model_cells(blocks, value);
+    }
 
-    static part pick_part(std::mt19937& random, allocation& whole, std::size_t length) {
+    part pick_part(std::mt19937& random, allocation& whole, std::size_t length) const {
         const std::size_t start = below(random, blocks - length + 1);
         return {length == blocks ? whole.data : whole.data.slice(start * block, length * block),
                 std::span{whole.cells}.subspan(start, length)};
@@ -166,7 +179,7 @@ private:
         on.gates.erase(on.gates.begin() + static_cast<std::ptrdiff_t>(index));
     }
 
-    static void verify(const expectation& expected) {
+    void verify(const expectation& expected) const {
         if (expected.cells.empty()) {
             EXPECT_ERROR(expected.actual.get(), cancelled, "gate");
             return;
@@ -183,15 +196,23 @@ private:
     std::vector<expectation> expectations_;
 };
 
+void run_random_programs(Rig& rig, std::size_t block_size, unsigned seed_step) {
+    const char* wanted = std::getenv("CLEAT_TEST_SEEDS");
+    const unsigned seeds = wanted ? std::stoul(wanted) : 60;
+    for (unsigned seed = 0; seed < seeds && !Rig::HasFailure(); seed += seed_step) {
+        SCOPED_TRACE("seed " + std::to_string(seed));
+        random_program{rig, seed, block_size}.run();
+    }
+}
+
 }  // namespace
 
 using RandomPrograms = Rig;
 
-TEST_F(RandomPrograms, MatchRunningInOrderOnTheHost) {
-    const char* wanted = std::getenv("CLEAT_TEST_SEEDS");
-    const unsigned seeds = wanted ? std::stoul(wanted) : 60;
-    for (unsigned seed = 0; seed < seeds && !HasFailure(); ++seed) {
-        SCOPED_TRACE("seed " + std::to_string(seed));
-        random_program{*this, seed}.run();
-    }
+TEST_F(RandomPrograms, MatchRunningInOrderOnTheHost) { run_random_programs(*this, n, 1); }
+
+// Of one to four blocks, some transfers are large and some are not.
+TEST_F(RandomPrograms, DoSoWithLargeTransfersAndATightHeap) {
+    reopen({.device_budget = 6 * large * sizeof(int)});
+    run_random_programs(*this, large / 4, 5);
 }

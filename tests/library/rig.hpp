@@ -132,9 +132,13 @@ inline shared_driver_objects* const shared_driver_objects::registered =
 class Rig : public testing::Test {
 public:
     static constexpr std::size_t n = 1024;
+    /// Enough ints for a transfer to count as large.
+    static constexpr std::size_t large = 64 * n;
 
     error_log errors;
-    cleat::context ctx = make_context({.on_error = errors.handler(), .cache_directory = ""});
+    // Nothing is scavenged, however slowly a test runs.
+    cleat::context ctx =
+        make_context({.on_error = errors.handler(), .cache_directory = "", .heap = {.max_idle = 1h}});
     cleat::queue first{ctx};
     cleat::queue second{ctx};
     cleat::program program{ctx, cleat::retain(shared_driver_objects::program().native())};
@@ -143,6 +147,16 @@ public:
 
     static cleat::context make_context(const cleat::context_options& options = {}) {
         return cleat::context{cleat::retain(shared_driver_objects::context().native()), {}, options};
+    }
+
+    /// Replaces the context, and all that belongs to it.
+    void reopen(const cleat::heap_options& heap) {
+        ctx = make_context({.on_error = errors.handler(), .cache_directory = "", .heap = heap});
+        first = cleat::queue{ctx};
+        second = cleat::queue{ctx};
+        program = {ctx, cleat::retain(shared_driver_objects::program().native())};
+        add = program.kernel<inout<int>, int>("add");
+        scale = program.kernel<in<int>, out<int>, int>("scale");
     }
 
     cleat::buffer<int> filled(int value, std::size_t count = n) const {

@@ -44,7 +44,7 @@ TEST_F(LayerTraffic, ADroppedQueueIsReleasedWhenItsWorkEnds) {
 TEST_F(LayerTraffic, ReleasesWaitWhileAFollowedUserEventIsUnset) {
     const auto raw = cleat::adopt(clCreateUserEvent(ctx.native(), nullptr));
     const cleat::event followed{ctx, cleat::retain(raw.get())};
-    first.alloc<int>(n).reset();
+    cleat::buffer<int>{ctx, n}.reset();
     EXPECT_EQ(fault_layer::calls_to("clReleaseMemObject"), 0);
     clSetUserEventStatus(raw.get(), CL_COMPLETE);
     followed.wait();

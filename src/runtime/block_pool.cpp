@@ -1,0 +1,159 @@
+#include "block_pool.hpp"
+
+#include "driver.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+
+namespace cleat::detail {
+namespace {
+
+bool environment_allows_heaps() {
+    const char* text = std::getenv("CLEAT_HEAP");
+    const std::string setting = text ? text : "";
+    if (!setting.empty() && setting != "on" && setting != "off") {
+        refuse("CLEAT_HEAP must be 'on' or 'off', not '" + setting + "'", {});
+    }
+    return setting != "off";
+}
+
+}  // namespace
+
+block_pool::block_pool(const heap_options& options, std::size_t budget)
+    : enabled_(environment_allows_heaps() && options.enabled),
+      max_idle_(std::clamp<std::chrono::milliseconds>(options.max_idle, {}, std::chrono::years{100})),
+      accounts_{.budget = budget} {}
+
+std::size_t block_pool::size_class(std::size_t bytes) const {
+    if (!enabled_) return bytes;
+    // Wastes less than a quarter, and less than 2 MiB.
+    const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 4, 1, std::size_t{2} << 20);
+    return (bytes + step - 1) / step * step;
+}
+
+block_pool::lease block_pool::take_newest(const block_shape& shape, const test& suits) {
+    std::unique_lock lock{mutex_};
+    const auto found = idle_.find(shape);
+    if (found == idle_.end()) return nullptr;
+    shelf& blocks = found->second;
+    for (auto candidate = blocks.end(); candidate != blocks.begin();) {
+        if (suits(**--candidate)) return reuse(remove(blocks, candidate), lock);
+    }
+    return nullptr;
+}
+
+block_pool::lease block_pool::take_oldest(const block_shape& shape, const test& suits) {
+    std::unique_lock lock{mutex_};
+    const auto found = idle_.find(shape);
+    if (found == idle_.end() || found->second.empty() || !suits(*found->second.front())) return nullptr;
+    return reuse(remove(found->second, found->second.begin()), lock);
+}
+
+std::unique_ptr<block> block_pool::evict_oldest(const test& may_go) {
+    const std::lock_guard lock{mutex_};
+    shelf* oldest = nullptr;
+    for (auto& [shape, blocks] : idle_) {
+        if (blocks.empty()) continue;
+        if (!oldest || blocks.front()->idle_since < oldest->front()->idle_since) oldest = &blocks;
+    }
+    return oldest && may_go(*oldest->front()) ? remove(*oldest, oldest->begin()) : nullptr;
+}
+
+bool block_pool::try_reserve(std::size_t bytes) {
+    const std::lock_guard lock{mutex_};
+    if (accounts_.bytes_in_use + accounts_.bytes_idle + bytes > accounts_.budget) return false;
+    book(bytes);
+    return true;
+}
+
+void block_pool::reserve(std::size_t bytes) {
+    const std::lock_guard lock{mutex_};
+    book(bytes);
+}
+
+void block_pool::book(std::size_t bytes) {
+    accounts_.bytes_in_use += bytes;
+    accounts_.peak_bytes = std::max(accounts_.peak_bytes, accounts_.bytes_in_use + accounts_.bytes_idle);
+}
+
+block_pool::lease block_pool::create(const block_shape& shape,
+                                     const std::function<std::unique_ptr<block>()>& make) {
+    std::unique_ptr<block> made;
+    try {
+        made = make();
+    } catch (...) {
+        const std::lock_guard lock{mutex_};
+        accounts_.bytes_in_use -= shape.bytes;
+        throw;
+    }
+    made->shape = shape;
+    std::unique_lock lock{mutex_};
+    ++accounts_.created;
+    lock.unlock();
+    return lend(std::move(made));
+}
+
+std::unique_ptr<block> block_pool::remove(shelf& from, const shelf::iterator& which) {
+    std::unique_ptr<block> removed = std::move(*which);
+    from.erase(which);
+    accounts_.bytes_idle -= removed->shape.bytes;
+    return removed;
+}
+
+block_pool::lease block_pool::reuse(std::unique_ptr<block> idle, std::unique_lock<std::mutex>& lock) {
+    book(idle->shape.bytes);
+    ++accounts_.reused;
+    lock.unlock();
+    return lend(std::move(idle));
+}
+
+block_pool::lease block_pool::lend(std::unique_ptr<block> used) {
+    return {used.release(),
+            [pool = shared_from_this()](block* back) { pool->give_back(std::unique_ptr<block>{back}); }};
+}
+
+void block_pool::give_back(std::unique_ptr<block> used) noexcept {
+    if (used->reusable) used->forget_owner();
+    const std::lock_guard lock{mutex_};
+    accounts_.bytes_in_use -= used->shape.bytes;
+    if (!enabled_ || closed_ || !used->reusable) return;
+    accounts_.bytes_idle += used->shape.bytes;
+    used->idle_since = clock::now();
+    idle_[used->shape].push_back(std::move(used));
+}
+
+void block_pool::scavenge() {
+    const auto now = clock::now();
+    if (now < next_scavenge_.load(std::memory_order_relaxed)) return;
+    next_scavenge_.store(now + max_idle_ / 8, std::memory_order_relaxed);
+    free_idle_since(now - max_idle_);
+}
+
+void block_pool::trim() { free_idle_since(clock::time_point::max()); }
+
+void block_pool::close() {
+    std::unique_lock lock{mutex_};
+    closed_ = true;
+    lock.unlock();
+    trim();
+}
+
+void block_pool::free_idle_since(clock::time_point limit) {
+    // Declared first, so that they are freed outside the lock.
+    std::vector<std::unique_ptr<block>> expired;
+    const std::lock_guard lock{mutex_};
+    for (auto& [shape, blocks] : idle_) {
+        while (!blocks.empty() && blocks.front()->idle_since <= limit) {
+            expired.push_back(remove(blocks, blocks.begin()));
+        }
+    }
+    std::erase_if(idle_, [](const auto& entry) { return entry.second.empty(); });
+}
+
+heap_statistics block_pool::statistics() {
+    const std::lock_guard lock{mutex_};
+    return accounts_;
+}
+
+}  // namespace cleat::detail

@@ -1,0 +1,129 @@
+// The engine: the heap of buffers and images, and running out of memory.
+//
+// A block keeps its `usage` from one owner to the next, so the new owner's commands wait for the old one's
+// as for any others. The choice of a block only decides how often that happens. Held commands keep their
+// buffers, so an idle block has no held users.
+#include "states.hpp"
+
+namespace cleat::detail {
+namespace {
+
+const usage& usage_of(const block& idle) { return *static_cast<const device_block&>(idle).allocation; }
+
+}  // namespace
+
+std::shared_ptr<device_block> engine::allocate(const timeline& line, const block_shape& shape, site where,
+                                               const std::function<owned<cl_mem>()>& make) {
+    require_open(where);
+    device_heap->scavenge();
+    if (auto reused = std::static_pointer_cast<device_block>(reuse_or_reserve(line, shape))) return reused;
+
+    return std::static_pointer_cast<device_block>(device_heap->create(shape, [&] {
+        auto made = std::make_unique<device_block>();
+        made->native = with_enough_memory(make);
+        made->whole = made->allocation->track_for(0, shape.bytes);
+        if (traits.keep_sub_buffers) made->kept_sub_buffers = std::make_shared<sub_buffer_store>();
+        return made;
+    }));
+}
+
+/// Gives an idle block, or else null and a reservation for a new one.
+block_pool::lease engine::reuse_or_reserve(const timeline& line, const block_shape& shape) {
+    guard lock{*this};
+    const auto renewed = [](block_pool::lease reused) {
+        auto& memory = static_cast<device_block&>(*reused);
+        memory.former_users.clear();
+        memory.allocation->add_unfinished(memory.former_users);
+        // While commands still use it, they account for it in a backlog.
+        if (memory.former_users.empty()) memory.allocation->renew_first_use();
+        return reused;
+    };
+    const auto costs_no_wait = [&](const block& idle) { return usage_of(idle).precedes(line); };
+
+    while (true) {
+        if (auto reused = device_heap->take_newest(shape, costs_no_wait)) return renewed(std::move(reused));
+
+        const bool may_grow = device_heap->try_reserve(shape.bytes);
+        std::vector<point> users;
+        auto busy = device_heap->take_oldest(shape, [&](const block& idle) {
+            usage_of(idle).add_unfinished(users);
+            return !may_grow;
+        });
+        if (busy) return renewed(std::move(busy));
+        if (may_grow) {
+            // Nothing else may ever ask whether they have ended, and the heap would grow on.
+            for (const point& user : users) keep_an_eye_on(lock, user);
+            return nullptr;
+        }
+
+        // Releasing a block that commands still use would free nothing.
+        auto evicted = device_heap->evict_oldest([&](const block& idle) {
+            usage_of(idle).add_unfinished(users);
+            return users.empty();
+        });
+        if (!evicted && users.empty()) {
+            device_heap->reserve(shape.bytes);
+            return nullptr;
+        }
+        for (const point& user : users) wait_until_ended(lock, user);
+        lock.unlock();
+        evicted.reset();
+        lock.lock();
+    }
+}
+
+void engine::keep_an_eye_on(guard& lock, const point& command) {
+    timeline& line = *command.line;
+    try {
+        if (line.marked() < command.number) mark_tail(line, {});
+    } catch (const error&) {
+        return;  // Its block is then reused later.
+    }
+    line.wanted = std::max(line.wanted, command.number);
+    tend(lock, line);
+}
+
+void engine::wait_until_ended(guard& lock, const point& command) {
+    timeline& line = *command.line;
+    if (command.number <= line.completed) return;
+    if (line.marked() < command.number) mark_tail(line, {});
+    advance(lock, line, command.number);
+}
+
+void engine::reclaim(guard& lock) {
+    // The driver frees a released buffer only when its commands have ended.
+    std::vector<point> tails;
+    tails.reserve(lines_.size());
+    for (const auto& line : lines_) tails.push_back({line, line->submitted});
+    for (const point& tail : tails) wait_until_ended(lock, tail);
+
+    lock.unlock();
+    trim();
+    lock.lock();
+}
+
+void engine::trim() {
+    device_heap->trim();
+    host_memory.pool().trim();
+}
+
+bool may_lack_memory(const error& problem) {
+    const std::string_view call = problem.call();
+    const cl_int status = problem.status();
+    return (call.starts_with("clCreate") || call.starts_with("clEnqueue")) &&
+           (status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+            status == CL_OUT_OF_RESOURCES);
+}
+
+void engine::explain_lack_of_memory(const error& problem) const {
+    // That code has other causes as well, such as a kernel that needs too many registers.
+    if (!may_lack_memory(problem) || problem.status() == CL_OUT_OF_RESOURCES) return;
+    const auto in_use = [](block_pool& heap) { return std::to_string(heap.statistics().bytes_in_use); };
+    throw error(errc::out_of_memory,
+                "out of memory on " + target.name() + ", even with all idle memory freed (the heaps have " +
+                    in_use(*device_heap) + " bytes in use on the device and " + in_use(host_memory.pool()) +
+                    " on the host)",
+                problem.where(), problem.status(), problem.call());
+}
+
+}  // namespace cleat::detail

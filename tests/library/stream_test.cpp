@@ -1,0 +1,48 @@
+// In a stream of short launches, events may share the driver's. Whether they do depends on the machine's
+// pace, so the rule is tested on its own, and the promises on whatever happens.
+#include "../../src/runtime/launch_stream.hpp"
+#include "rig.hpp"
+
+using Streams = Rig;
+
+TEST(StreamRule, OnlyLaunchesThatHaveProvedShortShareEvents) {
+    cleat::detail::launch_stream stream;
+    for (int round = 0; round < 10; ++round) stream.note_round(1, 10us, false);
+    EXPECT_FALSE(stream.flowing()) << "one launch at a time is no stream";
+    for (int round = 0; round < 3; ++round) stream.note_round(20, 200us, true);
+    ASSERT_TRUE(stream.flowing());
+
+    EXPECT_FALSE(stream.is_known_short({1, 64}, 100));
+    EXPECT_FALSE(stream.is_known_short({1, 64}, 101));
+    stream.judge_up_to(100);
+    EXPECT_TRUE(stream.is_known_short({1, 64}, 102));
+    EXPECT_FALSE(stream.is_known_short({1, 4096}, 103));
+    EXPECT_FALSE(stream.is_known_short({2, 64}, 104));
+
+    stream.note_round(20, 20ms, true);
+    EXPECT_FALSE(stream.flowing());
+    EXPECT_FALSE(stream.is_known_short({1, 64}, 105));
+}
+
+TEST_F(Streams, EveryEventEndsOnceAndHasARawHandle) {
+    constexpr int launches = 3000;
+    const auto data = filled(0);
+    std::vector<int> calls(launches);
+    std::vector<cleat::event> launched;
+    std::vector<cleat::event> answered;
+    for (int& count : calls) {
+        launched.push_back(first.submit(add, 64, data, 1));
+        answered.push_back(launched.back().then([&count] { ++count; }));
+        if (launched.size() % 500 == 0) {
+            EXPECT_NE(launched.back().native(), nullptr);
+        }
+    }
+    // The last ones must not wait for what comes after them.
+    driver_stall stall{ctx, first};
+    EXPECT_TRUE(cleat::when_all(answered).wait_for(patience));
+    stall.release();
+
+    EXPECT_EQ(calls, ints(launches, 1));
+    EXPECT_EQ(contents(data).front(), launches);
+    for (const cleat::event& each : launched) ASSERT_NE(each.native(), nullptr);
+}
