@@ -4,7 +4,8 @@ if(NOT benchmark_FOUND)
     return()
 endif()
 
-add_executable(cleat-bench continuation.cpp latency.cpp launch.cpp main.cpp)
+add_executable(cleat-bench continuation.cpp frames.cpp latency.cpp launch.cpp main.cpp tasks.cpp temporaries.cpp)
+set_target_properties(cleat-bench PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(cleat-bench PRIVATE cleat::cleat benchmark::benchmark)
 
 # Each peer is measured through its own interface, from its own file.
@@ -19,6 +20,18 @@ function(cleat_add_peer name header)
 endfunction()
 cleat_add_peer(opencl_hpp CL/opencl.hpp)
 cleat_add_peer(boost_compute boost/compute/core.hpp)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+    pkg_search_module(STARPU QUIET IMPORTED_TARGET starpu-1.4 starpu-1.3)
+endif()
+if(STARPU_FOUND)
+    target_sources(cleat-bench PRIVATE tasks_starpu.cpp)
+    set_source_files_properties(tasks_starpu.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_link_libraries(cleat-bench PRIVATE PkgConfig::STARPU)
+else()
+    message(STATUS "StarPU is not installed, so tasks/starpu is left out")
+endif()
 
 # Only that the benchmarks run and get the right results: no test asserts a time.
 include(${PROJECT_SOURCE_DIR}/tests/library/drivers.cmake)

@@ -62,6 +62,16 @@ struct raw_workload {
     }
 };
 
+inline cleat::owned<cl_mem> create_raw_buffer(std::size_t bytes, cl_mem_flags flags = 0) {
+    cl_int status = CL_SUCCESS;
+    cl_mem made = clCreateBuffer(bench_context.native(), CL_MEM_READ_WRITE | flags, bytes, nullptr, &status);
+    require_success(status);
+    return cleat::adopt(made);
+}
+
+/// The length of the chain in `tasks`.
+inline constexpr unsigned chained_tasks = 1000;
+
 /// Counts callbacks, and lets a thread sleep until there have been enough.
 class tally {
 public:
