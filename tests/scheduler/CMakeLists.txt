@@ -18,7 +18,7 @@ foreach(name failover efficiency)
     target_link_libraries(scheduler-${name} PRIVATE cleat::cleat)
 endforeach()
 
-foreach(target scheduler-tests stereo-tests scheduler-failover scheduler-efficiency)
+foreach(target scheduler-tests stereo-tests scheduler-failover)
     target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
@@ -38,3 +38,17 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
             ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:scheduler-tests> --gtest_filter=Devices.*)
     endif()
 endforeach()
+
+# The guide's code blocks are two programs, as those of the library's guide are.
+set(guide ${PROJECT_SOURCE_DIR}/docs/scheduler.md)
+set(extract ${PROJECT_SOURCE_DIR}/tests/library/extract_guide.cmake)
+add_custom_command(OUTPUT guide_opening.cpp guide_tour.cpp DEPENDS ${guide} ${extract}
+    COMMAND ${CMAKE_COMMAND} -DGUIDE=${guide} -P ${extract})
+foreach(part opening tour)
+    add_executable(scheduler-guide-${part} guide_${part}.cpp)
+    target_link_libraries(scheduler-guide-${part} PRIVATE cleat::cleat)
+    target_compile_options(scheduler-guide-${part} PRIVATE -O0 -UNDEBUG)
+    set_target_properties(scheduler-guide-${part} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+    cleat_add_driver_test(scheduler.guide.${part} pocl $<TARGET_FILE:scheduler-guide-${part}>)
+endforeach()
+set_tests_properties(scheduler.guide.opening.pocl PROPERTIES PASS_REGULAR_EXPRESSION "4 8 12 ")

@@ -5,17 +5,17 @@
 /// Work that is all arithmetic and easy to check: rounds of a linear congruential generator for each element.
 class churn {
 public:
-    static constexpr std::size_t group = 64;
-
-    churn(const cleat::scheduler& devices, cl_uint rounds)
+    /// `rounds` is a multiple of 16, and every piece is a multiple of `group`.
+    churn(const cleat::scheduler& devices, cl_uint rounds, std::size_t group)
         : kernels_(devices.prepare(build)),
+          group_(group),
           rounds_(rounds),
           offset_(on_host(0)),
           slope_(on_host(1) - offset_) {}
 
     cleat::future<std::vector<cl_uint>> operator()(const cleat::worker& on, cleat::interval piece) const {
         const auto result = on.queue().alloc<cl_uint>(piece.size());
-        on.queue().run(kernels_[on], cleat::range{.global = piece.size(), .local = group}, result,
+        on.queue().run(kernels_[on], cleat::range{.global = piece.size(), .local = group_}, result,
                        piece.begin, rounds_, factor, increment);
         return on.queue().download(result);
     }
@@ -31,7 +31,10 @@ private:
         constexpr const char* source = R"(
             kernel void churn(global uint* result, uint first, uint rounds, uint factor, uint increment) {
                 uint x = first + get_global_id(0);
-                for (uint round = 0; round < rounds; ++round) x = x * factor + increment;
+                for (uint round = 0; round < rounds; round += 16) {  // llvmpipe ends loops at 65535 turns.
+                    #pragma unroll
+                    for (int step = 0; step < 16; ++step) x = x * factor + increment;
+                }
                 result[get_global_id(0)] = x;
             })";
         return ctx.build(source).kernel<cleat::out<cl_uint>, cl_uint, cl_uint, cl_uint, cl_uint>("churn");
@@ -43,5 +46,6 @@ private:
     }
 
     cleat::per_device<kernel> kernels_;
+    std::size_t group_;
     cl_uint rounds_, offset_, slope_;
 };

@@ -6,14 +6,14 @@
 
 #include <numeric>
 
-/// A scheduler over every device there is, and over at least two contexts.
+/// A scheduler over every device there is. The best is listed twice, so that two start at once.
 class Devices : public testing::Test {
 protected:
     using square_kernel = cleat::kernel<cleat::inout<int>>;
 
     static std::vector<cleat::device> two_or_more() {
         std::vector<cleat::device> all = cleat::all_devices();
-        if (all.size() == 1) all.push_back(all.front());
+        all.insert(all.begin(), cleat::device{all.at(0)});
         return all;
     }
 

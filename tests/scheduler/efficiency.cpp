@@ -8,17 +8,16 @@ namespace {
 
 struct workload {
     const char* name;
-    std::size_t job_size;
+    std::size_t job_size, group;
     cl_uint rounds;
     bool is_split;
-    bool overtake = false;
 };
 
 /// A scheduler that has been warmed up for one workload.
 class contestant {
 public:
     contestant(const std::vector<cleat::device>& members, const workload& load)
-        : load_(load), devices_(members), compute_(devices_, load.rounds) {
+        : load_(load), devices_(members), compute_(devices_, load.rounds, load.group) {
         run(2 * members.size());
     }
 
@@ -30,12 +29,10 @@ public:
         const auto check = [this](cleat::interval piece, const std::vector<cl_uint>& values) {
             if (values.back() != compute_.expected(piece.end - 1)) throw std::runtime_error("wrong result");
         };
-        const cleat::batch_options options{.overtake = load_.overtake};
-        const cleat::split_range whole{count * load_.job_size, churn::group, 16 * load_.job_size};
+        const cleat::split_range whole{count * load_.job_size, load_.group, 16 * load_.job_size};
 
         const auto start = std::chrono::steady_clock::now();
-        (load_.is_split ? devices_.split(whole, compute_, check, options)
-                        : devices_.for_each(jobs, compute_, check, options))
+        (load_.is_split ? devices_.split(whole, compute_, check) : devices_.for_each(jobs, compute_, check))
             .wait();
         return static_cast<double>(count) /
                std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
@@ -75,7 +72,8 @@ void measure(const std::vector<cleat::device>& devices, const workload& load) {
         median = each[1 + repetitions / 2];
         std::printf("%10.1f", median);
     }
-    std::printf("   efficiency %.3f, over the best alone %.3f\n", median / sum, median / best);
+    std::printf("   efficiency %.3f, over the best alone %.3f (slowest run %.3f)\n", median / sum,
+                median / best, rates.back()[1] / best);
     std::fflush(stdout);
 }
 
@@ -88,10 +86,11 @@ int main() try {
     std::printf(" and all together:\n");
 
     // A narrow job cannot fill a GPU, so a CPU is a match for it.
-    for (const workload& load : {workload{"narrow, for_each", 1024, 60'000, false},
-                                 workload{"wide, for_each", 65'536, 60'000, false},
-                                 workload{"wide, for_each, overtake", 65'536, 60'000, false, true},
-                                 workload{"wide, split", 65'536, 60'000, true}}) {
+    for (const workload& load : {workload{"narrow, for_each", 16, 1, 800'000, false},
+                                 workload{"narrow, split", 16, 1, 800'000, true},
+                                 workload{"wide, for_each", 65'536, 64, 20'000, false},
+
+                                 workload{"wide, split", 65'536, 64, 20'000, true}}) {
         measure(devices, load);
     }
     return 0;

@@ -5,13 +5,13 @@
 #include <cstdio>
 
 int main(int argc, char** argv) try {
-    constexpr std::size_t job_count = 200, job_size = 1024;
+    constexpr std::size_t job_count = 200, job_size = 1024, group = 64;
     const std::string mode = argc == 2 ? argv[1] : "";
     if (mode != "for_each" && mode != "split")
         throw std::runtime_error("usage: scheduler-failover for_each|split");
 
     const cleat::scheduler devices{cleat::all_devices()};
-    const churn compute{devices, 20'000};
+    const churn compute{devices, 20'000, group};
 
     std::vector<int> arrivals(job_count * job_size);
     std::size_t wrong = 0;
@@ -32,7 +32,7 @@ int main(int argc, char** argv) try {
     for (std::size_t first = 0; first < arrivals.size(); first += job_size)
         jobs.push_back({first, first + job_size});
     const cleat::batch all = mode == "split"
-                                 ? devices.split({arrivals.size(), churn::group}, compute, check, options)
+                                 ? devices.split({arrivals.size(), group}, compute, check, options)
                                  : devices.for_each(jobs, compute, check, options);
     all.wait();
 

@@ -34,6 +34,9 @@ const scenario scenarios[] = {
     {"OneSpeedsUpTenfold", {{100}, {.speed = 10, .changes_at = 2.5, .later_speed = 100}}},
     {"OneStartsLate", {{100}, {.speed = 100, .start_up = 0.2}}},
     {"OneFails", {{100}, {.speed = 100, .fails_at = 2.5}}},
+    {"GpuWithAThirdFromACpu", {{150}, {.speed = 50, .uses_host_cores = true}}},
+    {"GpuSlowsTenfoldBesideACpu",
+     {{.speed = 150, .changes_at = 2.5, .later_speed = 15}, {.speed = 50, .uses_host_cores = true}}},
     {"FiveUneven", {{.speed = 90, .jitter = 0.3}, {.speed = 60, .jitter = 0.3}, {30}, {15}, {5}}},
 };
 
@@ -105,11 +108,30 @@ TEST(Simulated, ACpuThatAddsLittleLeavesItsCoresToTheHost) {
     };
     EXPECT_LE(jobs_of_second({.speed = 2, .uses_host_cores = true}), 3U);
     EXPECT_GE(jobs_of_second({.speed = 2}), 35U);
-    EXPECT_GE(jobs_of_second({.speed = 10, .uses_host_cores = true}), 175U);
+    EXPECT_GE(jobs_of_second({.speed = 10, .uses_host_cores = true}), 170U);
+}
+
+TEST(Simulated, ACpuThatSlowsTheGpuByMoreThanItAddsIsLeftOut) {
+    const simulated_device gpu{.speed = 270, .jitter = 0.2, .slowed_by_cpu = 1.4};
+    const auto cpu = [](double speed) { return simulated_device{.speed = speed, .uses_host_cores = true}; };
+    const double alone = stream_time({gpu}, 2000, {});
+    EXPECT_LT(stream_time({gpu, cpu(15)}, 2000, {}), 1.015 * alone);
+    EXPECT_LT(stream_time({gpu, cpu(200)}, 2000, {}), 0.75 * alone);
+}
+
+TEST(Simulated, AGpuKeepsAShortBatchFromTheCpu) {
+    simulation run{{{.speed = 1, .uses_host_cores = true}, {100}}};
+    EXPECT_EQ(run.for_each(30).statistics()[1].completed, 30U);
+}
+
+TEST(Simulated, LaterBatchesRememberThatTheCpuWasAHindrance) {
+    simulation run{{{1000}, {.speed = 5, .uses_host_cores = true}}};
+    EXPECT_EQ(run.for_each(1000).statistics()[1].completed, 1U);
+    EXPECT_EQ(run.for_each(1000).statistics()[1].completed, 0U);
 }
 
 TEST(Simulated, ADeviceThatWasLeftOutIsTriedAgain) {
-    simulation run{{{100}, {.speed = 2, .changes_at = 2, .later_speed = 100, .uses_host_cores = true}}};
+    simulation run{{{100}, {.speed = 3, .changes_at = 2, .later_speed = 100, .uses_host_cores = true}}};
     EXPECT_GE(run.for_each(4000).statistics()[1].completed, 500U);
 }
 

@@ -20,6 +20,8 @@ struct simulated_device {
     /// A job's time varies by up to this fraction.
     double jitter = 0;
     bool uses_host_cores = false;
+    /// Multiplies the time of a job that is given while a CPU device is busy.
+    double slowed_by_cpu = 1;
 
     double elements_by(double time) const {
         time = std::min(time, fails_at);
@@ -56,8 +58,11 @@ public:
     /// What a job calls in place of a kernel. The result is the first element's number.
     cleat::future<std::size_t> compute(const cleat::worker& on, cleat::interval elements) {
         simulated_device& device = devices_[on.index()];
-        const double effort = 1 + device.jitter * std::uniform_real_distribution{-1.0, 1.0}(random_);
+        double effort = 1 + device.jitter * std::uniform_real_distribution{-1.0, 1.0}(random_);
         extra_effort_ += static_cast<double>(elements.size()) * (effort - 1);
+        for (std::size_t other = 0; other < devices_.size(); ++other) {
+            if (devices_[other].uses_host_cores && free_at_[other] > now_) effort *= device.slowed_by_cpu;
+        }
         double& end = free_at_[on.index()];
         end = device.end_of(static_cast<double>(elements.size()) * effort,
                             std::max(now_, end) + device.overhead + std::exchange(device.start_up, 0));

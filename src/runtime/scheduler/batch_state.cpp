@@ -35,6 +35,12 @@ batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functio
       functions_(std::move(functions)),
       work_(total, rules.in_order),
       policy_(rules, work_) {
+    {
+        const std::lock_guard held{shared_->mutex};
+        resting_until_ =
+            shared_->resting_until.try_emplace(functions_.start.target_type(), devices_.members.size())
+                .first->second;
+    }
     if (!is_stream_) work_.add(total.value_or(0));
     for (const fleet_member& member : devices_.members) {
         if (member.failure) policy_.remove(statistics_.size());
@@ -97,6 +103,8 @@ void batch_state::advance() {
         decided_ = true;
         for (std::size_t device = 0; device < statistics_.size(); ++device) {
             shared_->stragglers[device] += policy_.attempts_on(device);
+            const seconds rest = policy_.rest_due(device, devices_.now());
+            if (rest > 0) resting_until_[device] = devices_.now() + rest;
         }
     }
     if (attempts_ == 0) {
@@ -108,7 +116,8 @@ void batch_state::advance() {
 
 void batch_state::hand_out() {
     for (std::size_t device = 0; device < statistics_.size(); ++device) {
-        policy_.set_occupied(device, shared_->stragglers[device] > 0);
+        policy_.set_occupied(device,
+                             shared_->stragglers[device] > 0 || devices_.now() < resting_until_[device]);
     }
     while (const std::optional<assignment> attempt = policy_.next(devices_.now())) {
         any_job& job = parcels_[attempt->piece.begin].job;

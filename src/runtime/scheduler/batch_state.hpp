@@ -53,6 +53,7 @@ private:
 
     const std::shared_ptr<roster> shared_;
     fleet& devices_;
+    std::span<std::atomic<seconds>> resting_until_;
     const std::size_t max_in_flight_;
     const bool is_stream_;
     const site where_;

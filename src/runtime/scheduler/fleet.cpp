@@ -63,8 +63,9 @@ bool is_shortage_or_loss(const std::exception_ptr& reason) {
         std::rethrow_exception(reason);
     } catch (const error& problem) {
         const cl_int status = problem.status();
-        return status == CL_DEVICE_NOT_AVAILABLE || status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-               status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY;
+        return problem.kind() == errc::out_of_memory || status == CL_DEVICE_NOT_AVAILABLE ||
+               status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+               status == CL_OUT_OF_HOST_MEMORY;
     } catch (...) {
         return false;
     }

@@ -20,9 +20,45 @@ bool policy::has_devices() const {
 }
 
 std::optional<assignment> policy::next(seconds now) {
+    if (!began_) began_ = now;
     const std::vector<member*> free = candidates(now);
     if (const auto fresh = next_fresh(free, now)) return fresh;
     return rules_.overtake ? next_repeat(free, now) : std::nullopt;
+}
+
+bool policy::has_other_than_cpu() const {
+    return std::any_of(members_.begin(), members_.end(), [](const member& one) {
+        return !one.uses_host_cores && !one.removed && !one.occupied;
+    });
+}
+
+/// How long the batch takes in all, as far as is known.
+seconds policy::expected_length(seconds now) const {
+    double rate = 0;
+    for (const member& one : members_) rate += one.measured() ? one.speed.rate(now) : 0;
+    const std::size_t left = work_.total() ? work_.unstarted() : work_.waiting();
+    return now - began_.value_or(now) + (rate > 0 ? static_cast<double>(left) / rate : 0);
+}
+
+/// A CPU may slow the other devices. So they first show their speed alone, and keep a short batch.
+bool policy::is_worth_trying_cpu(seconds now) const {
+    constexpr seconds head_start = 0.05, shortest_batch = 0.5;
+    return !has_other_than_cpu() || (now - *began_ >= head_start && expected_length(now) >= shortest_batch);
+}
+
+/// A first sample may be all start-up, and a slow device may recover. But each trial has its cost.
+bool policy::is_due_for_retrial(const member& taker, seconds now) const {
+    const pace& speed = taker.speed;
+    const seconds span = taker.rest * speed.last_duration();
+    return speed.idle() && (speed.samples() == 1 ? expected_length(now) : speed.idle_time(now)) >= span;
+}
+
+seconds policy::rest_due(std::size_t device, seconds now) const {
+    const member& cpu = members_[device];
+    if (!cpu.uses_host_cores || cpu.removed || !has_other_than_cpu()) return 0;
+    if (!cpu.measured()) return 2 * cpu.rest * cpu.speed.busy_time(now);
+    const bool hinders = hinders_others(cpu, done_by_others_meanwhile(cpu, rules_.grain, now), now);
+    return hinders ? 2 * cpu.rest * cpu.speed.last_duration() : 0;
 }
 
 /// The devices with room for a piece: the untried ones, and then by how soon they would end it.
@@ -31,6 +67,7 @@ std::vector<policy::member*> policy::candidates(seconds now) {
                                         [](const member& one) { return !one.removed && !one.occupied; });
     std::vector<member*> free;
     for (member& one : members_) {
+        if (one.uses_host_cores && !one.measured() && !is_worth_trying_cpu(now)) continue;
         const std::size_t room = one.measured() ? rules_.slots_per_device : 1;
         if (!one.removed && !(one.occupied && has_choice) && one.attempts.size() < room) free.push_back(&one);
     }
@@ -51,11 +88,8 @@ std::optional<assignment> policy::next_fresh(const std::vector<member*>& free, s
             const double done_meanwhile = done_by_others_meanwhile(*taker, size, now);
             if (done_meanwhile >= static_cast<double>(work_to_count_on())) continue;
             if (hinders_others(*taker, done_meanwhile, now)) {
-                // A first sample may be all start-up, and a slow device may recover.
-                const pace& speed = taker->speed;
-                const seconds rest = speed.samples() == 1 ? 0 : taker->rest * speed.last_duration();
-                if (!speed.idle() || speed.idle_time(now) < rest) continue;
-                if (speed.samples() > 1) taker->rest *= 2;
+                if (!is_due_for_retrial(*taker, now)) continue;
+                if (taker->speed.samples() > 1) taker->rest *= 2;
             }
         }
         return assign(*taker, work_.start(size), now);
@@ -103,6 +137,11 @@ policy::member& policy::release(const assignment& attempt) {
 }
 
 bool policy::succeed(const assignment& attempt, seconds now) {
+    if (!members_[attempt.device].uses_host_cores) {
+        const auto is_busy_cpu = [](const member& one) { return one.uses_host_cores && !one.speed.idle(); };
+        interference_.observe(attempt.piece.size(),
+                              std::any_of(members_.begin(), members_.end(), is_busy_cpu), now);
+    }
     release(attempt).speed.succeed(attempt.piece.size(), attempt.begun, now);
     return work_.finish(attempt.piece);
 }
@@ -167,7 +206,8 @@ double policy::done_by_others_meanwhile(const member& taker, std::size_t size, s
     // A small error in a slow device's time is a long wait for the others.
     const bool is_slow = 4 * taker.speed.rate(now) < rate_of_others(taker, now);
     const seconds time =
-        taker.speed.time_to_end(std::min(size, work_.unstarted()), now) * (is_slow ? 1.25 : 1);
+        taker.speed.time_to_end(std::min(size, std::max(work_.unstarted(), rules_.grain)), now) *
+        (is_slow ? 1.25 : 1);
 
     const auto grain = static_cast<double>(rules_.grain);
     double done = 0;
@@ -189,8 +229,9 @@ bool policy::hinders_others(const member& taker, double done_meanwhile, seconds 
 
     const bool still_growing =
         rules_.max_piece > rules_.grain && taker.speed.last_duration() < shortest_useful_piece / 2;
-    return taker.uses_host_cores && !still_growing &&
-           taker.speed.rate(now) < least_gain_for_host_cores * rate_of_others(taker, now);
+    if (!taker.uses_host_cores || still_growing) return false;
+    const double loss = has_other_than_cpu() ? interference_.loss() : 0;
+    return taker.speed.rate(now) < std::max(loss, least_gain_for_host_cores * rate_of_others(taker, now));
 }
 
 }  // namespace cleat::detail::scheduling

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "interference.hpp"
 #include "ledger.hpp"
-#include "pace.hpp"
 
 namespace cleat::detail::scheduling {
 
@@ -43,6 +43,9 @@ public:
     /// Gives a device no work for now, unless there is no other.
     void set_occupied(std::size_t device, bool occupied) { members_[device].occupied = occupied; }
 
+    /// How long later batches of the same work should leave out a CPU that has proved a hindrance, or 0.
+    seconds rest_due(std::size_t device, seconds now) const;
+
     bool has_devices() const;
     std::size_t attempts_on(std::size_t device) const { return members_[device].attempts.size(); }
     seconds busy_time(std::size_t device, seconds now) const { return members_[device].speed.busy_time(now); }
@@ -59,6 +62,10 @@ private:
         bool measured() const { return !removed && speed.samples() > 0; }
     };
 
+    bool has_other_than_cpu() const;
+    bool is_worth_trying_cpu(seconds now) const;
+    bool is_due_for_retrial(const member& taker, seconds now) const;
+    seconds expected_length(seconds now) const;
     std::vector<member*> candidates(seconds now);
     std::optional<assignment> next_fresh(const std::vector<member*>& free, seconds now);
     std::optional<assignment> next_repeat(const std::vector<member*>& free, seconds now);
@@ -75,6 +82,8 @@ private:
     const policy_rules rules_;
     ledger& work_;
     std::vector<member> members_;
+    interference interference_;
+    std::optional<seconds> began_;
 };
 
 }  // namespace cleat::detail::scheduling

@@ -3,6 +3,9 @@
 #include "../event_state.hpp"
 #include "fleet.hpp"
 
+#include <map>
+#include <typeindex>
+
 namespace cleat::detail::scheduling {
 
 class batch_state;
@@ -24,6 +27,8 @@ struct roster {
     std::condition_variable batch_left;
     /// Those that may still use a device.
     std::vector<std::shared_ptr<batch_state>> batches;
+    /// For each type of job function and each device, the moment until which it is left out.
+    std::map<std::type_index, std::vector<std::atomic<seconds>>> resting_until;
 };
 
 }  // namespace cleat::detail::scheduling
