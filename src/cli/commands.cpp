@@ -1,5 +1,7 @@
 #include "cli/commands.hpp"
 
+#include <sys/mman.h>
+
 #include "check/wire/journal.hpp"
 #include "cli/failure.hpp"
 #include "cli/files.hpp"
@@ -38,6 +40,9 @@ void print_report(std::FILE* stream, const report::Report& result, const OutputO
 int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options) {
     if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
+    if (options.guard_host && pkey_alloc(0, 0) < 0) {
+        throw Failure("--guard-host needs memory protection keys, which this CPU or kernel lacks");
+    }
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy.has_baseline());
     const report::TextStyle style = style_for(stderr);

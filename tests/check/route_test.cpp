@@ -78,6 +78,11 @@ TEST(Hosts, ProgramWithAddressSanitizer) {
     Command command = on_default_driver({CLEAT_SANITIZED});
     command.environment["ASAN_OPTIONS"] = "detect_leaks=0";
     expect_work_is_seen(command, {"--guard-host"});
+
+    // The driver may leak, but the checker must add nothing.
+    command.environment["ASAN_OPTIONS"] = "detect_leaks=1";
+    EXPECT_THAT(run_checked(command).outcome.err,
+                testing::Not(HasSubstr("in operator new(unsigned long) (" CLEAT_CHECKER)));
 }
 
 TEST(Hosts, ProgramWithItsOwnAllocator) {

@@ -1,6 +1,7 @@
 // Finds a call's arguments by their types, so that one handler serves many functions.
 #pragma once
 
+#include <algorithm>
 #include <span>
 #include <tuple>
 
@@ -35,9 +36,8 @@ inline constexpr std::optional type_of<cl_command_buffer_khr> = model::Type::com
 /// The place of the first T among A; past the end if there is none.
 template <class T, class... A>
 inline constexpr std::size_t place_of = [] {
-    std::size_t place = 0;
-    static_cast<void>(((std::is_same_v<T, A> || (++place, false)) || ...));
-    return place;
+    const std::array<bool, sizeof...(A)> matches{std::is_same_v<T, A>...};
+    return static_cast<std::size_t>(std::ranges::find(matches, true) - matches.begin());
 }();
 
 template <class T, class... A>

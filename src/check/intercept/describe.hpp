@@ -157,7 +157,7 @@ inline constexpr auto hand_over = [](Request& r, cl_uint count, const cl_mem* ob
 };
 
 inline constexpr auto launch = [](Request& r, cl_kernel kernel, cl_uint dimensions, const size_t*,
-                                  const size_t* global, auto...) {
+                                  const size_t* global, const size_t* local, auto...) {
     r.kind = Kind::launch;
     r.kernel = kernel;
     r.runs_nothing = !global;
@@ -165,6 +165,8 @@ inline constexpr auto launch = [](Request& r, cl_kernel kernel, cl_uint dimensio
         r.runs_nothing = r.runs_nothing || size == 0;
         r.range_hash = model::mix({r.range_hash, size});
     }
+    for (const size_t size : list_of(dimensions <= 3 ? dimensions : 0, local))
+        r.group_hash = model::mix({r.group_hash, size});
 };
 
 inline constexpr auto task = [](Request& r, cl_kernel kernel, auto...) {

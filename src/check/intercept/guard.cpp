@@ -16,6 +16,7 @@
 namespace cleat::intercept::guard {
 namespace {
 
+constexpr std::array own_signals{SIGSEGV, SIGTRAP, SIGSYS};
 constexpr greg_t trap_flag = 0x100;
 constexpr greg_t write_fault = 2;
 constexpr int syscall_instruction_bytes = 2;
@@ -60,11 +61,13 @@ void stand_down(ucontext_t& context) {
 }
 
 void report_touch(std::uint32_t guard, bool written) {
+    is_armed = false;
     Session session;
     const Stack stack = session.unlocked([] { return unwind(nullptr); });
     const auto first = std::ranges::find(stack, true, &UnwoundFrame::interrupted);
     const std::span frames{stack.data() + (first - stack.begin()), stack.data() + stack.size()};
     session.checker().host_memory.touched(guard, session.process().sites.intern(nullptr, frames), written);
+    is_armed = true;
 }
 
 void on_key_fault(const siginfo_t& info, ucontext_t& context, bool in_guarded_code) {
@@ -75,9 +78,7 @@ void on_key_fault(const siginfo_t& info, ucontext_t& context, bool in_guarded_co
     }
     const std::uint64_t address = model::address_of(info.si_addr);
     if (const std::uint32_t guard = guard_at(address)) {
-        is_armed = false;
         report_touch(guard, (context.uc_mcontext.gregs[REG_ERR] & write_fault) != 0);
-        is_armed = true;
     } else {
         charge_neighbour(address);
     }
@@ -96,7 +97,15 @@ bool upsets_stepping(long number) {
 void on_system_call(const siginfo_t& info, ucontext_t& context) {
     context.uc_mcontext.gregs[REG_RIP] -= syscall_instruction_bytes;
     context.uc_mcontext.gregs[REG_RAX] = info.si_syscall;
-    if (upsets_stepping(info.si_syscall)) {
+    const long number = info.si_syscall;
+    const bool fills_buffer = number == SYS_read || number == SYS_pread64 || number == SYS_recvfrom;
+    const bool has_buffer =
+        fills_buffer || number == SYS_write || number == SYS_pwrite64 || number == SYS_sendto;
+    if (has_buffer && context.uc_mcontext.gregs[REG_RDX] != 0) {
+        if (const std::uint32_t guard = guard_at(context.uc_mcontext.gregs[REG_RSI]))
+            report_touch(guard, fills_buffer);
+    }
+    if (upsets_stepping(number)) {
         stand_down(context);
     } else {
         step_over(context);
@@ -145,7 +154,7 @@ void on_signal(int signal, siginfo_t* info, void* pointer) {
         on_key_fault(*info, context, is_armed && !self.stepping);
     } else if (signal == SIGSYS && info->si_code == user_dispatch_code) {
         on_system_call(*info, context);
-    } else if (signal == SIGTRAP && self.stepping) {
+    } else if (signal == SIGTRAP && (context.uc_mcontext.gregs[REG_EFL] & trap_flag) != 0) {
         on_step(context);
     } else {
         pass_on(signal, info, context);
@@ -154,13 +163,31 @@ void on_signal(int signal, siginfo_t* info, void* pointer) {
     if (is_armed && !self.stepping) self.syscall_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
 }
 
+/// The program's handlers must not run on a guarded page, nor block the signals that guarding needs.
+void adjust_handler(int signal) {
+    struct sigaction action{};
+    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_DFL ||
+        action.sa_handler == SIG_IGN)
+        return;
+    bool changed = (action.sa_flags & SA_ONSTACK) == 0;
+    action.sa_flags |= SA_ONSTACK;
+    for (const int own : own_signals) {
+        changed = changed || sigismember(&action.sa_mask, own) != 0;
+        sigdelset(&action.sa_mask, own);
+    }
+    if (changed) sigaction(signal, &action, nullptr);
+}
+
 /// Again at each arming: the program, or a driver's compiler, may have put in handlers since.
 /// Gives the code through which handlers return, or null if this thread cannot be guarded now.
 void* take_signals() {
     sigset_t blocked;
     pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
     struct sigaction current{};
-    for (const int signal : {SIGSEGV, SIGTRAP, SIGSYS}) {
+    for (int signal = 1; signal < NSIG; ++signal) {
+        if (std::ranges::find(own_signals, signal) == own_signals.end()) adjust_handler(signal);
+    }
+    for (const int signal : own_signals) {
         if (sigismember(&blocked, signal) != 0) return nullptr;
         sigaction(signal, nullptr, &current);
         if (current.sa_sigaction == on_signal) continue;
@@ -219,6 +246,7 @@ void arm() {
 }
 
 void disarm_now() {
+    self.stepping = false;
     pkey_set(guard_key, 0);
     self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
     is_armed = false;

@@ -82,8 +82,10 @@ void charge_neighbour(std::uint64_t address) {
     for (Guard& guard : guards) {
         if (!guard.active || !pages_of(guard.memory.extent()).contains(address)) continue;
         auto& site_steps = steps_by_site[guard.site % steps_by_site.size()];
-        const bool generous = site_steps < generous_steps_per_site && ++site_steps < generous_steps_per_site;
-        if (++guard.steps <= least_steps_per_guard || generous) return;
+        const bool generous = site_steps < generous_steps_per_site;
+        if (generous) ++site_steps;
+        ++guard.steps;
+        if (generous || guard.steps <= least_steps_per_guard) return;
         break;
     }
     set_key(pages_of({address, address + 1}), 0);

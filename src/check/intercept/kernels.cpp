@@ -69,12 +69,12 @@ private:
 template <class Bind, class Forward>
 cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forward forward) {
     rules::Checker& checker = call.checker();
-    Kernel* kernel = checker.handles.use<Kernel>(call.caller, handle);
+    auto* kernel = checker.handles.use<Kernel>(call.caller, handle);
     Argument argument = kernel ? bind(*kernel) : Argument{};
     if (call.refused()) return call.caller.refusal;
 
     ++call.thread().launch_calls;
-    checker.failures.argument_set();
+
     const ExclusiveCall exclusive{call, kernel};
     if (kernel) checker.arguments.set(call.caller, *kernel, index, std::move(argument));
     call.unlock();
@@ -136,6 +136,9 @@ cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel sour
 cl_int set_kernel_arg(Call& call, decltype(clSetKernelArg)* next, cl_kernel kernel, cl_uint index,
                       std::size_t size, const void* value) {
     const auto bind = [&](const Kernel& object) {
+        if (value)
+            call.checker().host_memory.read_by(call.caller,
+                                               {model::address_of(value), model::address_of(value) + size});
         // A wrong size makes the driver refuse, so only a plausible one is trusted to read by.
         constexpr std::size_t largest_read = 128;
         const bool may_be_handle = value && size == sizeof(model::Handle);

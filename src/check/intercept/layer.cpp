@@ -26,8 +26,12 @@ CLEAT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* targ
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret) return CL_INVALID_VALUE;
     constexpr cl_uint own_entries = sizeof(cl_icd_dispatch) / sizeof(void*);
     const auto* const targets = reinterpret_cast<void* const*>(target_dispatch);
-    // Each loader in the process keeps its table for good.
-    auto* const entries = new void* [own_entries] {};
+    // Each loader in the process keeps its table for good. On the heap, LeakSanitizer would report it.
+    static constinit std::array<std::array<void*, own_entries>, route_count> tables{};
+    static constinit std::atomic<std::size_t> tables_used = 0;
+    const std::size_t table = tables_used++;
+    if (table >= tables.size()) return CL_OUT_OF_RESOURCES;
+    void** const entries = tables[table].data();
 
     const auto fill = [&](Function function, std::size_t offset) {
         const std::size_t slot = offset / sizeof(void*);

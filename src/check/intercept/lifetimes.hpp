@@ -37,7 +37,17 @@ H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
 
 template <class H, class... A>
 H create(Call& call, H (*next)(A...), A... arguments) {
-    const auto add = [&](H handle, model::Object* parent) { add_object(call, handle, parent); };
+    const auto add = [&](H handle, model::Object* parent) {
+        add_object(call, handle, parent);
+        if constexpr (std::is_same_v<H, cl_mem> && is_among<void*, A...>) {
+            // The first byte is enough to tell that the initial contents are still being fetched.
+            const std::uint64_t contents =
+                model::address_of(std::get<place_of<void*, A...>>(std::tuple{arguments...}));
+            const auto& memory = *call.checker().model.objects.template find_as<model::Memory>(handle);
+            if (memory.storage && memory.storage->host_memory.empty())
+                call.checker().host_memory.read_by(call.caller, {contents, contents + 1});
+        }
+    };
     return create_and_add(call, add, next, arguments...);
 }
 

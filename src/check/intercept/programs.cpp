@@ -118,7 +118,7 @@ cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_i
         code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
     if (program && !attempted) std::tie(program->signatures_added, program->signatures_hidden) = before;
     if (code != CL_SUCCESS) {
-        call.checker().failures.build_failed(call.caller, program.get(), code,
+        call.checker().failures.build_failed(call.caller, program, code,
                                              build_log(call, attempted ? handle : nullptr));
     } else if (program) {
         program->identity = model::mix({program->identity, hash_bytes(given, given ? std::strlen(given) : 0),

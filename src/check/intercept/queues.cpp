@@ -102,10 +102,20 @@ cl_int get_queue_info(Call& call, decltype(clGetCommandQueueInfo)* next, cl_comm
 
 cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, cl_event handle,
                           cl_profiling_info name, std::size_t room, void* value, std::size_t* size_ret) {
-    const auto* event = call.checker().model.objects.find_as<model::Event>(handle);
+    auto* event = call.checker().model.objects.find_as<model::Event>(handle);
     const Queue* queue = event && event->references > 0 ? event->queue() : nullptr;
     if (queue && queue->profiling_added) return CL_PROFILING_INFO_NOT_AVAILABLE;
-    return query(call, next, handle, name, room, value, size_ret);
+    const model::Ref<model::Event> polled =
+        queue && queue->profiling && name == CL_PROFILING_COMMAND_END ? event : nullptr;
+    const cl_int code = query(call, next, handle, name, room, value, size_ret);
+    call.lock();
+    if (!polled || polled->position.at.synchronized() ||
+        (code != CL_SUCCESS && code != CL_PROFILING_INFO_NOT_AVAILABLE))
+        return code;
+    // Asking for the end time is another way to poll.
+    const cl_int status =
+        call.checker().polled(call.caller, *polled, code == CL_SUCCESS ? CL_COMPLETE : CL_RUNNING);
+    return status == CL_COMPLETE ? code : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
 }  // namespace cleat::intercept

@@ -130,7 +130,7 @@ public:
     std::int32_t result(std::int32_t code) {
         if (code == 0) return code;
         lock();
-        checker().failures.call_failed(caller, code, rules::Failures::no_goal, take_driver_message());
+        checker().failures.call_failed(caller, code, take_driver_message());
         return code;
     }
 

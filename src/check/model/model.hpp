@@ -23,8 +23,9 @@ struct Model {
     std::vector<Ref<Queue>> queues;  ///< Those that are held, or have pending commands.
     Ref<Storage> address_space = make<Storage>();
     std::uint64_t commands = 0;
-    std::uint64_t open_callbacks = 0;  ///< Event callbacks that have not yet returned.
-    bool cancelled_work = false;       ///< The program has set a user event to a negative status.
+    std::uint64_t open_callbacks = 0;     ///< Event callbacks that have not yet returned.
+    std::uint64_t running_callbacks = 0;  ///< Of those, the ones that have started.
+    bool cancelled_work = false;          ///< The program has set a user event to a negative status.
     /// Objects can come from where cleat doesn't see: an unknown extension, or the parent of a fork.
     bool has_blind_spot = false;
 };

@@ -11,6 +11,9 @@
 
 namespace cleat::model {
 
+struct Caller;
+struct Command;
+
 enum class Type : std::uint8_t {
     platform,
     device,
@@ -92,6 +95,8 @@ struct Queue : Resource {
     bool in_use() const override { return !order.idle(); }
 
     QueueOrder order;
+    /// Blocking enqueues that have yet to return. They go before any command that is enqueued meanwhile.
+    std::vector<std::pair<const Caller*, Command*>> blocked_enqueues;
     bool profiling = false;        ///< The program asked for it.
     bool profiling_added = false;  ///< cleat did, and hides that.
     std::vector<std::uint64_t> given_properties;
@@ -161,6 +166,13 @@ struct Argument {
     Ref<Resource> object;
 };
 
+struct LaunchShape {
+    SiteId site = 0;
+    std::uint64_t range = 0;  ///< A hash of the global size.
+    std::uint64_t group = 0;  ///< A hash of the local size.
+    bool operator==(const LaunchShape&) const = default;
+};
+
 struct Kernel : Resource {
     static constexpr Type tag = Type::kernel;
     Kernel() : Resource{tag} {}
@@ -176,13 +188,14 @@ struct Kernel : Resource {
     NameId name = 0;
     bool prints = false;
     std::vector<Argument> arguments;
-    std::vector<Argument> indirect;    ///< Allocations declared with clSetKernelExecInfo.
-    std::vector<Displaced> displaced;  ///< Values that another thread replaced before their launch.
-    /// Cleared without the lock when the call returns.
+    std::vector<Argument> indirect;      ///< Allocations declared with clSetKernelExecInfo.
+    std::vector<Displaced> displaced;    ///< Values that another thread replaced before their launch.
+    SmallVector<ThreadId, 2> launchers;  ///< The latest few threads that have enqueued it.
+                                         /// Cleared without the lock when the call returns.
     std::atomic<SiteId> being_set_at = 0;
     std::uint32_t launches_in_progress = 0;
     SiteId launching_at = 0;
-    std::uint64_t last_range = 0;  ///< A hash of the last global size that was launched.
+    LaunchShape last_launch;
 };
 
 struct Event final : Object, Recycled<Event> {

@@ -28,7 +28,7 @@ Ref<const Clock> join(const Clock* base, std::span<const Position> commands, con
 
     // Clocks are sorted already, and mostly there are two and one more point.
     const auto by_lane = [](const Point* a, const Point* b) { return a->lane < b->lane; };
-    const auto merge = [&](auto first, auto second) {
+    const auto merge = [&](const auto& first, const auto& second) {
         const decltype(points) runs{first, points.end()};
         const auto split = runs.begin() + (second - first);
         std::merge(runs.begin(), split, split, runs.end(), first, by_lane);

@@ -106,6 +106,7 @@ struct Request {
     std::span<const Handle> wait_list;
     const Handle* event_variable = nullptr;
     std::uint64_t range_hash = 0;  ///< Of a launch's global size.
+    std::uint64_t group_hash = 0;  ///< Of its local size.
     std::uint64_t view = 0;        ///< The address that an unmap gives back.
     SmallVector<Touch, 2> touches;
 };

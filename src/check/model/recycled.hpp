@@ -34,6 +34,9 @@ public:
     }
 
 private:
+    friend T;
+    Recycled() = default;
+
     struct Spare {
         Spare* next;
     };

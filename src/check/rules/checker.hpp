@@ -88,7 +88,10 @@ private:
     void let_go(const Caller& caller, Object& object);
     [[gnu::noinline]] void resolve_touches(Caller& caller, Command& command);
     [[gnu::noinline]] void resolve_wait_list(Caller& caller, Command& command);
-    void check_memory(const Caller& caller, const Command& command, const Outcome& outcome);
+    /// Gives the command its position, and judges what it touches.
+    void place(const Caller& caller, Command& command);
+    [[gnu::cold]] void place_blocked_enqueues(Queue& queue);
+    void check_memory(const Caller& caller, const Command& command);
     Event* make_event(const Caller& caller, const Command& command, const Outcome& outcome);
 
     Leaks leaks_{model, findings};

@@ -92,10 +92,14 @@ void Checker::prepare(Caller& caller, Command& command) {
         command.kernel->launching_at = caller.site;
     }
     host_memory.before_enqueue(caller, command);
+    if (request.blocking && command.queue) command.queue->blocked_enqueues.emplace_back(&caller, &command);
 }
 
 void Checker::conclude(const Command& command) {
     if (command.kernel) --command.kernel->launches_in_progress;
+    if (!command.request.blocking || !command.queue) return;
+    std::erase_if(command.queue->blocked_enqueues,
+                  [&](const auto& entry) { return entry.second == &command; });
 }
 
 Wait Checker::wait_of(const Caller& caller, const Command& command) {
@@ -106,7 +110,7 @@ Wait Checker::wait_of(const Caller& caller, const Command& command) {
     return wait;
 }
 
-void Checker::check_memory(const Caller& caller, const Command& command, const Outcome& outcome) {
+void Checker::check_memory(const Caller& caller, const Command& command) {
     using enum Request::Kind;
     const Request::Kind kind = command.request.kind;
     if (kind == launch && std::ranges::all_of(command.accesses, [&](const Access& access) {
@@ -118,12 +122,9 @@ void Checker::check_memory(const Caller& caller, const Command& command, const O
     host_pointers.enqueued(command);
     host_memory.enqueued(command);
     check_races(command, findings, verdicts_);
-    if (kind == map) {
-        if (const Mapping* mapping = mappings_.mapped(command, outcome))
-            host_memory.mapped(command, *mapping);
-    } else if (kind == unmap) {
+    if (kind == unmap) {
         if (const Mapping* mapping = mappings_.unmapped(command)) host_memory.unmapped(command, *mapping);
-    } else {
+    } else if (kind != map) {
         mappings_.check_use(command);
     }
 
@@ -145,17 +146,13 @@ Event* Checker::make_event(const Caller& caller, const Command& command, const O
     event->position = command.position;
     event->variable = command.request.event_variable;
 
-    Event* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
+    auto* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
     const bool overwrites = replaced && replaced->references > 0 && replaced->variable == event->variable;
     created(caller, event, overwrites ? replaced : nullptr);
     return event.get();
 }
 
-bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
-    if (!command.queue) {
-        if (outcome.event) model.objects.adopt(outcome.event, Type::event, Object::Origin::foreign);
-        return false;
-    }
+void Checker::place(const Caller& caller, Command& command) {
     ++model.commands;
     const NameId kernel = command.kernel ? command.kernel->name : 0;
     command.queue->order.add(caller.site, kernel, command.prerequisites, command.position);
@@ -167,17 +164,39 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
         if (access.object) access.object->note_use(position, blocked);
     }
     for (const Ref<Resource>& object : command.other_objects) object->note_use(position, blocked);
-    const Event* event = outcome.event ? make_event(caller, command, outcome) : nullptr;
-    command.record = recorder.enqueued(caller, command, event);
 
     remember_work(command);
     user_events_.enqueued(command);
     flushes.enqueued(command, caller.thread);
+    check_memory(caller, command);
+}
+
+void Checker::place_blocked_enqueues(Queue& queue) {
+    for (const auto& [caller, command] : std::exchange(queue.blocked_enqueues, {})) {
+        place(*caller, *command);
+        flush(*caller, queue);
+    }
+}
+
+bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
+    if (!command.queue) {
+        if (outcome.event) model.objects.adopt(outcome.event, Type::event, Object::Origin::foreign);
+        return false;
+    }
+    if (!command.queue->blocked_enqueues.empty() && !command.request.blocking)
+        place_blocked_enqueues(*command.queue);
+    if (!command.position) place(caller, command);
+    if (command.request.kind == Request::Kind::map) {
+        if (const Mapping* mapping = mappings_.mapped(command, outcome))
+            host_memory.mapped(command, *mapping);
+    }
+    const Event* event = outcome.event ? make_event(caller, command, outcome) : nullptr;
+    command.record = recorder.enqueued(caller, command, event);
     failures.enqueued(caller, command);
-    check_memory(caller, command, outcome);
     if (command.request.blocking) {
-        flush(caller, *command.queue);
-        synchronize(caller.thread, position, caller.site);
+        if (command.position.at.command.seq == command.queue->order.lane().last)
+            flush(caller, *command.queue);
+        synchronize(caller.thread, command.position, caller.site);
     }
     return advice.enqueued(caller, command);
 }

@@ -92,6 +92,8 @@ Ref<Observer> Checker::observe(const Caller& caller, Event& event) {
 
 void Checker::observer_called(Thread& thread, Observer& observer, std::int32_t status) {
     observer.span = recorder.begin_span({thread, observer.site}, wire::Span::What::callback);
+    observer.called = true;
+    ++model.running_callbacks;
     observer.held = false;
     if (status < CL_COMPLETE)
         failures.command_failed(*observer.event, status, Role::callback_set, observer.site);
@@ -105,6 +107,7 @@ void Checker::observer_returned(Thread& thread, Observer& observer) {
     observer.returned = true;
     --observer.event->callbacks;
     --model.open_callbacks;
+    if (observer.called) --model.running_callbacks;
 }
 
 void Checker::lose_sight(const Caller& caller, Handle first_argument) {

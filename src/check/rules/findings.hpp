@@ -48,6 +48,10 @@ public:
 
     /// Takes the occurrence back, if there is one, and becomes empty.
     void withdraw();
+    /// Counts the occurrence again, from a copy made before it was withdrawn.
+    void reinstate() const {
+        if (record_) ++record_->count;
+    }
     /// For a finding that counts objects, not occurrences.
     void restate(std::uint64_t count, std::uint64_t bytes) const;
 

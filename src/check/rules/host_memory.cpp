@@ -7,6 +7,11 @@ namespace {
 
 constexpr Range all_memory{0, ~std::uint64_t{0}};
 
+/// Unordered commands on the same memory, each of which is hashed again when another joins them.
+constexpr int most_equal_loans = 4;
+/// Each is looked at whenever a user event is set.
+constexpr std::size_t most_gated_loans = 1024;
+
 const Allocation* allocation_of(const Access& access) {
     const bool shared = access.object && access.object->type == Type::allocation;
     return shared ? static_cast<const Allocation*>(access.object.get()) : nullptr;
@@ -38,11 +43,15 @@ HostMemory::Loan& HostMemory::lend(Use use, const Region& region, const Position
     return loan;
 }
 
+void HostMemory::lift_guard(Loan& loan) {
+    if (loan.guard == 0) return;
+    model_.host.lift(loan.guard);
+    by_guard_.erase(std::exchange(loan.guard, 0));
+}
+
 void HostMemory::end(Loan& loan) {
-    if (loan.guard != 0) {
-        model_.host.lift(loan.guard);
-        by_guard_.erase(loan.guard);
-    }
+    lift_guard(loan);
+    if (!gated_.empty()) gated_.erase(&loan);
     model_.host.unwatch_frees(loan.region.begin);
     index_.erase(loan.region.extent(), &loan);
     loans_.erase(loan.self);
@@ -92,7 +101,7 @@ bool HostMemory::can_hash(const Command& command, const Access& access, const Re
     if (!allocation && command.request.may_name_allocations && model_.has_blind_spot) return false;
     // These change the memory by right.
     if (!last_native_.settled() || access.storage->history.has_pending_writer(access.region)) return false;
-    if (host_pointers_.backs_object(region.extent())) return false;
+    if (host_pointers_.backs_unmapped_object(region.extent())) return false;
     return std::ranges::none_of(index_.overlapping(region.extent()),
                                 [](const Loan* loan) { return loan->use == Use::pending_view; });
 }
@@ -103,23 +112,30 @@ void HostMemory::lend(const Command& command, const Access& access) {
     if (region.empty() || !access.storage || (allocation && !allocation->host_readable)) return;
 
     const Use use = writes(access.mode) ? Use::destination : Use::source;
-    for (Loan* old : index_.overlapping(region.extent())) {
-        if (old->use == Use::ended_view && old->region.overlaps(region)) {
+    const auto earlier = index_.overlapping(region.extent());
+    auto equal = std::ranges::count(earlier, region, &Loan::region);
+    for (Loan* old : earlier) {
+        if (old->use == Use::ended_view && !allocation && old->region.overlaps(region)) {
             findings_.report({Fault::view_touched_after_unmap,
                               {findings_.command(Role::enqueued, command.position.at),
                                findings_.command(Role::unmapped, old->command.at)},
                               "passed on"});
             end(*old);
-        } else if (old->use == use && old->region == region && command.position.follows(old->command.at)) {
+        } else if (old->use == use && old->region == region &&
+                   (equal > most_equal_loans || command.position.follows(old->command.at))) {
+            --equal;
             end(*old);
         }
     }
     if (command.request.blocking) return;
 
-    const bool hashed = use == Use::source && can_hash(command, access, region);
+    const bool gated = command.position.blocked();
+    const bool hashed = use == Use::source && (!gated || gated_.size() < most_gated_loans) &&
+                        can_hash(command, access, region);
     Loan& loan = lend(use, region, command.position);
     loan.frame = model_.host.frame_holding(region.begin);
     if (hashed) loan.digest = model_.host.digest(region, true);
+    if (hashed && gated) gated_.insert(&loan);
 }
 
 void HostMemory::enqueued(const Command& command) {
@@ -150,8 +166,8 @@ void HostMemory::unmapped(const Command& command, const Mapping& mapping) {
     const bool still_mapped = std::ranges::any_of(access.storage->mappings, [&](const Ref<Mapping>& other) {
         return !other->unmap && other->view.extent().overlaps(mapping.view.extent());
     });
-    // The program's own memory and SVM have uses outside a mapping.
-    if (still_mapped || !access.storage->host_memory.empty() || allocation_of(access)) return;
+    // The program's own memory has uses outside a mapping.
+    if (still_mapped || !access.storage->host_memory.empty()) return;
     Loan& loan = lend(Use::ended_view, mapping.view, command.position);
     loan.object = mapping.object;
     // The driver may give the address to something else, and only a guard is worth that risk.
@@ -189,16 +205,10 @@ void HostMemory::seen_complete(const Position& position, SiteId site) {
 }
 
 void HostMemory::opening(const Gate& gate, SiteId site) {
-    // A change found later would count as a certain fault, so the latest loans are checked now.
-    constexpr std::size_t most_checked = 256;
-    std::size_t checked = 0;
-    for (auto& [key, loan] : loans_) {
-        if (!loan.digest || !loan.command.blocked()) continue;
-        if (++checked > most_checked) {
-            loan.digest.reset();
-        } else if (loan.command.blockage().gate == &gate) {
-            check(loan, {Role::called, site});
-        }
+    // A change found later would count as a certain fault, so it has to be looked for now.
+    std::erase_if(gated_, [](const Loan* loan) { return !loan->digest || !loan->command.blocked(); });
+    for (Loan* loan : gated_) {
+        if (loan->command.blockage().gate == &gate) check(*loan, {Role::called, site});
     }
 }
 
@@ -217,9 +227,18 @@ void HostMemory::freed(Range memory, SiteId site) {
 }
 
 void HostMemory::touched(std::uint32_t guard, SiteId site, bool written) {
-    const auto found = by_guard_.find(guard);
-    if (found == by_guard_.end()) return;
-    Loan& loan = *found->second;
+    if (const auto found = by_guard_.find(guard); found != by_guard_.end())
+        report_touch(*found->second, site, written);
+}
+
+void HostMemory::check_read(const Caller& caller, Range memory) {
+    for (Loan* loan : index_.overlapping(memory)) {
+        const bool forbidden = loan->use == Use::destination || loan->use == Use::pending_view;
+        if (forbidden && loan->region.first_within(memory)) report_touch(*loan, caller.site, false);
+    }
+}
+
+void HostMemory::report_touch(Loan& loan, SiteId site, bool written) {
     const bool ended = loan.use == Use::ended_view;
     Draft draft{
         loan.use == Use::destination ? Fault::destination_touched : Fault::pending_view_touched,
@@ -233,7 +252,9 @@ void HostMemory::touched(std::uint32_t guard, SiteId site, bool written) {
         draft = {Fault::frame_ended, {draft.parts[1]}};
     }
     if (ended || !loan.command.settled()) findings_.report(draft);
-    end(loan);
+    // The loan goes on: the memory may yet be freed under the command.
+    lift_guard(loan);
+    loan.frame = {};
 }
 
 }  // namespace cleat::rules

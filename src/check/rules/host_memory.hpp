@@ -1,6 +1,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "check/model/pending.hpp"
 #include "check/rules/host_pointers.hpp"
@@ -33,6 +34,10 @@ public:
     void freed(Range memory, SiteId site);
     /// The memory is gone or changed by no fault of the program's.
     void forget(Range memory);
+    /// A call copies this memory, as clSetKernelArg does.
+    void read_by(const Caller& caller, Range memory) {
+        if (!loans_.empty()) check_read(caller, memory);
+    }
     void touched(std::uint32_t guard, SiteId site, bool written);
 
 private:
@@ -51,7 +56,10 @@ private:
 
     Loan& lend(Use use, const Region& region, const Position& command);
     void lend(const Command& command, const Access& access);
+    void lift_guard(Loan& loan);
     void end(Loan& loan);
+    void check_read(const Caller& caller, Range memory);
+    void report_touch(Loan& loan, SiteId site, bool written);
     void check(Loan& loan, Part noticed);
 
     bool can_hash(const Command& command, const Access& access, const Region& region) const;
@@ -62,6 +70,7 @@ private:
     Pending<Loan> loans_;
     RangeIndex<Loan> index_;
     std::unordered_map<std::uint32_t, Loan*> by_guard_;
+    std::unordered_set<Loan*> gated_;  ///< Hashed sources behind a user event.
     Position last_native_;
 };
 

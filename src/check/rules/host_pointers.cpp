@@ -1,5 +1,7 @@
 #include "check/rules/host_pointers.hpp"
 
+#include <algorithm>
+
 namespace cleat::rules {
 namespace {
 
@@ -52,6 +54,15 @@ void HostPointers::enqueued(const Command& command) {
             break;
         }
     }
+}
+
+bool HostPointers::backs_unmapped_object(Range memory) const {
+    const auto is_mapped = [&](const Ref<Mapping>& mapping) {
+        return !mapping->unmap && mapping->view.extent().shared_with(memory) == memory;
+    };
+    return !watched_.empty() && std::ranges::any_of(index_.overlapping(memory), [&](const Storage* storage) {
+        return std::ranges::none_of(storage->mappings, is_mapped);
+    });
 }
 
 bool HostPointers::watches(Range memory) {

@@ -21,7 +21,8 @@ public:
     /// The driver has called a destructor callback of the storage's own object.
     void deleted(Storage& storage);
 
-    bool backs_object(Range memory) const { return !watched_.empty() && !index_.overlapping(memory).empty(); }
+    /// Whether commands on an object may change this memory.
+    bool backs_unmapped_object(Range memory) const;
     bool watches(Range memory);
     /// `shared` is set for an SVM allocation, which the specification says must outlive the object.
     void freed(Range memory, SiteId site, bool shared);

@@ -2,6 +2,8 @@
 
 #include <CL/cl.h>
 
+#include <algorithm>
+
 namespace cleat::rules {
 namespace {
 
@@ -107,18 +109,35 @@ void KernelArguments::check_threads(const Caller& caller, Kernel& kernel) {
              {{Role::argument_set, setter}, {Role::enqueued, caller.site}, Findings::creation(kernel)},
              findings_.kernel_noun(kernel.name)});
     }
+    const auto has_launched = [&](ThreadId thread) {
+        return std::ranges::find(kernel.launchers, thread) != kernel.launchers.end();
+    };
+    if (!has_launched(caller.thread.id)) {
+        constexpr std::size_t most_launchers = 64;
+        if (kernel.launchers.size() == most_launchers) kernel.launchers.erase(kernel.launchers.begin());
+        kernel.launchers.push_back(caller.thread.id);
+        if (auto suspicion = unproven_.extract({kernel.serial, caller.thread.id}))
+            findings_.report(suspicion.mapped());
+    }
     if (kernel.displaced.empty()) return;
     std::erase_if(kernel.displaced, [&](const Kernel::Displaced& own) {
         if (own.by.thread != caller.thread.id) return false;
         const Argument& current = kernel.arguments[own.index];
         if (current.value == own.value) return true;
-        findings_.report({Fault::argument_displaced,
-                          {{Role::argument_set, own.by.site},
-                           {Role::conflicting, current.setter.site, "on another thread"},
-                           {Role::enqueued, caller.site},
-                           Findings::creation(kernel)},
-                          findings_.kernel_noun(kernel.name),
-                          {own.index}});
+        Draft draft{Fault::argument_displaced,
+                    {{Role::argument_set, own.by.site},
+                     {Role::conflicting, current.setter.site, "on another thread"},
+                     {Role::enqueued, caller.site},
+                     Findings::creation(kernel)},
+                    findings_.kernel_noun(kernel.name),
+                    {own.index}};
+        // A thread that only sets arguments is handing the kernel over.
+        constexpr std::size_t most_unproven = 256;
+        if (has_launched(current.setter.thread)) {
+            findings_.report(draft);
+        } else if (unproven_.size() < most_unproven) {
+            unproven_.try_emplace({kernel.serial, current.setter.thread}, std::move(draft));
+        }
         return true;
     });
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <map>
+
 #include "check/model/command.hpp"
 #include "check/rules/handles.hpp"
 
@@ -32,6 +34,8 @@ private:
     Model& model_;
     Findings& findings_;
     Handles& handles_;
+    /// By kernel and thread: findings that hold once that thread launches the kernel too.
+    std::map<std::pair<std::uint64_t, ThreadId>, Draft> unproven_;
 };
 
 /// The context that a queue, kernel or memory object belongs to, if known.

@@ -41,7 +41,9 @@ Tally unmatched_retain(const Object& object, const wire::Writer& journal) {
                 {{frames_in_common(journal, gain.site, loss.site), gain.times == loss.times}, &gain, &loss});
         }
     }
-    std::ranges::stable_sort(pairs, std::greater{}, &Pair::nearness);
+    std::ranges::sort(pairs, [](const Pair& a, const Pair& b) {
+        return std::tie(b.nearness, a.gain, a.loss) < std::tie(a.nearness, b.gain, b.loss);
+    });
     for (const Pair& pair : pairs) {
         const std::uint32_t matched = std::min(pair.gain->times, pair.loss->times);
         pair.gain->times -= matched;
@@ -157,8 +159,10 @@ void Leaks::at_exit() {
 
     for (auto& [key, group] : groups) {
         const Object& first = **std::ranges::min_element(group.objects, {}, &Object::serial);
-        // Each callback that has yet to return may be about to release one of these.
+        // A callback that has yet to run may release one of these, and one that is running a whole job.
+        constexpr std::uint64_t largest_job = 8;
         if (holds_data(first) && group.objects.size() <= model_.open_callbacks) continue;
+        if (group.objects.size() <= largest_job * model_.running_callbacks) continue;
 
         Draft draft{group.fault(), {}, std::string{first.noun}};
         Findings::add_history(draft, first);

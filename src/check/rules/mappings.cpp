@@ -129,7 +129,8 @@ Mapping* Mappings::unmapped(const Command& command) {
 }
 
 void Mappings::last_released(const Memory& object, SiteId site) {
-    if (!object.storage) return;
+    // opencl.hpp frees SVM that is mapped, and nothing is lost by that.
+    if (!object.storage || object.type == Type::allocation) return;
     std::erase_if(object.storage->mappings, [&](const Ref<Mapping>& mapping) {
         if (mapping->unmap || mapping->object != object.serial) return false;
         findings_.report({Fault::never_unmapped,

@@ -20,6 +20,7 @@ struct Observer : Counted<Observer> {
     Ref<Event> event;
     SiteId site = 0;
     bool held = false;  ///< Its command is unflushed, so a strict driver would not call it.
+    bool called = false;
     bool returned = false;
     wire::Id span = 0;
     bool was_blocked = false;

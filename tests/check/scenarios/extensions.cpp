@@ -120,6 +120,17 @@ REPORTS(svm, kernel_while_mapped, "error[mapped-use]") {
     ok(clEnqueueSVMUnmap(w.q, pointer, 0, nullptr, nullptr));
 }
 
+SCENARIO(svm, written_after_its_unmap, "error[mapped-use]", "guard") {
+    void* pointer = owned_svm(w);
+    ok(clEnqueueSVMMap(w.q, CL_TRUE, CL_MAP_WRITE, pointer, bytes, 0, nullptr, nullptr));
+    ok(clEnqueueSVMUnmap(w.q, pointer, 0, nullptr, nullptr));
+    *static_cast<volatile int*>(pointer) = 1;  // here
+}
+
+SILENT(svm, freed_while_mapped_as_the_bindings_do) {
+    ok(clEnqueueSVMMap(w.q, CL_TRUE, CL_MAP_WRITE, owned_svm(w), bytes, 0, nullptr, nullptr));
+}
+
 SILENT(svm, fine_grained_needs_no_unmap) {
     void* pointer = owned_svm(w, CL_MEM_SVM_FINE_GRAIN_BUFFER);
     ok(clEnqueueSVMMap(w.q, CL_TRUE, CL_MAP_WRITE, pointer, bytes, 0, nullptr, nullptr));

@@ -39,8 +39,8 @@ REPORTS(failed_call, last_chunk_does_not_fit_the_group, "warning[failed-call]") 
 
 REPORTS(failed_call, failed_buffer_is_used_anyway, "warning[failed-call] warning[failed-call]") {
     cl_mem huge = clCreateBuffer(w.context, 0, SIZE_MAX / 2, nullptr, nullptr);  // here
-    clRetainMemObject(huge);                                                     // here
     w.buffer();
+    clRetainMemObject(huge);  // here
 }
 
 SILENT(failed_call, probes) {
@@ -62,6 +62,23 @@ SILENT(failed_call, work_group_sizes_tried_downwards_and_upwards) {
     require(launch_in_groups(w, 1024, impossible_group) != CL_SUCCESS);
     ok(launch_in_groups(w, 1024, 32));
     require(launch_in_groups(w, 1024, impossible_group) != CL_SUCCESS);
+}
+
+REPORTS(failed_call, one_launch_of_a_loop, "warning[failed-call]") {
+    for (const std::size_t items : {64, 40, 64}) launch_in_groups(w, items, 32);  // here
+}
+
+SILENT(failed_call, tuner_pads_the_range_for_each_group_size) {
+    for (const std::size_t group : {std::size_t{32}, std::size_t{64}, impossible_group})
+        launch_in_groups(w, group, group);
+}
+
+SILENT(failed_call, variant_dropped_for_another_source) {
+    for (const char* source : {"#error unsupported", "kernel void nothing() {}"}) {
+        cl_program program = w.new_program(source);
+        clBuildProgram(program, 0, nullptr, "", nullptr, nullptr);
+        ok(clReleaseProgram(program));
+    }
 }
 
 SILENT(failed_call, build_tried_with_other_options) {

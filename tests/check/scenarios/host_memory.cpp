@@ -130,6 +130,53 @@ SCENARIO(host_race, programs_own_fault_handler_still_runs, "error[host-race]", "
     touch(*result);  // here
 }
 
+SCENARIO(host_race, signals_arrive_while_the_stack_is_guarded, "", "guard") {
+    static volatile std::sig_atomic_t ticks = 0;
+    struct sigaction action{};
+    action.sa_handler = [](int) { ticks = ticks + (getppid() > 0 ? 1 : 0); };
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, nullptr);
+    const std::jthread sender{[target = pthread_self()] {
+        while (ticks < 5) {
+            pthread_kill(target, SIGUSR1);
+            sleep_ms(20);
+        }
+    }};
+    int result = 0;
+    ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, sizeof result, &result, 0, nullptr, nullptr));
+    while (ticks < 5) {
+    }
+    ok(clFinish(w.q));
+}
+
+SCENARIO(host_race, destination_written_to_a_file, "error[host-race]", "guard") {
+    download(w.q, w.data, w.host.data());
+    require(write(STDOUT_FILENO, w.host.data(), 4) == 4);  // here
+}
+
+REPORTS(host_race, destination_passed_as_a_kernel_argument, "error[host-race]") {
+    cl_kernel stamp = w.kernel("stamp");
+    download(w.q, w.data, w.host.data());
+    ok(clSetKernelArg(stamp, 1, sizeof(cl_ulong), w.host.data()));  // here
+}
+
+REPORTS(host_race, mapped_staging_over_the_programs_memory_refilled, "error[host-race]") {
+    cl_mem staging = w.buffer(CL_MEM_USE_HOST_PTR, pages());
+    int* view = map(w.q, staging, CL_MAP_WRITE);
+    upload(w.q, w.data, view);  // here
+    view[0] = 1;
+    ok(clFinish(w.q));
+    unmap(w.q, staging, view);
+}
+
+SCENARIO(host_use_after_free, after_an_early_read, "error[host-race] error[host-use-after-free]", "guard") {
+    std::vector<int> result(count);
+    download(w.q, w.data, result.data());
+    ok(clFlush(w.q));
+    sleep_ms(300);
+    result.reserve(2 * count);  // here
+}
+
 SCENARIO(unsynchronized_poll, result_read, "warning[unsynchronized-poll]", "guard") {
     auto* result = static_cast<int*>(pages());
     cl_event* read = w.event();

@@ -141,6 +141,18 @@ SCENARIO(race, ordered_by_a_callback_that_sets_a_user_event, "", "strict") {
     callback.await();
 }
 
+SILENT(race, ordered_behind_another_threads_blocking_write) {
+    cl_event gate = w.gate();
+    const std::jthread writer{
+        [&] { ok(clEnqueueWriteBuffer(w.q, w.data, CL_TRUE, 0, bytes, w.host.data(), 1, &gate, nullptr)); }};
+    sleep_ms(500);
+    cl_event* behind = w.event();
+    ok(clEnqueueMarkerWithWaitList(w.q, 0, nullptr, behind));
+    ok(clFlush(w.q));
+    launch(w.queue(), w.bump, {*behind});
+    open(gate);
+}
+
 REPORTS(race, user_event_set_without_a_wait, "error[race]") {
     cl_event gate = w.gate();
     fill(w.q, w.data);
@@ -168,6 +180,16 @@ SILENT(unsynchronized_poll, followed_by_a_wait) {
 REPORTS(kernel_arg_race, value_replaced_before_its_launch, "warning[kernel-arg-race]") {
     cl_mem other = w.buffer();
     ok(clSetKernelArg(w.bump, 0, sizeof w.data, &w.data));  // here
+    std::thread{[&] {
+        ok(clSetKernelArg(w.bump, 0, sizeof other, &other));
+        launch(w.q, w.bump);
+    }}.join();
+    launch(w.q, w.bump);
+}
+
+SILENT(kernel_arg_race, default_replaced_by_a_thread_that_only_sets_up) {
+    cl_mem other = w.buffer();
+    ok(clSetKernelArg(w.bump, 0, sizeof w.data, &w.data));
     std::thread{[&] { ok(clSetKernelArg(w.bump, 0, sizeof other, &other)); }}.join();
     launch(w.q, w.bump);
 }
@@ -183,6 +205,7 @@ SILENT(kernel_arg_race, handed_over_or_set_to_the_same_value) {
 SILENT(kernel_arg_race, shared_under_a_lock) {
     std::mutex mutex;
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (int t = 0; t < 4; ++t) {
         threads.emplace_back([&, queue = w.queue(), mine = w.buffer()] {
             for (int i = 0; i < 200; ++i) {

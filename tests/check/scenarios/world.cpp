@@ -54,7 +54,7 @@ World::World() {
 World::~World() {
     for (const cl_command_queue queue : queues_) clFlush(queue);
     for (const cl_command_queue queue : queues_) clFinish(queue);
-    for (auto cleanup = cleanups_.rbegin(); cleanup != cleanups_.rend(); ++cleanup) (*cleanup)();
+    for (; !cleanups_.empty(); cleanups_.pop_back()) cleanups_.back()();
     for (const cl_command_queue queue : queues_) clReleaseCommandQueue(queue);
     clReleaseProgram(program);
     clReleaseContext(context);
