@@ -21,8 +21,8 @@ public:
     /// The device's place in the scheduler's list.
     std::size_t index() const;
     cleat::context context() const;
-    /// Jobs that are on a device together have different queues, so one's transfers overlap another's
-    /// kernels.
+    /// Where the driver allows, jobs that are on a device together have different queues, so that they
+    /// overlap.
     cleat::queue queue() const;
 };
 

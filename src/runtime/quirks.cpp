@@ -19,6 +19,10 @@ bool mixes_up_concurrent_kernels(const device& target) {
     return is_rusticl(target) && target.info<std::string>(CL_DRIVER_VERSION).starts_with("22.");
 }
 
+bool aborts_on_overlapping_launches(const device& target) {
+    return is_pocl(target) && std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str()) <= 5;
+}
+
 bool frees_sub_buffers_unsafely(const device& target) {
     return is_pocl(target) && std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str()) >= 7;
 }

@@ -14,6 +14,9 @@ bool status_query_blocks(const device& target);
 /// Rusticl 22 gives wrong results when kernels of two queues run at the same time.
 bool mixes_up_concurrent_kernels(const device& target);
 
+/// PoCL 5 and earlier abort if launches of one kernel over different sizes run at the same time.
+bool aborts_on_overlapping_launches(const device& target);
+
 /// PoCL 7 crashes if a sub-buffer is freed while a command on its parent is being enqueued.
 bool frees_sub_buffers_unsafely(const device& target);
 

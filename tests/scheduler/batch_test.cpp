@@ -1,4 +1,5 @@
 // What batches do on real devices when nothing fails.
+#include "churn.hpp"
 #include "devices.hpp"
 
 #include <algorithm>
@@ -110,6 +111,10 @@ TEST_F(Devices, TakeEveryKindOfJob) {
 
 TEST_F(Devices, SplitARangeIntoPiecesOfWholeGrains) {
     std::vector<int> values = numbers(1003);
+    // PoCL 5 and earlier can abort if two contexts launch the very same program over different sizes.
+    std::atomic<int> copies = 0;
+    square = devices.prepare(
+        [&](const cleat::context& ctx) { return build_square(ctx, "-DCOPY=" + std::to_string(++copies)); });
     const auto in_place = [&](const cleat::worker& on, cleat::interval piece) {
         EXPECT_EQ(piece.begin % 50, 0U);
         EXPECT_LE(piece.size(), 100U);
@@ -121,6 +126,18 @@ TEST_F(Devices, SplitARangeIntoPiecesOfWholeGrains) {
     devices.split({values.size(), 50, 120}, in_place).wait();
     EXPECT_EQ(values, squares(1003));
     devices.split(0, [](const cleat::worker& /*on*/, cleat::interval /*piece*/) { FAIL(); }).wait();
+}
+
+TEST_F(Devices, RunEverLargerLaunchesOfOneKernelBackToBack) {
+    const cleat::scheduler one{{cleat::best_device()}};
+    const churn compute{one, 8000, 8};
+    std::vector<cleat::interval> pieces;
+    for (std::size_t size = 8; size <= 400; size += 8) pieces.push_back({size, 2 * size});
+    const auto check = [&](cleat::interval piece, const std::vector<cl_uint>& values) {
+        keep(values.back() == compute.expected(piece.end - 1));
+    };
+    one.for_each(pieces, compute, check).wait();
+    EXPECT_EQ(results, std::vector(pieces.size(), 1));
 }
 
 TEST_F(Devices, PrepareOnceForEachDevice) {

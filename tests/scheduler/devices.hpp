@@ -17,8 +17,10 @@ protected:
         return all;
     }
 
-    static square_kernel build_square(const cleat::context& ctx) {
-        return ctx.build("kernel void square(global int* x) { x[get_global_id(0)] *= x[get_global_id(0)]; }")
+    static square_kernel build_square(const cleat::context& ctx, const std::string& options = "") {
+        return ctx
+            .build("kernel void square(global int* x) { x[get_global_id(0)] *= x[get_global_id(0)]; }",
+                   options)
             .kernel<cleat::inout<int>>("square");
     }
 
@@ -58,7 +60,8 @@ protected:
     cleat::scheduler devices{two_or_more(), {.context = {.on_error = [this](const cleat::error& problem) {
                                                  unobserved.emplace_back(problem.what());
                                              }}}};
-    cleat::per_device<square_kernel> square = devices.prepare(build_square);
+    cleat::per_device<square_kernel> square =
+        devices.prepare([](const cleat::context& ctx) { return build_square(ctx); });
 
     std::vector<int> results;
     const std::function<void(int)> keep = [this](int result) { results.push_back(result); };

@@ -18,9 +18,12 @@ public:
             try {
                 member.uses_host_cores = target.type() == device_type::cpu && !quirks::is_remote(target);
                 const context owner{target, options.context, where};
+                const bool shares_queue = quirks::aborts_on_overlapping_launches(target);
+                queue line;
                 while (member.slots.size() < options.jobs_per_device) {
-                    member.slots.push_back(wrap<worker>(std::make_shared<worker_state>(
-                        worker_state{identity, index, owner, queue{owner, queue_options{}, where}})));
+                    if (!line || !shares_queue) line = queue{owner, queue_options{}, where};
+                    member.slots.push_back(wrap<worker>(
+                        std::make_shared<worker_state>(worker_state{identity, index, owner, line})));
                 }
             } catch (const error& problem) {
                 if (problem.kind() != errc::driver) throw;
