@@ -63,7 +63,7 @@ std::size_t allocation_size(const engine& core, const char* noun, std::size_t co
 std::shared_ptr<memory_state> occupy(std::shared_ptr<engine> core, std::shared_ptr<device_block> home) {
     auto memory = std::make_shared<memory_state>();
     memory->core = std::move(core);
-    memory->native = retain(home->native.get());
+    memory->native = raw_memory{*home};
     memory->kept_sub_buffers = home->kept_sub_buffers;
     memory->identity = home->identity;
     memory->allocation = home->allocation;

@@ -12,12 +12,13 @@ struct timeline;
 
 /// The bytes [begin, end) of a buffer or image that a command touches.
 struct access {
-    memory_state* memory = nullptr;
-    std::size_t begin = 0;
-    std::size_t end = 0;
-    mode use = mode::read;
+    // No defaults: clearing a launch's room for these would be its largest cost.
+    memory_state* memory;
+    std::size_t begin;
+    std::size_t end;
+    mode use;
     /// For mode::write, whether some bytes in between keep their contents, as in a rectangle.
-    bool has_gaps = false;
+    bool has_gaps;
 };
 
 /// The parameters that all clEnqueue* functions share.

@@ -94,10 +94,9 @@ void engine::tend(guard& lock, timeline& line) {
             std::erase_if(lines_, [&](const auto& known) { return known.get() == &line; });
             return;
         }
-        try {
-            mark_tail(line, {});
+        if (try_mark_tail(line)) {
             line.wanted = line.submitted;
-        } catch (const error&) {
+        } else {
             // Then the queue stays until the context drains it.
             flush(line);
         }
@@ -113,15 +112,16 @@ void engine::tend(guard& lock, timeline& line) {
 void engine::watch(timeline& line) {
     guard lock{*this};
     while (line.next_is_wanted() || line.stream.flowing()) {
-        const auto start = clock::now();
         const sequence completed_before = line.completed;
         if (line.stream.flowing()) {
+            if (line.checkpoints.empty()) try_mark_tail(line);
             flush(line);
             lock.unlock();
             std::this_thread::sleep_for(launch_stream::moment);
             lock.lock();
             if (!line.next_is_wanted()) break;
         }
+        const auto start = clock::now();
         if (line.checkpoints.empty()) {
             drain(lock, line);
         } else {
@@ -133,7 +133,7 @@ void engine::watch(timeline& line) {
                                line.submitted > line.completed);
         line.stream.judge_up_to(line.completed);
     }
-    line.stream.end();
+    if (line.stream.flowing()) line.stream.end();
     line.has_watcher = false;
     worker_pool::task_is_ending();
 }

@@ -154,7 +154,7 @@ private:
 
 event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where) {
     auto next =
-        std::make_shared<continuation_state>(*require(source, "event", where), std::move(work), when, where);
+        make_recycled<continuation_state>(*require(source, "event", where), std::move(work), when, where);
     next->follow(source);
     return wrap<event>(std::move(next));
 }
@@ -186,7 +186,7 @@ void resume_after(const event& source, std::coroutine_handle<> coroutine, const 
                   std::exception_ptr& dropped) {
     // Both references point into the frame, which may be gone as soon as follow() subscribes.
     const event awaited = source;  // NOLINT(performance-unnecessary-copy-initialization)
-    auto next = std::make_shared<continuation_state>(
+    auto next = make_recycled<continuation_state>(
         *state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
     const auto resumed = wrap<event>(next);
     if (result) state_of(result)->depend_on({&resumed, 1});

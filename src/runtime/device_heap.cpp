@@ -74,11 +74,7 @@ block_pool::lease engine::reuse_or_reserve(const timeline& line, const block_sha
 
 void engine::keep_an_eye_on(guard& lock, const point& command) {
     timeline& line = *command.line;
-    try {
-        if (line.marked() < command.number) mark_tail(line, {});
-    } catch (const error&) {
-        return;  // Its block is then reused later.
-    }
+    if (line.marked() < command.number && !try_mark_tail(line)) return;
     line.wanted = std::max(line.wanted, command.number);
     tend(lock, line);
 }

@@ -105,6 +105,10 @@ public:
     /// Submits a command or holds it. The result is null unless the command is observed.
     std::shared_ptr<command_event> issue(timeline& line, command& what);
 
+    /// A short cut for the launches of a loop, where issue() would find nothing to do but count. Returns
+    /// false, with nothing changed, if that is not so or if the driver is short of memory.
+    bool try_plain_launch(timeline& line, std::span<const access> accesses, const command::enqueuer& enqueue);
+
     /// Dooms a command if it is still held, and returns whether it was.
     bool revoke(const point& at, const failure_ptr& reason);
     /// Dooms the held commands that follow a gate in its queue.
@@ -142,6 +146,7 @@ private:
               const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
     bool rides_along(timeline& line, const command& what);
     void mark_tail(timeline& line, site where);
+    bool try_mark_tail(timeline& line);
     static cl_int flush(timeline& line);
 
     std::shared_ptr<command_event> hold(guard& lock, timeline& line, const command& what,

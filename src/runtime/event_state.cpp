@@ -83,6 +83,7 @@ void event_state::settle(failure_ptr problem) {
         failure_ = std::move(problem);
         ended_.store(true, std::memory_order_release);
         subscribers.swap(subscribers_);
+        only_input_.reset();
         inputs_.clear();
     }
     wake_.notify_all();
@@ -160,6 +161,7 @@ std::shared_ptr<dispatcher> event_state::known_home() {
 }
 
 std::shared_ptr<dispatcher> event_state::home() {
+    if (born_with_home_) return home_;
     const std::lock_guard lock{mutex_};
     if (!home_) home_ = dispatcher::unowned();
     return home_;
@@ -167,13 +169,18 @@ std::shared_ptr<dispatcher> event_state::home() {
 
 void event_state::depend_on(std::span<const event> inputs, bool any_suffices) {
     std::shared_ptr<dispatcher> inherited;
-    for (auto input = inputs.begin(); input != inputs.end() && !inherited; ++input) {
+    for (auto input = inputs.begin(); input != inputs.end() && !inherited && !born_with_home_; ++input) {
         inherited = state_of(*input)->known_home();
     }
 
     const std::lock_guard lock{mutex_};
     inputs_.clear();
-    for (const event& input : inputs) inputs_.emplace_back(state_of(input));
+    only_input_.reset();
+    if (inputs.size() == 1) {
+        only_input_ = state_of(inputs.front());
+    } else {
+        for (const event& input : inputs) inputs_.emplace_back(state_of(input));
+    }
     any_input_suffices_ = any_suffices;
     if (!home_) home_ = std::move(inherited);
 }
@@ -182,6 +189,7 @@ prerequisites event_state::needs() {
     prerequisites result;
     const std::lock_guard lock{mutex_};
     result.any_suffices = any_input_suffices_;
+    if (event_ptr alive = only_input_.lock()) result.events.push_back(std::move(alive));
     for (const auto& input : inputs_) {
         if (event_ptr alive = input.lock()) result.events.push_back(std::move(alive));
     }

@@ -3,6 +3,7 @@
 #include <cleat/event.hpp>
 
 #include "dispatcher.hpp"
+#include "recycling.hpp"
 
 #include <span>
 
@@ -28,7 +29,8 @@ class event_state : public std::enable_shared_from_this<event_state> {
 public:
     using subscriber = std::function<void(event_state& ended)>;
 
-    explicit event_state(std::shared_ptr<dispatcher> home) : home_(std::move(home)) {}
+    explicit event_state(std::shared_ptr<dispatcher> home)
+        : home_(std::move(home)), born_with_home_(home_ != nullptr) {}
     virtual ~event_state() = default;
 
     bool ended() const noexcept { return ended_.load(std::memory_order_acquire); }
@@ -82,6 +84,10 @@ private:
     std::shared_ptr<void> value_;
     std::vector<subscriber> subscribers_;
     std::shared_ptr<dispatcher> home_;
+    /// Then home_ never changes, and needs no lock.
+    const bool born_with_home_;
+    /// Most work has one input, which then needs no allocation.
+    std::weak_ptr<event_state> only_input_;
     std::vector<std::weak_ptr<event_state>> inputs_;
     bool any_input_suffices_ = false;
 };

@@ -22,7 +22,7 @@ std::shared_ptr<command_event> engine::hold(guard& lock, timeline& line, const c
     for (const access& touched : what.accesses) held.memory.push_back(touched.memory->shared_from_this());
     held.dependencies = std::move(dependencies);
     if (what.observed) {
-        held.observer = std::make_shared<command_event>(
+        held.observer = make_recycled<command_event>(
             shared_from_this(), point{line.shared_from_this(), line.issued + 1}, what.where);
         if (what.host_is_result) held.observer->set_value(what.host);
     }

@@ -15,42 +15,55 @@ const sampler_state& sampler_behind(const argument& given) {
     return *state_of(*static_cast<const sampler*>(given.address));
 }
 
-void set_argument(kernel_state& kernel, std::size_t index, std::string_view key, std::size_t size,
+void set_argument(kernel_state& kernel, std::size_t index, std::uint64_t key, std::size_t size,
                   const void* value, site where) {
-    std::string& current = kernel.current[index];
-    if (current == key) return;
-    current.clear();
+    known_argument& current = kernel.current[index];
+    if (current.is_set && current.word == key) return;
+    current.is_set = false;
     if (const cl_int status = clSetKernelArg(kernel.native.get(), index, size, value); status != CL_SUCCESS) {
         throw driver_error(status, "clSetKernelArg", where,
                            describe_argument(kernel.name, kernel.actual, index));
     }
-    current = key;
+    current.word = key;
+    current.is_set = true;
 }
 
-std::string_view bytes_of(const auto& value) { return {reinterpret_cast<const char*>(&value), sizeof value}; }
+void set_value(kernel_state& kernel, std::size_t index, std::size_t size, const void* value, site where) {
+    std::uint64_t key = 0;
+    if (size == sizeof(std::uint32_t)) {
+        std::uint32_t narrow = 0;
+        std::memcpy(&narrow, value, sizeof narrow);
+        key = narrow;
+    } else if (size == sizeof key) {
+        std::memcpy(&key, value, sizeof key);
+    } else if (const std::string_view bytes{static_cast<const char*>(value), size};
+               bytes != kernel.current[index].bytes) {
+        kernel.current[index] = {.bytes = std::string(bytes)};
+    }
+    set_argument(kernel, index, key, size, value, where);
+}
 
 void set_arguments(kernel_state& kernel, std::span<const argument> arguments, site where) {
     // After another thread, all are set anew: to a checker, relying on its values would look like a race.
     if (std::exchange(kernel.last_setter, std::this_thread::get_id()) != std::this_thread::get_id() ||
         kernel.shared) {
-        for (std::string& current : kernel.current) current.clear();
+        for (known_argument& current : kernel.current) current.is_set = false;
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         const argument& given = arguments[index];
         const parameter& declared = kernel.parameters[index];
         if (declared.kind == parameter::value) {
-            const std::string_view value{static_cast<const char*>(given.address), declared.type.size};
-            set_argument(kernel, index, value, value.size(), given.address, where);
+            set_value(kernel, index, declared.type.size, given.address, where);
         } else if (declared.kind == parameter::local) {
             // OpenCL refuses a size of 0.
             const std::size_t size = std::max<std::size_t>(given.count, 1) * declared.type.size;
-            set_argument(kernel, index, bytes_of(size), size, nullptr, where);
+            set_argument(kernel, index, size, size, nullptr, where);
         } else if (declared.kind == parameter::sampler) {
             cl_sampler raw = sampler_behind(given).native.get();
-            set_argument(kernel, index, bytes_of(sampler_behind(given).identity), sizeof raw, &raw, where);
+            set_argument(kernel, index, sampler_behind(given).identity, sizeof raw, &raw, where);
         } else {
             cl_mem raw = memory_behind(given).native.get();
-            set_argument(kernel, index, bytes_of(memory_behind(given).identity), sizeof raw, &raw, where);
+            set_argument(kernel, index, memory_behind(given).identity, sizeof raw, &raw, where);
         }
     }
 }
@@ -226,6 +239,10 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
     if (work.items.global.empty()) return state.do_nothing(work.where);
 
     const launch_call call{target, arguments, work};
+    if (!observed && state.after.empty() &&
+        state.core().try_plain_launch(*state.lease->line, accesses, std::cref(call))) {
+        return {};
+    }
     return state.issue({.kind = command_kind::launch,
                         .where = work.where,
                         .accesses = accesses,

@@ -14,6 +14,14 @@ struct program_state {
     bool from_cache = false;
 };
 
+/// What the driver has for a parameter: a value, an object's identity or a local size.
+struct known_argument {
+    bool is_set = false;
+    std::uint64_t word = 0;
+    /// In place of the word, for a value of another size than 4 or 8.
+    std::string bytes;
+};
+
 struct kernel_state {
     std::shared_ptr<engine> core;
     owned<cl_kernel> native;
@@ -22,9 +30,8 @@ struct kernel_state {
     std::vector<parameter> parameters;
     signature actual;
 
-    /// What the driver has for each parameter, so that a loop sets only what changes: a value's bytes,
-    /// an object's identity or a local size. Empty if unknown. The engine's lock guards it.
-    std::vector<std::string> current;
+    /// So that a loop sets only what changes. The engine's lock guards it.
+    std::vector<known_argument> current;
     std::thread::id last_setter;
     /// Others have the raw kernel and may set arguments, so `current` is not to be trusted.
     std::atomic<bool> shared = false;

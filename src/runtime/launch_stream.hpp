@@ -25,11 +25,12 @@ public:
 
     bool flowing() const { return quick_rounds_ == rounds_to_start; }
 
-    /// The watcher has seen `retired` commands end within `elapsed`.
+    /// The watcher has waited for `elapsed`, and seen `retired` commands end.
     void note_round(std::uint64_t retired, clock::duration elapsed, bool more_are_pending) {
-        const bool quick = elapsed < retired * short_command && (retired > 1 || more_are_pending);
-        if (!quick) return end();
-        quick_rounds_ = std::min(quick_rounds_ + 1, rounds_to_start);
+        // A command that is alone in its queue may be one that somebody is waiting for.
+        const int change = retired > 1 || more_are_pending ? 1 : -1;
+        quick_rounds_ = std::min(quick_rounds_ + change, rounds_to_start);
+        if (quick_rounds_ <= 0 || elapsed >= retired * short_command) end();
     }
 
     void end() {

@@ -27,7 +27,9 @@ std::uint64_t new_identity() noexcept;
 /// A buffer or an image of the heap, with all that passes from one owner to the next.
 struct device_block final : block {
     /// An error that only this block remembers is due at the handler now.
-    void forget_owner() override { allocation->set_taint(0, SIZE_MAX, nullptr); }
+    void forget_owner() override {
+        if (allocation->tainted()) allocation->set_taint(0, SIZE_MAX, nullptr);
+    }
 
     owned<cl_mem> native;
     std::shared_ptr<sub_buffer_store> kept_sub_buffers;
@@ -36,6 +38,21 @@ struct device_block final : block {
     std::shared_ptr<track> whole;
     /// The commands of earlier owners that had not ended when it was last handed out.
     std::vector<point> former_users;
+};
+
+/// A raw memory object, with a reference unless a block of the heap has one.
+class raw_memory {
+public:
+    raw_memory() = default;
+    raw_memory(owned<cl_mem> reference) : raw_(reference.get()), reference_(std::move(reference)) {}
+    explicit raw_memory(const device_block& home) : raw_(home.native.get()) {}
+
+    cl_mem get() const noexcept { return raw_; }
+    explicit operator bool() const noexcept { return raw_ != nullptr; }
+
+private:
+    cl_mem raw_ = nullptr;
+    owned<cl_mem> reference_;
 };
 
 struct memory_state : std::enable_shared_from_this<memory_state> {
@@ -49,7 +66,7 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     /// Shared by a buffer and its slices, on drivers that need one.
     std::shared_ptr<sub_buffer_store> kept_sub_buffers;
     /// Null if the size is 0.
-    owned<cl_mem> native;
+    raw_memory native;
     std::uint64_t identity = 0;
 
     /// Where it starts in its allocation, in bytes.

@@ -10,14 +10,19 @@ constexpr sequence commands_between_flushes = 64;
 // Owned host memory of this size is worth a thread's wake-up to free it as soon as it is copied.
 constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
 
+bool has_storage_to_keep(const memory_state& memory) {
+    return memory.host_storage || (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0);
+}
+
 /// Keeps what the driver does not keep for a command: the host memory behind a buffer, and sub-buffers
 /// that it would free in the order in which their commands end.
 void keep_storage(cargo& kept, const memory_state& memory) {
+    if (!has_storage_to_keep(memory)) return;
     const auto keep = [&](const auto& object) {
         if (std::find(kept.objects.begin(), kept.objects.end(), object) != kept.objects.end()) return;
         kept.objects.push_back(object);
     };
-    if (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0) keep(memory.kept_sub_buffers);
+    if (memory.kept_sub_buffers) keep(memory.kept_sub_buffers);
     if (memory.host_storage) keep(memory.host_storage);
 }
 
@@ -53,8 +58,8 @@ std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
 
     std::shared_ptr<command_event> observer;
     if (what.observed) {
-        observer = std::make_shared<command_event>(
-            shared_from_this(), point{line.shared_from_this(), line.issued + 1}, what.where);
+        observer = make_recycled<command_event>(shared_from_this(),
+                                                point{line.shared_from_this(), line.issued + 1}, what.where);
         if (what.host_is_result) observer->set_value(what.host);
     }
     if (const failure_ptr reason = inherited_failure(what)) {
@@ -66,6 +71,37 @@ std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
     record_accesses(line, what);
     bound_backlog(lock, line);
     return observer;
+}
+
+bool engine::try_plain_launch(timeline& line, std::span<const access> accesses,
+                              const command::enqueuer& enqueue) {
+    if (traits.one_kernel_at_a_time || line.out_of_order) return false;
+    const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
+    const sequence number = line.submitted + 1;
+    const bool line_is_plain = line.issued == line.submitted && line.unmarked.riders.empty() &&
+                               number - line.completed <= line.options.backlog &&
+                               number - line.marked() < line.options.backlog / 4;
+    const auto is_plain = [&](const access& touched) {
+        const memory_state& memory = *touched.memory;
+        return !has_storage_to_keep(memory) &&
+               memory.allocation->is_settled_on(*memory.own_track, touched.use, line);
+    };
+    if (closed_ || lost_ || !line_is_plain || !std::all_of(accesses.begin(), accesses.end(), is_plain)) {
+        return false;
+    }
+
+    try {
+        enqueue({line.native.get(), 0, nullptr, nullptr});
+    } catch (const error& problem) {
+        if (may_lack_memory(problem)) return false;
+        throw;
+    }
+    line.issued = line.submitted = number;
+    for (const access& touched : accesses) {
+        touched.memory->allocation->record(*touched.memory->own_track, touched.use, line, number);
+    }
+    if (number - line.flushed >= commands_between_flushes) flush(line);
+    return true;
 }
 
 const command_event* engine::as_own_command(const event& any) const {
@@ -183,8 +219,8 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     const bool needs_event = what.crossing || !waits.empty() || backlog_needs_event;
     const bool rides = rides_along(line, what) && !needs_event;
     if (!observer && needs_event) {
-        observer = std::make_shared<command_event>(shared_from_this(), point{line.shared_from_this(), number},
-                                                   what.where);
+        observer = make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number},
+                                                what.where);
     }
 
     cl_event raw = nullptr;
@@ -271,12 +307,21 @@ void engine::mark_tail(timeline& line, site where) {
     cl_event raw = nullptr;
     check(clEnqueueMarkerWithWaitList(line.native.get(), 0, nullptr, &raw), "clEnqueueMarkerWithWaitList",
           where);
-    auto marker = std::make_shared<command_event>(shared_from_this(),
-                                                  point{line.shared_from_this(), line.submitted}, where);
+    auto marker = make_recycled<command_event>(shared_from_this(),
+                                               point{line.shared_from_this(), line.submitted}, where);
     marker->driver_event = adopt(raw);
     line.checkpoints.push_back({std::move(marker), std::exchange(line.unmarked, {})});
     // The marker shares its number with a command that may have been flushed without it.
     line.flushed = std::min(line.flushed, line.submitted - 1);
+}
+
+bool engine::try_mark_tail(timeline& line) {
+    try {
+        mark_tail(line, {});
+        return true;
+    } catch (const error&) {
+        return false;
+    }
 }
 
 cl_int engine::flush(timeline& line) {

@@ -28,6 +28,10 @@ public:
                            std::vector<point>& dependencies) const;
     void record(track& own, mode use, timeline& line, sequence number);
 
+    /// Whether a command on `line` needs nothing but record(): there is no wait, error, mapping or slice,
+    /// and no account to keep.
+    bool is_settled_on(const track& own, mode use, const timeline& line) const;
+
     bool is_mapped_against(const track& own, mode use) const;
 
     /// Whether all commands that use it are known to have ended.

@@ -133,7 +133,7 @@ TEST_F(Interop, AUserEventHoldsCommandsAndMayFailThemOrStayUnset) {
     const cl::Context theirs{ctx.native(), true};
     cl::UserEvent good{theirs};
     cl::UserEvent bad{theirs};
-    const cl::UserEvent forgotten{theirs};
+    cl::UserEvent forgotten{theirs};
     const auto behind = [&](const cl::UserEvent& raw) {
         return first.after(cleat::event{ctx, cleat::retain(raw())}).download(data);
     };
@@ -147,4 +147,6 @@ TEST_F(Interop, AUserEventHoldsCommandsAndMayFailThemOrStayUnset) {
     EXPECT_ERROR(fails.get(), driver, "an outside event failed");
     ctx.reset();
     EXPECT_ERROR(never.get(), cancelled, "context was destroyed");
+    // NVIDIA's clReleaseContext never returns if a user event was left unset.
+    forgotten.setStatus(CL_COMPLETE);
 }

@@ -43,6 +43,19 @@ TEST_F(Kernels, RangesValuesAndLocalMemory) {
                  invalid_argument, "local memory");
 }
 
+TEST_F(Kernels, ValuesOfEverySizeMayChangeBetweenLaunches) {
+    const auto sum = ctx.build(R"(
+        kernel void sum(global int* total, short narrow, long wide, int4 lanes) {
+            total[get_global_id(0)] += narrow + (int)(wide >> 32) + lanes.w;
+        })")
+                         .kernel<inout<int>, cl_short, cl_long, cl_int4>("sum");
+    const auto total = filled(0, 2);
+    for (const int step : {1, 1, 0, 2}) {
+        first.run(sum, 2, total, step, cl_long{10} * step << 32, cl_int4{{0, 0, 0, 100 * step}});
+    }
+    EXPECT_EQ(contents(total), ints(2, 444));
+}
+
 TEST_F(Kernels, TheSignatureIsChecked) {
     EXPECT_ERROR((program.kernel<inout<int>, float>("add")), invalid_argument,
                  "argument 1 (amount) of kernel 'add' is int, not float");
