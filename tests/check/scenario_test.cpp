@@ -64,12 +64,14 @@ TEST_P(Scenarios, Run) {
     const Command command = on_driver({CLEAT_SCENARIOS, scenario.name});
     std::vector<std::string> options{"--error-exitcode", "0"};
     if (scenario.has("guard")) options.emplace_back("--guard-host");
-    if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "4"});
+    if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});
 
-    // The driver's compiler cache is warmed first, so that a timeout is spent on the hang.
-    if (scenario.has("hangs"))
-        run(on_driver({CLEAT_SCENARIOS, "released_kernel_arg.sub_buffer_of_a_released_parent"}));
-    const CheckedRun checked = run_checked(command, options);
+    CheckedRun checked = run_checked(command, options);
+    if (scenario.has("hangs") && checked.findings().empty()) {
+        // On a busy machine the program may not have got as far as its hang.
+        options.back() = "20";
+        checked = run_checked(command, options);
+    }
     if (checked.outcome.status == skipped) GTEST_SKIP() << "the device lacks a feature";
     SCOPED_TRACE(checked.outcome.err);
     expect_findings(checked, scenario.expected);

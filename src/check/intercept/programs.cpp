@@ -37,7 +37,9 @@ auto program_adder(Call& call, Program::Source source, auto pieces) {
 /// A build's options, with the one that gives kernels' signatures where the driver needs it.
 class BuildOptions {
 public:
-    enum class Step : std::uint8_t { from_source, other };
+    enum class Step : std::uint8_t { repeatable_from_source, from_source, other };
+
+    explicit BuildOptions(const char* options) : original_{options} {}
 
     BuildOptions(Call& call, const model::Object* owner, const char* options, Step step)
         : original_{options} {
@@ -45,17 +47,19 @@ public:
         if (!owner || given.find(signature_option) != std::string_view::npos) return;
         auto* platform = static_cast<cl_platform_id>(const_cast<void*>(owner->platform));
         const Quirks quirks = call.ask_driver([&] { return Quirks{platform}; });
-        const bool needed = step == Step::from_source
-                                ? quirks.source_needs_option(options)
-                                : quirks.binary_and_link_need_option(options) &&
-                                      given.find("-create-library") == std::string_view::npos;
-        if (!needed) return;
+        const bool needed = step != Step::other ? quirks.source_needs_option(options)
+                                                : quirks.binary_and_link_need_option(options) &&
+                                                      given.find("-create-library") == std::string_view::npos;
+        on_trial_ = needed && quirks.option_can_break_build();
+        if (!needed || (on_trial_ && step != Step::repeatable_from_source)) return;
         // In front, where an unfinished option such as "-D" cannot swallow it.
         extended_ = std::string{signature_option} + (given.empty() ? "" : " ") + std::string{given};
         hidden_ = quirks.refuses_without_option();
     }
 
     const char* text() const { return extended_.empty() ? original_ : extended_.c_str(); }
+
+    bool on_trial() const { return on_trial_ && !extended_.empty(); }
 
     void note_in(Program& program) const {
         program.signatures_added = !extended_.empty();
@@ -66,6 +70,7 @@ private:
     const char* original_;
     std::string extended_;
     bool hidden_ = false;
+    bool on_trial_ = false;
 };
 
 std::string build_log(Call& call, cl_program program) {
@@ -98,14 +103,15 @@ auto run_build(Call& call, bool blocks, Forward forward) {
 /// For clBuildProgram and clCompileProgram. `forward` takes the options and the callback.
 template <class Forward>
 cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
-                      BuildNotify notify, void* data, Forward forward) {
+                      BuildNotify notify, void* data, bool links, Forward forward) {
     const Ref<Program> program = call.checker().handles.use<Program>(call.caller, handle);
     for (const cl_device_id device : devices) use(call, device);
     if (call.refused()) return call.caller.refusal;
 
-    const bool from_source = program && program->source == Program::Source::text;
-    const BuildOptions options{call, program.get(), given,
-                               from_source ? BuildOptions::Step::from_source : BuildOptions::Step::other};
+    const bool has_source = program && program->source == Program::Source::text;
+    using enum BuildOptions::Step;
+    const auto source_step = links && !notify ? repeatable_from_source : from_source;
+    BuildOptions options{call, program.get(), given, has_source ? source_step : other};
     // The build's callback may already ask for the options.
     const std::pair before =
         program ? std::pair{program->signatures_added, program->signatures_hidden} : std::pair{false, false};
@@ -113,7 +119,17 @@ cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_i
     const bool blocks = !notify;
     listen_to_build(call, notify, data, nullptr);
 
-    const cl_int code = run_build(call, blocks, [&] { return forward(options.text(), notify, data); });
+    const auto attempt = [&] { return forward(options.text(), notify, data); };
+    // The program's error callback must not hear of a trial.
+    const bool on_trial = options.on_trial();
+    call.state().own_call = on_trial;
+    cl_int code = run_build(call, blocks, attempt);
+    call.state().own_call = false;
+    if (code != CL_SUCCESS && on_trial) {
+        options = BuildOptions{given};
+        options.note_in(*program);
+        code = run_build(call, false, attempt);
+    }
     const bool attempted =
         code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
     if (program && !attempted) std::tie(program->signatures_added, program->signatures_hidden) = before;
@@ -172,7 +188,7 @@ cl_program create_program_with_il(Call& call, decltype(clCreateProgramWithIL)* n
 
 cl_int build_program(Call& call, decltype(clBuildProgram)* next, cl_program program, cl_uint count,
                      const cl_device_id* devices, const char* options, BuildNotify notify, void* data) {
-    return build_in_place(call, program, list_of(count, devices), options, notify, data,
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, true,
                           [&](auto... rest) { return next(program, count, devices, rest...); });
 }
 
@@ -180,10 +196,11 @@ cl_int compile_program(Call& call, decltype(clCompileProgram)* next, cl_program 
                        const cl_device_id* devices, const char* options, cl_uint header_count,
                        const cl_program* headers, const char** header_names, BuildNotify notify, void* data) {
     use_list(call, header_count, headers);
-    return build_in_place(
-        call, program, list_of(count, devices), options, notify, data, [&](const char* text, auto... rest) {
-            return next(program, count, devices, text, header_count, headers, header_names, rest...);
-        });
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, false,
+                          [&](const char* text, auto... rest) {
+                              return next(program, count, devices, text, header_count, headers, header_names,
+                                          rest...);
+                          });
 }
 
 cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context context, cl_uint count,

@@ -19,6 +19,9 @@ public:
     }
     /// PoCL goes by the options of the last step, even for a binary. Intel fails a link that has the option.
     bool binary_and_link_need_option(const char* options) const { return is_pocl() && options != nullptr; }
+    /// NVIDIA cannot build a kernel without parameters once it has the option, and unknown drivers may have
+    /// such faults too. So it is only tried, where a failure can be tried again without it.
+    bool option_can_break_build() const { return !is_pocl(); }
     /// These are known to refuse clGetKernelArgInfo without the option, so the program must be refused too.
     bool refuses_without_option() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
     /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.

@@ -39,6 +39,8 @@ REPORTS(failed_call, last_chunk_does_not_fit_the_group, "warning[failed-call]") 
 
 REPORTS(failed_call, failed_buffer_is_used_anyway, "warning[failed-call] warning[failed-call]") {
     cl_mem huge = clCreateBuffer(w.context, 0, SIZE_MAX / 2, nullptr, nullptr);  // here
+    // Some drivers refuse only at the first use.
+    needs(!huge);
     w.buffer();
     clRetainMemObject(huge);  // here
 }
@@ -105,6 +107,6 @@ SILENT(failed_call, stale_binary_and_then_source) {
 }
 
 SILENT(failed_call, allocation_retried_smaller) {
-    require(!clCreateBuffer(w.context, 0, SIZE_MAX / 2, nullptr, nullptr));
+    needs(!clCreateBuffer(w.context, 0, SIZE_MAX / 2, nullptr, nullptr));
     w.buffer();
 }

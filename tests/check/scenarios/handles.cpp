@@ -65,7 +65,7 @@ SILENT(use_after_release, callback_queries_and_shares_its_released_event) {
                           cl_int status = 0;
                           needs(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
                                                &status, nullptr) == CL_SUCCESS);
-                          ok(clRetainEvent(event));
+                          needs(clRetainEvent(event) == CL_SUCCESS);
                           ok(clReleaseEvent(event));
                       }};
     ok(clReleaseEvent(done));

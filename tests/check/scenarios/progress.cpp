@@ -144,8 +144,13 @@ SCENARIO(blocking_in_callback, wait_for_a_finished_event, "error[blocking-in-cal
 SCENARIO(blocking_in_callback, finish_in_a_destructor_callback, "error[blocking-in-callback]", "hangs") {
     cl_mem buffer = w.new_buffer();
     const auto finish = [](cl_mem, void* queue) { clFinish(static_cast<cl_command_queue>(queue)); };  // here
+    static sem_t deleted;
+    sem_init(&deleted, 0, 0);
+    // These run newest first.
+    ok(clSetMemObjectDestructorCallback(buffer, [](cl_mem, void*) { sem_post(&deleted); }, nullptr));
     ok(clSetMemObjectDestructorCallback(buffer, finish, w.q));
     ok(clReleaseMemObject(buffer));
+    sem_wait(&deleted);
 }
 
 SCENARIO(blocking_in_callback, queue_creation, "error[blocking-in-callback]", "hangs") {

@@ -57,6 +57,13 @@ SCENARIO(transparency, destructor_callbacks_come_without_further_calls, "", "str
     std::puts("deleted");
 }
 
+SCENARIO(transparency, kernel_without_parameters_builds, "", "compare") {
+    cl_program program = w.new_program("kernel void nothing() {}");
+    ok(clBuildProgram(program, 0, nullptr, "-DX=1", nullptr, nullptr));
+    std::puts(build_options(w, program).c_str());
+    ok(clReleaseProgram(program));
+}
+
 SCENARIO(transparency, build_options_and_argument_info, "", "strict compare") {
     for (const char* options : {static_cast<const char*>(nullptr), "", "-DX=1", "-cl-kernel-arg-info"}) {
         cl_program program = w.new_program("kernel void named(global int* out) {}");
@@ -71,11 +78,13 @@ SCENARIO(transparency, build_options_and_argument_info, "", "strict compare") {
 }
 
 SCENARIO(transparency, held_callbacks_keep_their_order, "", "compare") {
+    // Other drivers call back in no fixed order.
+    needs(clGetExtensionFunctionAddressForPlatform(w.platform, "clSetContentSizeBufferPoCL") != nullptr);
     static std::string order;
     static std::atomic<int> called;
     cl_event gate = w.gate();
     ok(clEnqueueBarrierWithWaitList(w.q, 1, &gate, nullptr));
-    for (const char& letter : "abcdefgh") {
+    for (const char& letter : std::string_view{"abcdefgh"}) {
         cl_event* done = w.event();
         launch(w.q, w.bump, {}, done);
         const auto note = [](cl_event, cl_int, void* data) {
@@ -87,6 +96,6 @@ SCENARIO(transparency, held_callbacks_keep_their_order, "", "compare") {
     open(gate);
     sleep_ms(100);
     ok(clFinish(w.q));
-    while (called < 9) sleep_ms(1);
+    while (called < 8) sleep_ms(1);
     std::puts(order.c_str());
 }
