@@ -1,19 +1,20 @@
 // The time from one launch on an idle device until the host's code runs in answer.
 #include "workload.hpp"
 
+#include <thread>
+
 namespace {
 
 using steady = std::chrono::steady_clock;
 
-/// Notes when the answer came. Waking the benchmark's thread afterwards is not part of the latency.
+/// Notes when the answer came.
 struct stopwatch {
     steady::time_point stopped;
-    tally stops;
-    unsigned starts = 0;
+    std::atomic<bool> running = false;
 
     void stop() {
         stopped = steady::now();
-        stops.count();
+        running = false;
     }
 };
 
@@ -21,10 +22,11 @@ void measure_latency(benchmark::State& state, const workload& work, auto launch)
     // Static, because a callback may still be inside stop() when the wait ends.
     static stopwatch watch;
     for (auto _ : state) {
-        watch.stops.expect(++watch.starts);
+        watch.running = true;
         const auto started = steady::now();
         launch(watch);
-        watch.stops.wait();
+        // Not a sleep: a thread that has just woken launches more slowly, and `wait` on a GPU never sleeps.
+        while (watch.running) std::this_thread::yield();
         state.SetIterationTime(std::chrono::duration<double>(watch.stopped - started).count());
     }
     work.expect_count(state.iterations());

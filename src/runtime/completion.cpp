@@ -113,9 +113,9 @@ void engine::watch(timeline& line) {
     guard lock{*this};
     while (line.next_is_wanted() || line.stream.flowing()) {
         const sequence completed_before = line.completed;
+        if (line.checkpoints.empty()) try_mark_tail(line);
+        flush(line);
         if (line.stream.flowing()) {
-            if (line.checkpoints.empty()) try_mark_tail(line);
-            flush(line);
             lock.unlock();
             std::this_thread::sleep_for(launch_stream::moment);
             lock.lock();
@@ -125,7 +125,6 @@ void engine::watch(timeline& line) {
         if (line.checkpoints.empty()) {
             drain(lock, line);
         } else {
-            flush(line);
             advance(lock, line, line.checkpoints.front().number(), traits.can_peek);
         }
         if (!traits.can_peek) continue;

@@ -23,6 +23,7 @@ struct recycling_allocator {
             if (taken) {
                 spares = taken->next;
                 --spare_count;
+                prefetch(spares);
             }
             busy.clear(std::memory_order_release);
         }
@@ -46,6 +47,14 @@ private:
     struct spare {
         spare* next;
     };
+
+    /// The next one was last used on another core.
+    static void prefetch(const spare* next) {
+        constexpr std::size_t cache_line = 64;
+        for (std::size_t offset = 0; next && offset < sizeof(T); offset += cache_line) {
+            __builtin_prefetch(reinterpret_cast<const char*>(next) + offset, 1);
+        }
+    }
 
 #ifdef __SANITIZE_ADDRESS__
     static constexpr int most_spares = 0;  // Reuse would hide a use after free.

@@ -13,15 +13,23 @@ struct pool_thread {
 
 thread_local pool_thread* this_worker = nullptr;
 
+/// Spins until something holds, or for `patience`.
+bool spin_until(const auto& condition, std::chrono::microseconds patience) {
+    for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
+        if (condition()) return true;
+#ifdef __x86_64__
+        // Leaves the core to its other hardware thread.
+        for (int pause = 0; pause < 4; ++pause) __builtin_ia32_pause();
+#endif
+    }
+    return false;
+}
+
 }  // namespace
 
 std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience) {
     std::unique_lock lock{mutex, std::try_to_lock};
-    if (lock) return lock;
-    for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
-        if (lock.try_lock()) return lock;
-    }
-    lock.lock();
+    if (!lock && !spin_until([&] { return lock.try_lock(); }, patience)) lock.lock();
     return lock;
 }
 
@@ -75,8 +83,7 @@ void worker_pool::await_task(std::unique_lock<std::mutex>& lock) {
     if (tasks_.empty() && !stopping_ && !lingering_ && linger_.count() > 0) {
         lingering_ = true;
         lock.unlock();
-        for (const auto deadline = clock::now() + linger_; !has_tasks_ && clock::now() < deadline;) {
-        }
+        spin_until([this] { return has_tasks_.load(); }, linger_);
         lock = lock_eagerly(mutex_, linger_);
         lingering_ = false;
     }

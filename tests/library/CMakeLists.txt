@@ -25,8 +25,8 @@ add_executable(library-tests
     traffic_test.cpp
     transfer_test.cpp)
 target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
-# The tests are longer to optimize than to run.
-target_compile_options(library-tests PRIVATE -O0)
+# The tests are longer to optimize than to run, and UBSan is for the library's code.
+target_compile_options(library-tests PRIVATE -O0 -fno-sanitize=undefined)
 set_target_properties(library-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 set(contract "--gtest_filter=-Layer*:Refused*")
