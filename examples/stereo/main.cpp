@@ -106,6 +106,8 @@ void match_and_report(const settings& wanted) {
                 wanted.frames == 1 ? "frame" : "frames", size_of(disparity).c_str(), taken.count(),
                 wanted.frames / taken.count());
     print_shares(matching.statistics());
+    // The scheduler may still have to wait for a device that was overtaken.
+    std::fflush(stdout);
 }
 
 }  // namespace

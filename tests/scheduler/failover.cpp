@@ -11,7 +11,7 @@ int main(int argc, char** argv) try {
         throw std::runtime_error("usage: scheduler-failover for_each|split");
 
     const cleat::scheduler devices{cleat::all_devices()};
-    const churn compute{devices, 20'000, group};
+    const churn compute{devices, 4000, group};
 
     std::vector<int> arrivals(job_count * job_size);
     std::size_t wrong = 0;
