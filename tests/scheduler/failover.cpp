@@ -11,6 +11,8 @@ int main(int argc, char** argv) try {
         throw std::runtime_error("usage: scheduler-failover for_each|split");
 
     const cleat::scheduler devices{cleat::all_devices()};
+    std::puts("connected");
+    std::fflush(stdout);
     const churn compute{devices, 4000, group};
 
     std::vector<int> arrivals(job_count * job_size);

@@ -108,7 +108,7 @@ void batch_state::advance() {
         }
     }
     if (attempts_ == 0) {
-        if (!std::exchange(concluding_, true)) devices_.post([batch = self()] { batch->conclude(); });
+        if (!std::exchange(concluding_, true)) devices_.post([batch = self()] { batch->wind_up(); });
     } else if (!was_decided) {
         devices_.post([batch = self()] { batch->settle(batch->stopped_); });
     }
@@ -208,11 +208,12 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
         const auto done = std::make_shared<parcel>(parcel{std::move(job), std::move(started.value)});
         const auto on_end = [batch = self(), attempt, done,
                              has_value = started.rest_has_value](event_state& ended) {
+            if (has_value) done->result = ended.take_value();
             std::exception_ptr reason;
             if (const failure_ptr& problem = ended.failed()) {
                 problem->claim_report();
                 reason = problem->reason();
-            } else if (has_value && !(done->result = ended.take_value())) {
+            } else if (has_value && !done->result) {
                 reason = std::make_exception_ptr(error(
                     errc::invalid_argument, "a job returned a future whose value was taken", batch->where_));
             }
@@ -288,7 +289,7 @@ std::exception_ptr batch_state::no_device_left() const {
     return std::make_exception_ptr(error(errc::no_device, message, where_));
 }
 
-void batch_state::conclude() {
+void batch_state::wind_up() {
     on_stop_.reset();
     // Leaving comes first, because the functions may hold the last copy of the scheduler.
     {

@@ -43,7 +43,7 @@ private:
     void deliver_results();
     void start_attempt(const assignment& attempt, any_job job);
     void judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason);
-    void conclude();
+    void wind_up();
 
     void end_attempt(const assignment& attempt, parcel done);
     void drop_attempt(const assignment& attempt, any_job job);
