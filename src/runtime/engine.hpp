@@ -80,8 +80,7 @@ public:
     void add_queue(std::shared_ptr<timeline> line);
     void abandon_queue(timeline& line) noexcept;
     /// A queue's lane, or the queue itself if it cannot use one now.
-    const std::shared_ptr<timeline>& lane_of(const std::shared_ptr<timeline>& line, direction way,
-                                             site where);
+    timeline& lane_of(timeline& line, direction way, site where);
     /// Takes note that others get the raw queue. Returns whether it has yet to catch up with its lanes.
     bool share_queue(timeline& line, site where);
 

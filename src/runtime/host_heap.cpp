@@ -155,7 +155,7 @@ void copy_in_parallel(worker_pool& workers, void* target, const void* source, st
             const std::size_t count = std::min(piece, bytes - start);
             std::memcpy(static_cast<std::byte*>(target) + start,
                         static_cast<const std::byte*>(source) + start, count);
-            if ((shared->copied += count) == bytes) shared->copied.notify_one();
+            if (shared->copied.fetch_add(count) + count == bytes) shared->copied.notify_one();
         }
     };
 

@@ -9,13 +9,14 @@ T image_property(cl_mem memory, cl_image_info name) {
     return query_value<T>("clGetImageInfo", clGetImageInfo, memory, name);
 }
 
-const std::shared_ptr<engine>& require_images(const std::shared_ptr<engine>& core, site where) {
-    if (!core->traits.has_images) refuse(core->target.name() + " has no images or samplers", where);
-    return core;
+void require_images(const engine& core, site where) {
+    if (!core.traits.has_images) refuse(core.target.name() + " has no images or samplers", where);
 }
 
 const std::shared_ptr<engine>& require_images(const context& owner, site where) {
-    return require_images(require(owner, "context", where)->core, where);
+    const auto& core = require(owner, "context", where)->core;
+    require_images(*core, where);
+    return core;
 }
 
 cl_mem_object_type image_type(const extent& size) {
@@ -85,7 +86,8 @@ image::image(const context& owner, cl_image_format format, extent size, detail::
 image queue::alloc_image(cl_image_format format, extent size, site where) const {
     using namespace detail;
     const queue_lease& lease = *require(*this, "queue", where)->lease;
-    const auto& core = require_images(lease.core, where);
+    const auto& core = lease.core;
+    require_images(*core, where);
     const cl_image_desc description = describe_image(size, where);
     const block_shape shape{size.count() * estimate_pixel_size(format),
                             format.image_channel_order,

@@ -56,20 +56,19 @@ std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const ho
 
 }  // namespace
 
-const std::shared_ptr<timeline>& engine::lane_of(const std::shared_ptr<timeline>& line, direction way,
-                                                 site where) {
+timeline& engine::lane_of(timeline& line, direction way, site where) {
     const guard lock{*this};
     require_open(where);
     // Without memory of its own, a device copies with the same cores that run its kernels.
-    if (traits.shares_host_memory || line->shared || !line->held.empty()) return line;
-    std::shared_ptr<timeline>& lane = line->lanes[static_cast<std::size_t>(way)];
+    if (traits.shares_host_memory || line.shared || !line.held.empty()) return line;
+    std::shared_ptr<timeline>& lane = line.lanes[static_cast<std::size_t>(way)];
     if (!lane) {
         auto made = std::make_shared<timeline>();
-        made->native = create_queue(native.get(), target, line->options.profiling, where);
-        made->options = line->options;
+        made->native = create_queue(native.get(), target, line.options.profiling, where);
+        made->options = line.options;
         lane = lines_.emplace_back(std::move(made));
     }
-    return lane;
+    return *lane;
 }
 
 bool engine::share_queue(timeline& line, site where) {
@@ -80,7 +79,7 @@ bool engine::share_queue(timeline& line, site where) {
 
 timeline& queue_state::line_for(direction way, const host_data& host, site where) const {
     const bool may_go_beside = host.owner && host.bytes >= large_transfer && after.empty();
-    return may_go_beside ? *core().lane_of(lease->line, way, where) : *lease->line;
+    return may_go_beside ? core().lane_of(*lease->line, way, where) : *lease->line;
 }
 
 event queue_state::transfer(command what, const host_data& host, timeline* line) const {

@@ -136,7 +136,9 @@ cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes, void*
 void count_buffer_references(cl_mem memory, long change) {
     const std::lock_guard lock{state.mutex};
     const auto found = state.buffers.find(memory);
-    if (found == state.buffers.end() || (found->second.references += change) > 0) return;
+    if (found == state.buffers.end()) return;
+    found->second.references += change;
+    if (found->second.references > 0) return;
     state.buffer_bytes -= found->second.bytes;
     state.buffers.erase(found);
 }

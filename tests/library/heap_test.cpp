@@ -174,7 +174,7 @@ TEST_F(Heaps, CanBeTurnedOff) {
 TEST_F(Heaps, TemporariesOfMixedSizesStayWithinTheBudget) {
     // The threads' own handles keep at most 4 * 2 * 16 KiB.
     constexpr std::size_t budget = 256 << 10;
-    constexpr unsigned thread_count = 4;
+    constexpr std::size_t thread_count = 4;
     const char* wanted = std::getenv("CLEAT_TEST_TEMPORARIES");
     const std::size_t rounds = (wanted ? std::stoul(wanted) : 4000) / (2 * thread_count);
     reopen({.device_budget = budget});
