@@ -1,4 +1,4 @@
-// The whole of libcleat.
+// All of libcleat but the scheduler, which has its own header.
 #pragma once
 
 #include <cleat/buffer.hpp>
