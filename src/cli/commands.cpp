@@ -2,6 +2,8 @@
 
 #include <sys/mman.h>
 
+#include <filesystem>
+
 #include "check/wire/journal.hpp"
 #include "cli/failure.hpp"
 #include "cli/files.hpp"
@@ -29,6 +31,28 @@ std::vector<std::string> checker_options(const CheckOptions& options, const Poli
     return words;
 }
 
+/// Only a JSON report may replace one that was read, which is how a baseline is brought up to date.
+void protect_inputs(std::vector<std::string> reports, const PolicyOptions& policy,
+                    const OutputOptions& outputs) {
+    const auto refuse_among = [](const std::vector<std::string>& inputs,
+                                 const std::optional<std::string>& output) {
+        std::error_code ignored;
+        for (const std::string& input : inputs) {
+            if (output && std::filesystem::is_regular_file(input, ignored) &&
+                std::filesystem::equivalent(input, *output, ignored)) {
+                throw Failure(*output + " is an input, and would be overwritten");
+            }
+        }
+    };
+    if (policy.baseline_file) reports.push_back(*policy.baseline_file);
+    refuse_among(policy.suppression_files, outputs.json_file);
+    for (const auto& output :
+         {outputs.sarif_file, outputs.html_file, outputs.trace_file, outputs.suppressions_file}) {
+        refuse_among(reports, output);
+        refuse_among(policy.suppression_files, output);
+    }
+}
+
 void print_report(std::FILE* stream, const report::Report& result, const OutputOptions& outputs) {
     report::TextStyle style = style_for(stream);
     style.histories = outputs.history;
@@ -43,6 +67,7 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
     if (options.guard_host && pkey_alloc(0, 0) < 0) {
         throw Failure("--guard-host needs memory protection keys, which this CPU or kernel lacks");
     }
+    protect_inputs({}, policy_options, output_options);
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy.has_baseline());
     const report::TextStyle style = style_for(stderr);
@@ -69,6 +94,7 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
 
 int merge_reports(const std::vector<std::string>& files, const PolicyOptions& policy_options,
                   const OutputOptions& output_options) {
+    protect_inputs(files, policy_options, output_options);
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy.has_baseline());
 

@@ -59,7 +59,9 @@ std::string identity(const Site& site) {
     std::string key = site.call;
     for (const Frame& frame : site.stack) {
         const bool by_offset = frame.line == 0 && !frame.module.empty();
-        key += fmt::format("\n{} {}:{} {}+{}", frame.function, frame.file, frame.line, frame.module,
+        // Jobs check out the same sources into different directories.
+        const std::string file_name = frame.file.substr(frame.file.rfind('/') + 1);
+        key += fmt::format("\n{} {}:{} {}+{}", frame.function, file_name, frame.line, frame.module,
                            by_offset ? frame.offset : 0);
     }
     return key;

@@ -26,6 +26,18 @@ std::vector<std::string> read_source(const std::string& file) {
     return lines;
 }
 
+/// A path that -ffile-prefix-map made relative starts at the project's root, which mostly lies above the
+/// binary.
+std::string locate_source(const std::string& file, const std::filesystem::path& module) {
+    if (file.empty() || file.starts_with('/')) return file;
+    std::error_code ignored;
+    for (auto directory = module.parent_path(); directory.has_relative_path();
+         directory = directory.parent_path()) {
+        if (std::filesystem::exists(directory / file, ignored)) return directory / file;
+    }
+    return file;
+}
+
 }  // namespace
 
 Symbolizer::Symbolizer() = default;
@@ -64,7 +76,7 @@ const std::vector<Frame>& Symbolizer::frames_at(const RawFrame& raw) {
         for (Frame& frame : frames) {
             frame.module = std::filesystem::path(raw.module_path).filename();
             frame.offset = raw.address;
-            frame.source = source_line(frame.file, frame.line);
+            frame.source = source_line(locate_source(frame.file, raw.module_path), frame.line);
         }
     }
     return frames;

@@ -105,6 +105,23 @@ TEST_F(Check, BaselineFailsOnlyOnNewFindingsAndCanBeUpdatedInPlace) {
     EXPECT_THAT(outcome.err, Not(HasSubstr("error[leak]")));
 }
 
+TEST_F(Check, AnOutputOfAnotherFormatDoesNotReplaceAnInput) {
+    EXPECT_EQ(status_of({subject, "leak"}), 66);
+    EXPECT_EQ(run(cleat({"report", "--html", "./report.json", "report.json"})).status, 125);
+    EXPECT_EQ(status_of({subject, "leak"}, {"--baseline", "report.json", "--sarif", "./report.json"}), 125);
+    EXPECT_THAT(saved().findings, SizeIs(1));
+}
+
+TEST_F(Check, RelativeSourcesAreFoundAboveTheBinary) {
+    std::filesystem::create_directory(directory / "build");
+    std::filesystem::copy_file(CLEAT_PROGRAM_SOURCES "/subject.c", directory / "subject.c");
+    const std::string compile = "cc -g -ffile-prefix-map=$PWD=. subject.c -o build/mapped -lOpenCL";
+    ASSERT_EQ(run({.arguments = {"sh", "-c", compile}, .directory = directory.path()}).status, 0);
+    Command command = cleat({"check", "--", "./mapped", "leak"});
+    command.directory = directory / "build";
+    EXPECT_THAT(run(command).err, HasSubstr("| clCreateBuffer("));
+}
+
 TEST_F(Check, ReportMergesFilesNamedByProcessId) {
     Words merge{"report", "--json", "report.json", "--sarif", "-", "--source-root", CLEAT_PROGRAM_SOURCES};
     for (int rank = 0; rank < 2; ++rank) {

@@ -38,6 +38,12 @@ TEST(Merge, AddsUpEqualFindingsAndWordsThemAgainEvenFromFiles) {
     EXPECT_THAT(total.findings[0].pids, ElementsAre(10, 11));
 }
 
+TEST(Merge, JoinsFindingsFromOtherCheckouts) {
+    Finding other = buffer_leak();
+    other.sites[0].stack[0].file.insert(0, "/elsewhere/");
+    EXPECT_THAT(report::merge({report_of({buffer_leak()}), report_of({other})}).findings, SizeIs(1));
+}
+
 TEST(Merge, KeepsOtherCallersApart) {
     const Finding other = buffer_leak({frame_in("step", 20), frame_in("main", 41)});
     EXPECT_THAT(report::merge({report_of({buffer_leak(), other})}).findings, SizeIs(2));

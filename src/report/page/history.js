@@ -114,6 +114,6 @@ function historyElement(process, object) {
             objects.bytes[object] > 0 && `, ${formatBytes(objects.bytes[object])}`),
         element(
             'p.ending', endingOf(process, object, steps),
-            parent !== NONE && element('span.faint', ' It holds ', objectLink(process, parent), '.')),
+            parent !== NONE && element('span.faint', ' Its parent is ', objectLink(process, parent), '.')),
         longTable(headings, steps.length, rowAt));
 }
