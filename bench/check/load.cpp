@@ -91,13 +91,20 @@ struct Work {
         clReleaseMemObject(data);
     }
 
-    /// Sets the argument, launches with an event, and releases the previous event.
-    void launch(std::size_t queue, bool chained) {
+    /// Sets the argument, launches with an event, and releases the event.
+    void launch() const {
         cl_event done = nullptr;
-        const bool waits = chained && last;
         ok(clSetKernelArg(bump, 0, sizeof data, &data));
-        ok(clEnqueueNDRangeKernel(queues[queue], bump, 1, nullptr, &items, nullptr, waits ? 1 : 0,
-                                  waits ? &last : nullptr, &done));
+        ok(clEnqueueNDRangeKernel(queues[0], bump, 1, nullptr, &items, nullptr, 0, nullptr, &done));
+        ok(clReleaseEvent(done));
+    }
+
+    /// The same with the previous launch in the wait list.
+    void launch_after_last(std::size_t queue) {
+        cl_event done = nullptr;
+        ok(clSetKernelArg(bump, 0, sizeof data, &data));
+        ok(clEnqueueNDRangeKernel(queues[queue], bump, 1, nullptr, &items, nullptr, last ? 1 : 0,
+                                  last ? &last : nullptr, &done));
         if (last) ok(clReleaseEvent(last));
         last = done;
     }
@@ -144,8 +151,8 @@ struct Work {
 };
 
 Measure launches(const Device& device, long commands, bool gated) {
-    Work work{device, 1};
-    return work.run(commands, 1, gated, [&](long) { work.launch(0, false); });
+    const Work work{device, 1};
+    return work.run(commands, 1, gated, [&](long) { work.launch(); });
 }
 
 Measure threads(const Device& device, long commands) {
@@ -160,10 +167,10 @@ Measure threads(const Device& device, long commands) {
     return measures[measures.size() / 2];
 }
 
-/// One chain of launches that passes through 64 queues in turn.
-Measure queues(const Device& device, long commands) {
-    Work work{device, 64};
-    return work.run(commands, 1, false, [&](long i) { work.launch(i % work.queues.size(), true); });
+/// One chain of launches that passes through the queues in turn.
+Measure chain(const Device& device, long commands, std::size_t queue_count) {
+    Work work{device, queue_count};
+    return work.run(commands, 1, true, [&](long i) { work.launch_after_last(i % queue_count); });
 }
 
 /// 100,000 ranges of one buffer, all pending at once.
@@ -202,7 +209,8 @@ int main(int argc, char** argv) {
         {"launches", [](const Device& device, long n) { return launches(device, n, true); }},
         {"stream", [](const Device& device, long n) { return launches(device, n, false); }},
         {"threads", threads},
-        {"queues", queues},
+        {"chain", [](const Device& device, long n) { return chain(device, n, 1); }},
+        {"queues", [](const Device& device, long n) { return chain(device, n, 64); }},
         {"ranges", [](const Device& device, long n) { return ranges(device, n, 2, 0); }},
         {"unordered-ranges",
          [](const Device& device, long n) {

@@ -29,6 +29,7 @@ void CL_CALLBACK on_svm_free(cl_command_queue queue, cl_uint count, void** point
 
 cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome) {
     rules::Checker& checker = call.checker();
+    if (request.kernel && !call.state().shorthand) offer_shorthand(call.state());
     model::Command command{request};
     checker.prepare(call.caller, command);
     if (call.refused()) {

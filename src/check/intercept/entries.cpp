@@ -10,6 +10,7 @@
 #include "check/intercept/programs.hpp"
 #include "check/intercept/queues.hpp"
 #include "check/intercept/routes.hpp"
+#include "check/intercept/shortcuts.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -28,6 +29,14 @@ struct Entry<Handle, function, R(A...)> {
     [[gnu::noinline]] static R enter(void* target, const void* frame, A... arguments) {
         const auto next = reinterpret_cast<Next>(target);
         if (inside_checker) return next(arguments...);
+        if constexpr (has_shortcut(function)) {
+            if (const Answer answer = shortcut({name_of(function), frame}, next, arguments...))
+                return *answer;
+        }
+        return handle(next, frame, arguments...);
+    }
+
+    [[gnu::noinline]] static R handle(Next next, const void* frame, A... arguments) {
         Call call{{name_of(function), frame}};
         return Handle::run(call, next, arguments...);
     }

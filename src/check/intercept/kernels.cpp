@@ -1,7 +1,5 @@
 #include "check/intercept/kernels.hpp"
 
-#include <cstring>
-
 #include "check/intercept/quirks.hpp"
 
 namespace cleat::intercept {
@@ -79,9 +77,7 @@ cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forw
     if (kernel) checker.arguments.set(call.caller, *kernel, index, std::move(argument));
     call.unlock();
     const cl_int code = call.result(forward());
-    // The old value may or may not be in force now.
-    if (code != CL_SUCCESS && kernel && index < kernel->arguments.size())
-        kernel->arguments[index].object = nullptr;
+    if (code != CL_SUCCESS && kernel) rules::KernelArguments::failed_to_set(*kernel, index);
     return code;
 }
 
@@ -136,19 +132,8 @@ cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel sour
 cl_int set_kernel_arg(Call& call, decltype(clSetKernelArg)* next, cl_kernel kernel, cl_uint index,
                       std::size_t size, const void* value) {
     const auto bind = [&](const Kernel& object) {
-        if (value)
-            call.checker().host_memory.read_by(call.caller,
-                                               {model::address_of(value), model::address_of(value) + size});
-        // A wrong size makes the driver refuse, so only a plausible one is trusted to read by.
-        constexpr std::size_t largest_read = 128;
-        const bool may_be_handle = value && size == sizeof(model::Handle);
-        std::uint64_t bytes = size;
-        if (may_be_handle) {
-            std::memcpy(&bytes, value, sizeof(model::Handle));
-        } else if (value && size <= largest_read) {
-            bytes = hash_bytes(value, size);
-        }
-        return call.checker().arguments.from_bytes(call.caller, object, index, bytes, may_be_handle);
+        if (value) call.checker().host_memory.read_by(call.caller, bytes_at(value, size));
+        return call.checker().arguments.from_bytes(call.caller, object, index, value_of(size, value));
     };
     return set_argument(call, kernel, index, bind, [&] { return next(kernel, index, size, value); });
 }

@@ -52,9 +52,13 @@ void retire_thread(void* pointer) {
     if (state != this_thread_state) return;
     const bool was_inside = std::exchange(inside_checker, true);
     guard::thread_ends();
-    if (state->owns_slot) {
+    {
         const std::scoped_lock lock{state->process.mutex};
-        state->process.free_slots.push_back(state->slot);
+        if (state->owns_slot) state->process.free_slots.push_back(state->slot);
+        if (state->shorthand) {
+            state->shorthand->give_back();
+            state->process.free_shorthands.push_back(state->shorthand);
+        }
     }
     this_thread_state = nullptr;
     delete state;
@@ -81,6 +85,7 @@ void finish(int status, void* /*unused*/) {
     if (!inside_checker && !called_from_signal_handler()) {
         const Session session;
         guard::stop();
+        process->checker.model.objects.take_back_all();
         if (status == 0 || !process->checker.failures.stopped_at_failure()) {
             // These findings have no call to stop at.
             process->checker.findings.on_certain = nullptr;
@@ -130,6 +135,16 @@ Process::Process()
     checker.model.has_blind_spot = forked_from_checked_process;
     auto& slots = journal.header().threads;
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
+}
+
+void offer_shorthand(ThreadState& state) {
+    Process& owner = state.process;
+    const bool records = owner.checker.recorder.on() || owner.journal.header().recording_ended != 0;
+    if (records || owner.profiler.on() || guard::enabled() || python::present()) return;
+    if (owner.free_shorthands.empty())
+        owner.free_shorthands.push_back(&owner.shorthands.emplace_back(owner.checker));
+    state.shorthand = owner.free_shorthands.back();
+    owner.free_shorthands.pop_back();
 }
 
 ThreadState& enrol_this_thread() {

@@ -8,9 +8,9 @@
 #include "check/intercept/courier.hpp"
 #include "check/intercept/process_host.hpp"
 #include "check/intercept/profiler.hpp"
-#include "check/intercept/spin_lock.hpp"
+
 #include "check/intercept/stacks.hpp"
-#include "check/rules/checker.hpp"
+#include "check/rules/shorthand.hpp"
 
 namespace cleat::intercept {
 
@@ -20,7 +20,7 @@ struct Process {
     Process();
 
     /// Covers everything here and in the model. Never held while the driver or the program runs.
-    SpinLock mutex;
+    model::SpinLock mutex;
     /// Notified after a flush, for those whom missing-flush holds back.
     std::condition_variable_any progress;
     std::uint32_t held_waits = 0;
@@ -36,18 +36,28 @@ struct Process {
     Profiler profiler;
     model::ThreadId threads_seen = 0;
     std::vector<wire::ThreadSlot*> free_slots;
+    /// Their notes of released events outlast their threads.
+    std::deque<rules::Shorthand> shorthands;
+    std::vector<rules::Shorthand*> free_shorthands;
 };
 
 struct ThreadState {
+    void begin_call() {
+        ++thread.calls;
+        slot->calls.store(slot->calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+        driver_message.clear();
+    }
+
     Process& process;
     wire::ThreadSlot* slot = nullptr;
     bool owns_slot = false;
     model::Thread thread;
     StackCache stacks;
-    Entrance entrance;           ///< Of the innermost OpenCL call.
-    std::string driver_message;  ///< What the context's callback was told during the current call.
-    bool must_break = false;     ///< The current call has a finding to stop at.
-    bool own_call = false;       ///< The checker is asking the driver something for itself.
+    rules::Shorthand* shorthand = nullptr;  ///< From its first launch.
+    Entrance entrance;                      ///< Of the innermost OpenCL call.
+    std::string driver_message;             ///< What the context's callback was told during the current call.
+    bool must_break = false;                ///< The current call has a finding to stop at.
+    bool own_call = false;                  ///< The checker is asking the driver something for itself.
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState* this_thread_state = nullptr;
@@ -55,6 +65,9 @@ struct ThreadState {
 /// Set while a thread is in the checker or below it. An OpenCL call that arrives then is a call seen
 /// again by another route, or the checker's or the driver's own; it is passed on unchecked.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool inside_checker = false;
+
+/// Gives the thread a shorthand, unless every call has to be seen in full. Needs the lock.
+void offer_shorthand(ThreadState& state);
 
 /// Sets up the thread's state, and the process's if need be.
 ThreadState& enrol_this_thread();

@@ -28,6 +28,8 @@ public:
     /// Whether the thread came here from inside one of its own OpenCL calls.
     bool nested() const { return was_inside_; }
 
+    std::string take_driver_message() const { return std::exchange(state_.driver_message, {}); }
+
     model::SiteId site_of(Entrance entrance) {
         const model::SiteId known = state_.stacks.find(entrance);
         const model::SiteId native = known != 0 ? known : new_site(entrance);
@@ -103,7 +105,7 @@ private:
 
     bool was_inside_;
     ThreadState& state_;
-    std::unique_lock<SpinLock> lock_;
+    std::unique_lock<model::SpinLock> lock_;
 };
 
 /// One OpenCL call of the program's.
@@ -111,10 +113,7 @@ class Call : public Session {
 public:
     explicit Call(Entrance entrance)
         : caller{thread(), site_of(entrance)}, entrance_{state().entrance, entrance} {
-        ++thread().calls;
-        auto& calls = state().slot->calls;
-        calls.store(calls.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
-        state().driver_message.clear();
+        state().begin_call();
         // Callbacks run on the driver's threads, which are not ours to guard.
         was_armed_ = guard::enabled() && thread().callback.description.empty();
     }
@@ -123,8 +122,6 @@ public:
         if (caller.refusal != 0) checker().failures.refused();
         return caller.refusal != 0;
     }
-
-    std::string take_driver_message() const { return std::exchange(state().driver_message, {}); }
 
     /// Reports a failure that no retry can excuse. Gives the code back.
     std::int32_t result(std::int32_t code) {

@@ -14,8 +14,6 @@ using model::address_of;
 
 constexpr std::size_t most_cached_frames = 1 << 16;
 
-const std::uintptr_t* return_slot(const void* frame) { return static_cast<const std::uintptr_t*>(frame) - 1; }
-
 std::uint64_t key_of(Entrance entrance) {
     // The three products don't depend on each other, so they take the time of one.
     const std::uint64_t key = (address_of(entrance.call) * 0x9e37'79b9'7f4a'7c15) +
@@ -59,11 +57,16 @@ std::uint32_t StackCache::caller_of(const Node& node, std::uintptr_t address) co
     return caller;
 }
 
-model::SiteId StackCache::find(Entrance entrance) const {
+model::SiteId StackCache::search(Entrance entrance) {
     const Node* node = root(entrance);
     if (!node) return 0;
-    while (node->next_slot) node = &nodes_[caller_of(*node, *node->next_slot)];
-    return node->site;
+    Recent& recent = recent_[place_of(entrance)];
+    recent.entrance = entrance;
+    recent.slots.assign(1, {return_slot(entrance.frame), *return_slot(entrance.frame)});
+    for (; node->next_slot; node = &nodes_[caller_of(*node, *node->next_slot)])
+        recent.slots.push_back({node->next_slot, *node->next_slot});
+    if (node->site == 0) recent.entrance = {};
+    return recent.site = node->site;
 }
 
 model::FrameMark StackCache::frame_holding(Entrance entrance, std::uint64_t address) const {

@@ -3,6 +3,7 @@
 
 #include <tsl/robin_map.h>
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,10 @@ struct Entrance {
     const char* call = nullptr;   ///< Its address stands for the function.
     const void* frame = nullptr;  ///< The caller's stack pointer: __builtin_dwarf_cfa() of the entry.
 };
+
+inline const std::uintptr_t* return_slot(const void* frame) {
+    return static_cast<const std::uintptr_t*>(frame) - 1;
+}
 
 struct UnwoundFrame {
     std::uintptr_t address = 0;            ///< As the unwinder gives it: after the call.
@@ -35,7 +40,15 @@ Stack unwind(const void* frame);
 class StackCache {
 public:
     /// 0 if the stack is new.
-    model::SiteId find(Entrance entrance) const;
+    [[gnu::always_inline]] model::SiteId find(Entrance entrance) {
+        const Recent& recent = recent_[place_of(entrance)];
+        if (recent.entrance.frame != entrance.frame || recent.entrance.call != entrance.call)
+            return search(entrance);
+        for (const auto& [slot, address] : recent.slots) {
+            if (*slot != address) return search(entrance);
+        }
+        return recent.site;
+    }
     void add(Entrance entrance, const Stack& stack, model::SiteId site);
 
     /// The frame of the current, known stack that holds the address.
@@ -50,11 +63,26 @@ private:
         model::SiteId site = 0;
     };
 
+    /// A path through the tree, laid out so that its slots can be read with no step waiting for another.
+    struct Recent {
+        Entrance entrance;
+        model::SiteId site = 0;
+        std::vector<std::pair<const std::uintptr_t*, std::uintptr_t>> slots;
+    };
+    static constexpr std::size_t recent_count = 128;
+
+    static std::size_t place_of(Entrance entrance) {
+        const std::uint64_t key = *return_slot(entrance.frame) + model::address_of(entrance.frame);
+        return ((key * 0x9e37'79b9'7f4a'7c15) >> 57) % recent_count;
+    }
+
+    [[gnu::noinline]] model::SiteId search(Entrance entrance);
     const Node* root(Entrance entrance) const;
     std::uint32_t caller_of(const Node& node, std::uintptr_t address) const;
 
     std::vector<Node> nodes_{1};  ///< Index 0 is "none".
     tsl::robin_map<std::uint64_t, std::uint32_t> roots_;
+    std::array<Recent, recent_count> recent_;
 };
 
 /// Writes each distinct call and stack to the journal once.

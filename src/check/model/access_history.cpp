@@ -123,14 +123,18 @@ AccessHistory::QueueLayers& AccessHistory::layers_of(Lane& queue) {
     for (QueueLayers& layers : queues_) {
         if (layers.queue == &queue) return layers;
     }
-    std::erase_if(queues_, [](QueueLayers& layers) {
-        return std::ranges::all_of(layers.by_mode, [&](Layer& layer) {
-            if (layer.last <= layers.queue->synchronized) return true;
-            layer.sweep();
-            return layer.segments.empty();
-        });
-    });
+    forget_finished_but(queue);
     return queues_.emplace_back(QueueLayers{&queue});
+}
+
+void AccessHistory::forget_finished_but(const Lane& kept) {
+    std::erase_if(queues_, [&](QueueLayers& layers) {
+        return layers.queue != &kept && std::ranges::all_of(layers.by_mode, [&](Layer& layer) {
+                   if (layer.last <= layers.queue->synchronized) return true;
+                   layer.sweep();
+                   return layer.segments.empty();
+               });
+    });
 }
 
 void AccessHistory::record(const Region& region, Mode mode, const Position& position) {

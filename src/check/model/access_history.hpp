@@ -36,6 +36,9 @@ public:
     /// Whether no queue but the one with this lane has commands here.
     bool belongs_to(const Lane& lane) const { return queues_.size() == 1 && queues_.front().queue == &lane; }
 
+    /// Drops the other queues whose commands the host has all waited for.
+    void forget_finished_but(const Lane& kept);
+
     /// Some command that touches the memory and is not settled; preferably one not even seen complete.
     Position pending() const;
 

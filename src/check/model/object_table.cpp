@@ -30,6 +30,36 @@ void hold_parent(Object& object) {
 
 }  // namespace
 
+Object* ObjectTable::take_back(Handle handle) const {
+    Object* object = peek(handle);
+    if (object) object->take_back();
+    if (!handle || (object && (object->references > 0 || object->origin == Object::Origin::permanent)))
+        return object;
+    const auto holder =
+        std::ranges::find_if(lending_, [&](Borrower* each) { return each->holds_event(handle); });
+    if (holder == lending_.end()) return object;
+    (*holder)->give_back();
+    return peek(handle);
+}
+
+Object* ObjectTable::find_even_released(Handle handle, Type expected) {
+    Object* object = find(handle);
+    if (object &&
+        (expected != Type::event || object->references > 0 || object->origin != Object::Origin::created))
+        return object;
+    for (Borrower* borrower : borrowers_) {
+        const Ref<Event> event = borrower->released_event(handle, object ? object->serial : 0);
+        if (!event) continue;
+        event->serial = ++objects_made_;
+        event->platform = event->parent->platform;
+        event->was_let_go = true;
+        objects_.insert_or_assign(handle, event);
+        bury(*event);
+        return event.get();
+    }
+    return object;
+}
+
 Allocation* ObjectTable::allocation_at(std::uint64_t address) const {
     auto at = allocations_.upper_bound(address);
     if (at == allocations_.begin()) return nullptr;
@@ -104,9 +134,7 @@ void ObjectTable::bury(Object& object) {
 
     const Ref<Object> oldest = std::move(graves.front());
     graves.pop_front();
-    // The next to go has left the cache by now.
-    for (std::size_t line = 0; line < sizeof(Event); line += 64)
-        __builtin_prefetch(reinterpret_cast<const char*>(graves.front().get()) + line, 1);
+
     if (--oldest->graves == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
 }
 

@@ -16,10 +16,15 @@ class ObjectTable {
 public:
     explicit ObjectTable(Host& host) : host_{host} {}
 
-    Object* find(Handle handle) const {
+    /// The object, up to date.
+    Object* find(Handle handle) const { return lending_.empty() ? peek(handle) : take_back(handle); }
+    /// The object as it stands, even if it is lent.
+    Object* peek(Handle handle) const {
         const auto found = objects_.find(handle);
         return found == objects_.end() ? nullptr : found->second.get();
     }
+    /// Like `find`, but also finds an event that only a borrower saw released.
+    Object* find_even_released(Handle handle, Type expected);
 
     template <class T>
     T* find_as(Handle handle) const {
@@ -45,6 +50,15 @@ public:
     bool gone(const Object& object) const;
 
     std::uint32_t next_queue_number() { return ++queues_made_; }
+    std::uint64_t newest_serial() const { return objects_made_; }
+
+    /// The borrower has to last as long as the table is used.
+    void enrol(Borrower& borrower) { borrowers_.push_back(&borrower); }
+    void begin_lending(Borrower& borrower) { lending_.push_back(&borrower); }
+    void end_lending(Borrower& borrower) { std::erase(lending_, &borrower); }
+    void take_back_all() const {
+        while (!lending_.empty()) lending_.back()->give_back();
+    }
 
     template <class Visit>
     void for_each(Visit&& visit) const {
@@ -53,6 +67,7 @@ public:
     }
 
 private:
+    [[gnu::noinline]] Object* take_back(Handle handle) const;
     void add_allocation(const Ref<Allocation>& allocation);
     void bury(Object& object);
     void forget(Object& object);
@@ -61,6 +76,8 @@ private:
     tsl::robin_map<Handle, Ref<Object>, Scatter> objects_;
     std::map<std::uint64_t, Ref<Allocation>> allocations_;
     std::array<std::deque<Ref<Object>>, type_count> graves_;
+    std::vector<Borrower*> borrowers_;
+    std::vector<Borrower*> lending_;  ///< Those of them that have a loan.
     std::uint64_t objects_made_ = 0;
     std::uint32_t queues_made_ = 0;
 };

@@ -36,7 +36,7 @@ struct Tally {
     std::uint32_t times = 0;
 };
 
-struct Object : Counted<Object> {
+struct Object : Counted<Object>, Lendable {
     enum class Origin : std::uint8_t {
         created,
         permanent,  ///< A platform or root device: it has no count.
@@ -152,6 +152,11 @@ struct Parameter {
     Access access = Access::unknown;
 };
 
+inline Type type_of(Parameter::Kind kind) {
+    if (kind == Parameter::Kind::sampler) return Type::sampler;
+    return kind == Parameter::Kind::queue ? Type::queue : Type::memory;
+}
+
 struct Argument {
     struct Setter {
         ThreadId thread = 0;
@@ -188,11 +193,10 @@ struct Kernel : Resource {
     NameId name = 0;
     bool prints = false;
     std::vector<Argument> arguments;
-    std::vector<Argument> indirect;      ///< Allocations declared with clSetKernelExecInfo.
-    std::vector<Displaced> displaced;    ///< Values that another thread replaced before their launch.
-    SmallVector<ThreadId, 2> launchers;  ///< The latest few threads that have enqueued it.
-                                         /// Cleared without the lock when the call returns.
-    std::atomic<SiteId> being_set_at = 0;
+    std::vector<Argument> indirect;        ///< Allocations declared with clSetKernelExecInfo.
+    std::vector<Displaced> displaced;      ///< Values that another thread replaced before their launch.
+    SmallVector<ThreadId, 2> launchers;    ///< The latest few threads that have enqueued it.
+    std::atomic<SiteId> being_set_at = 0;  ///< Cleared without the lock when the call returns.
     std::uint32_t launches_in_progress = 0;
     SiteId launching_at = 0;
     LaunchShape last_launch;

@@ -54,6 +54,12 @@ struct Caller {
     bool at_fault = false;      ///< It has a finding, which explains any failure.
 };
 
+/// What clSetKernelArg is given.
+struct ArgumentValue {
+    std::uint64_t bytes = 0;  ///< Or their hash, unless they may be a handle.
+    bool may_be_handle = false;
+};
+
 /// A part of a memory object or of the address space, in the call's own terms.
 struct Touch {
     enum class Unit : std::uint8_t {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "check/model/access_history.hpp"
+#include "check/model/borrower.hpp"
 
 namespace cleat::model {
 
@@ -27,7 +28,7 @@ struct Mapping : Counted<Mapping> {
 };
 
 /// The bytes behind a buffer, with its sub-buffers and images; or behind an image or an allocation.
-struct Storage : Counted<Storage> {
+struct Storage : Counted<Storage>, Lendable {
     std::string_view noun;
     SiteId created = 0;
     std::uint64_t serial = 0;

@@ -17,16 +17,7 @@ constexpr std::uint64_t least_lockstep_rounds = 50;
 /// Waiting after more launches than this is throttling.
 constexpr Seq most_lockstep_launches = 3;
 
-constexpr Seq backlog_probe_interval = 8192;
 constexpr Seq least_backlog = 100'000;
-
-/// Whether the host could see a launch's effects without a further command.
-bool shows_on_host(const Command& command) {
-    return command.kernel->prints || std::ranges::any_of(command.accesses, [](const Access& access) {
-               return access.object->type == Type::allocation || !access.storage ||
-                      !access.storage->host_memory.empty();
-           });
-}
 
 }  // namespace
 
@@ -78,13 +69,18 @@ void Advice::finishing(const Caller& caller, const Queue& queue) {
                      lockstep.rounds == least_lockstep_rounds ? least_lockstep_rounds : 1);
 }
 
+bool Advice::shows_on_host(const Command& command) {
+    return command.kernel->prints || std::ranges::any_of(command.accesses, [](const Access& access) {
+               return access.object->type == Type::allocation || !access.storage ||
+                      !access.storage->host_memory.empty();
+           });
+}
+
 bool Advice::enqueued(const Caller& caller, const Command& command) {
     Queue& queue = *command.queue;
     const Lane& lane = queue.order.lane();
-    if (command.kernel && caller.thread.lockstep.queue == lane.number && !shows_on_host(command)) {
-        ++caller.thread.launch_calls;
-    }
-    if (lane.last % backlog_probe_interval != 0 || command.position.blocked()) return false;
+    if (command.kernel) count_launch(caller.thread, lane.number, shows_on_host(command));
+    if (!looks_at(lane.last) || command.position.blocked()) return false;
 
     const Seq unflushed = lane.last - lane.flushed;
     const Seq backlog = lane.last - std::max({lane.synchronized, lane.polled, queue.finished_on_device});

@@ -20,7 +20,17 @@ public:
     /// Tells whether to ask the driver how far the queue has got.
     bool enqueued(const Caller& caller, const Command& command);
 
+    /// Whether the host could see a launch's effects without a further command.
+    static bool shows_on_host(const Command& command);
+    static void count_launch(Thread& thread, std::uint32_t queue, bool shown) {
+        if (thread.lockstep.queue == queue && !shown) ++thread.launch_calls;
+    }
+    /// Whether the command with this number is one at which a queue's backlog is judged.
+    static bool looks_at(Seq command) { return command % backlog_probe_interval == 0; }
+
 private:
+    static constexpr Seq backlog_probe_interval = 8192;
+
     struct Streak {
         std::uint32_t queue = 0;
         std::uint32_t length = 0;

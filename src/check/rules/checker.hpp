@@ -30,7 +30,7 @@ public:
     // Objects: checker_objects.cpp.
 
     /// Gives the object its first reference. Its handle, parent and description are set.
-    void created(const Caller& caller, const Ref<Object>& object, Event* replaced = nullptr);
+    void created(const Caller& caller, const Ref<Object>& object);
     /// Gives a memory object bytes of its own. `backing` is for CL_MEM_USE_HOST_PTR.
     void give_storage(Memory& object, Range backing);
     void user_event_created(const Caller& caller, const Ref<Event>& event);
@@ -53,6 +53,12 @@ public:
     bool commit(Caller& caller, Command& command, const Outcome& outcome);
     /// The driver has returned from the call, whether it took the command or not.
     static void conclude(const Command& command);
+    /// Notes whether the command's event has overwritten one that is still held.
+    void check_variable(const Request& request, const Outcome& outcome);
+    /// Whether no standing finding has to hear at once of each launch from this site.
+    bool can_skip_repeats(SiteId site);
+    /// For a Shorthand: the launch with this number stands for its repeats.
+    void commit_repeat(const Caller& caller, Command& command, Seq seq);
 
     // Progress: checker_progress.cpp.
 

@@ -8,11 +8,15 @@ namespace cleat::rules {
 
 namespace {
 
-/// Whether no rule can object to a kernel's access: nothing but its own in-order queue has the memory.
-bool is_private(const Access& access, const Command& command) {
-    const Storage* storage = access.storage.get();
-    return !storage || (storage->mappings.empty() && storage->host_memory.empty() &&
-                        storage->history.belongs_to(*command.position.at.lane));
+/// Another thread may have borrowed any of them while the driver had the call.
+void take_back(const Command& command) {
+    command.queue->take_back();
+    if (command.kernel) command.kernel->take_back();
+    for (const Access& access : command.accesses) {
+        if (access.object) access.object->take_back();
+        if (access.storage) access.storage->take_back();
+    }
+    for (const Ref<Resource>& object : command.other_objects) object->take_back();
 }
 
 }  // namespace
@@ -114,7 +118,7 @@ void Checker::check_memory(const Caller& caller, const Command& command) {
     using enum Request::Kind;
     const Request::Kind kind = command.request.kind;
     if (kind == launch && std::ranges::all_of(command.accesses, [&](const Access& access) {
-            return is_private(access, command);
+            return !access.storage || is_private(*access.storage, *command.position.at.lane);
         })) {
         record_accesses(command);
         return;
@@ -139,6 +143,14 @@ void Checker::check_memory(const Caller& caller, const Command& command) {
     }
 }
 
+void Checker::check_variable(const Request& request, const Outcome& outcome) {
+    // The driver may have given the new event the old one's address.
+    if (outcome.previous_in_variable == outcome.event) return;
+    auto* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
+    if (replaced && replaced->references > 0 && replaced->variable == request.event_variable)
+        leaks_.overwritten(*replaced);
+}
+
 Event* Checker::make_event(const Caller& caller, const Command& command, const Outcome& outcome) {
     auto event = make<Event>();
     event->handle = outcome.event;
@@ -146,13 +158,13 @@ Event* Checker::make_event(const Caller& caller, const Command& command, const O
     event->position = command.position;
     event->variable = command.request.event_variable;
 
-    auto* replaced = model.objects.find_as<Event>(outcome.previous_in_variable);
-    const bool overwrites = replaced && replaced->references > 0 && replaced->variable == event->variable;
-    created(caller, event, overwrites ? replaced : nullptr);
+    check_variable(command.request, outcome);
+    created(caller, event);
     return event.get();
 }
 
 void Checker::place(const Caller& caller, Command& command) {
+    take_back(command);
     ++model.commands;
     const NameId kernel = command.kernel ? command.kernel->name : 0;
     command.queue->order.add(caller.site, kernel, command.prerequisites, command.position);
@@ -176,6 +188,15 @@ void Checker::place_blocked_enqueues(Queue& queue) {
         place(*caller, *command);
         flush(*caller, queue);
     }
+}
+
+bool Checker::can_skip_repeats(SiteId site) { return !failures.awaits_enqueue() && !leaks_.is_growing(site); }
+
+void Checker::commit_repeat(const Caller& caller, Command& command, Seq seq) {
+    Seq& last = command.queue->order.lane().last;
+    model.commands += seq - 1 - std::exchange(last, seq - 1);
+    place(caller, command);
+    failures.enqueued(caller, command);
 }
 
 bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {

@@ -10,7 +10,7 @@ Memory* as_memory(Object& object) {
 
 }  // namespace
 
-void Checker::created(const Caller& caller, const Ref<Object>& object, Event* replaced) {
+void Checker::created(const Caller& caller, const Ref<Object>& object) {
     object->references += 1;
     object->created = caller.site;
     object->creator = caller.thread.id;
@@ -18,7 +18,7 @@ void Checker::created(const Caller& caller, const Ref<Object>& object, Event* re
     model.objects.add(object);
     if (object->type == Type::queue) model.add_queue(static_cast<Queue*>(object.get()));
     if (Memory* memory = as_memory(*object); memory && memory->storage) ++memory->storage->live_objects;
-    leaks_.created(*object, replaced);
+    leaks_.created(*object);
     recorder.created(caller, *object);
     if (object->type != Type::event) failures.created(object->type);
 }

@@ -6,6 +6,7 @@
 namespace cleat::rules {
 
 void Checker::flush(const Caller& caller, Queue& queue) {
+    queue.take_back();
     Lane& lane = queue.order.lane();
     if (lane.flushed == lane.last) return;
     ++flush_count_;
@@ -111,6 +112,7 @@ void Checker::observer_returned(Thread& thread, Observer& observer) {
 }
 
 void Checker::lose_sight(const Caller& caller, Handle first_argument) {
+    model.objects.take_back_all();
     model.has_blind_spot = true;
     if (auto* kernel = model.objects.find_as<Kernel>(first_argument)) {
         for (Argument& argument : kernel->arguments) argument = {argument.parameter};
@@ -125,6 +127,7 @@ void Checker::lose_sight(const Caller& caller, Handle first_argument) {
 }
 
 void Checker::at_exit() {
+    model.objects.take_back_all();
     user_events_.at_exit();
     flushes.at_exit();
     report_unfinished(model, findings);

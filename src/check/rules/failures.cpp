@@ -47,9 +47,21 @@ bool is_other_try(const LaunchShape& a, const LaunchShape& b) {
 
 }  // namespace
 
+void Failures::stop_progress() {
+    // Launches that came before must not count as coming after.
+    model_.objects.take_back_all();
+    progress_since_failure_ = false;
+}
+
+bool Failures::awaits_enqueue() const {
+    return std::ranges::any_of(open_tries_, [](const Try& attempt) {
+        return attempt.at == Try::At::work_group || attempt.at == Try::At::enqueue;
+    });
+}
+
 Standing Failures::report(const Caller& caller, const Draft& draft) {
     const auto code = static_cast<std::int32_t>(draft.numbers[0]);
-    progress_since_failure_ = false;
+    stop_progress();
     if (answers_probe(code) || caller.at_fault) return {};
     if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && model_.cancelled_work) return {};
 
@@ -94,7 +106,7 @@ void Failures::creation_failed(const Caller& caller, Type type, std::int32_t cod
                         CL_INVALID_BINARY, CL_INVALID_PROPERTY, CL_DEVICE_NOT_AVAILABLE,
                         CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR});
     if (unsupported) {
-        progress_since_failure_ = false;
+        stop_progress();
     } else if (may_fall_back) {
         report_try(caller, failure(caller, code, std::move(detail)), {Try::At::creation, kind_of(type)});
     } else {

@@ -28,7 +28,9 @@ public:
     void built(const Program& program);
 
     /// Notes a call that cleat refused.
-    void refused() { progress_since_failure_ = false; }
+    void refused() { stop_progress(); }
+    /// Whether an enqueue has failed that a later one may excuse.
+    bool awaits_enqueue() const;
     /// Whether the program has started nothing since its last failed call.
     bool stopped_at_failure() const { return !progress_since_failure_; }
 
@@ -44,6 +46,7 @@ private:
         Standing finding;
     };
 
+    void stop_progress();
     Standing report(const Caller& caller, const Draft& draft);
     void report_try(const Caller& caller, Draft draft, Try attempt);
     void excuse(const std::function<bool(const Try&)>& is_excused);

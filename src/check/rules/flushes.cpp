@@ -130,6 +130,8 @@ bool Flushes::expire() {
         const Ref<Observer> observer = std::move(by_deadline_.front());
         by_deadline_.pop_front();
         const Point* command = observer->held ? observer->event->position.unflushed() : nullptr;
+        // Whether its queue is still being fed may be noted elsewhere.
+        if (command) model_.objects.take_back_all();
         if (command && !given_up_on(*command) && deserves_more_time(*observer, *command, now)) {
             observer->deadline = now + grace_ns;
             by_deadline_.push_back(observer);

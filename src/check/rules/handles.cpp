@@ -39,7 +39,7 @@ bool is_unheld(const Object& object) {
 
 Object* Handles::identify(Caller& caller, Handle handle, Type type) {
     if (!handle) return nullptr;
-    Object* object = model_.objects.find(handle);
+    Object* object = model_.objects.find_even_released(handle, type);
     if (object && object->type == type && object->references > 0) return object;
 
     // Unless the old object's address was kept from reuse, an unseen call may have made a new one there.

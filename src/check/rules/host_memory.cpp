@@ -38,6 +38,7 @@ HostMemory::Loan& HostMemory::lend(Use use, const Region& region, const Position
     loan.self = entry;
     index_.insert(region.extent(), &loan);
     model_.host.watch_frees(region.begin);
+    if (use != Use::source) ++unreadable_;
     if (use != Use::source) loan.guard = model_.host.guard(region, at.command.site);
     if (loan.guard != 0) by_guard_[loan.guard] = &loan;
     return loan;
@@ -52,6 +53,7 @@ void HostMemory::lift_guard(Loan& loan) {
 void HostMemory::end(Loan& loan) {
     lift_guard(loan);
     if (!gated_.empty()) gated_.erase(&loan);
+    if (loan.use != Use::source) --unreadable_;
     model_.host.unwatch_frees(loan.region.begin);
     index_.erase(loan.region.extent(), &loan);
     loans_.erase(loan.self);

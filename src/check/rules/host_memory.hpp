@@ -38,6 +38,8 @@ public:
     void read_by(const Caller& caller, Range memory) {
         if (!loans_.empty()) check_read(caller, memory);
     }
+    /// Whether any memory must not be read. Needs no lock.
+    bool forbids_reads() const { return unreadable_.load(std::memory_order_relaxed) != 0; }
     void touched(std::uint32_t guard, SiteId site, bool written);
 
 private:
@@ -72,6 +74,7 @@ private:
     std::unordered_map<std::uint32_t, Loan*> by_guard_;
     std::unordered_set<Loan*> gated_;  ///< Hashed sources behind a user event.
     Position last_native_;
+    std::atomic<std::uint64_t> unreadable_ = 0;
 };
 
 }  // namespace cleat::rules

@@ -11,11 +11,6 @@ Parameter parameter_of(const Kernel& kernel, std::uint32_t index) {
     return index < kernel.arguments.size() ? kernel.arguments[index].parameter : Parameter{};
 }
 
-Type type_of(Parameter::Kind kind) {
-    if (kind == Parameter::Kind::sampler) return Type::sampler;
-    return kind == Parameter::Kind::queue ? Type::queue : Type::memory;
-}
-
 }  // namespace
 
 const Object* context_of(const Object& object) {
@@ -36,7 +31,8 @@ void KernelArguments::begin_exclusive_call(const Caller& caller, Kernel& kernel)
 }
 
 Argument KernelArguments::from_bytes(Caller& caller, const Kernel& kernel, std::uint32_t index,
-                                     std::uint64_t value, bool may_be_handle) {
+                                     ArgumentValue given) {
+    const auto [value, may_be_handle] = given;
     Argument argument{parameter_of(kernel, index)};
     argument.value = value;
     const Parameter::Kind kind = argument.parameter.kind;
@@ -82,6 +78,11 @@ void KernelArguments::set(const Caller& caller, Kernel& kernel, std::uint32_t in
     }
     argument.setter = {thread, caller.site};
     current = std::move(argument);
+}
+
+void KernelArguments::failed_to_set(Kernel& kernel, std::uint32_t index) {
+    // The old value may or may not be in force now.
+    if (index < kernel.arguments.size()) kernel.arguments[index].object = nullptr;
 }
 
 bool KernelArguments::is_usable(Caller& caller, const Argument& argument, NameId kernel, std::size_t index) {

@@ -16,12 +16,12 @@ public:
     /// A call that is not thread-safe on its kernel begins. The entry point clears `being_set_at`.
     void begin_exclusive_call(const Caller& caller, Kernel& kernel);
 
-    /// What clSetKernelArg binds. `value` is the argument's bytes if `may_be_handle`, else their hash.
-    Argument from_bytes(Caller& caller, const Kernel& kernel, std::uint32_t index, std::uint64_t value,
-                        bool may_be_handle);
+    /// What clSetKernelArg binds.
+    Argument from_bytes(Caller& caller, const Kernel& kernel, std::uint32_t index, ArgumentValue given);
     Argument from_pointer(Caller& caller, const Kernel& kernel, std::uint32_t index, std::uint64_t address);
 
     void set(const Caller& caller, Kernel& kernel, std::uint32_t index, Argument argument);
+    static void failed_to_set(Kernel& kernel, std::uint32_t index);
 
     /// Judges the kernel's arguments, and adds them to the command.
     void launch(Caller& caller, Command& command);

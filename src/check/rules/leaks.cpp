@@ -104,10 +104,13 @@ bool left_to_callback(const Object& object) {
 
 }  // namespace
 
-void Leaks::created(const Object& object, Event* replaced) {
-    if (replaced && !std::exchange(replaced->overwritten, true)) ++pile_of(replaced->created).overwritten;
+void Leaks::overwritten(Event& event) {
+    if (!std::exchange(event.overwritten, true)) ++pile_of(event.created).overwritten;
+}
 
+void Leaks::created(const Object& object) {
     Pile& pile = pile_of(object.created);
+    if (was_overwritten(object)) ++pile.overwritten;
     ++pile.live;
     pile.bytes += object.bytes;
     if (pile.live > pile.peak && !pile.finding) reached_new_peak(pile, object);

@@ -10,8 +10,10 @@ class Leaks {
 public:
     Leaks(Model& model, Findings& findings) : model_{model}, findings_{findings} {}
 
-    /// `replaced` is the event that the new object's variable held before, if it is still unreleased.
-    void created(const Object& object, Event* replaced);
+    void created(const Object& object);
+    /// Its variable has got another event, though this one is still held.
+    void overwritten(Event& event);
+    bool is_growing(SiteId site) { return static_cast<bool>(pile_of(site).finding); }
     void last_released(Object& object);
     void at_exit();
 

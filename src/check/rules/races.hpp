@@ -11,4 +11,10 @@ namespace cleat::rules {
 /// Adds a command that is known to have no race.
 void record_accesses(const Command& command);
 
+/// Whether no rule can object to a kernel's access: nothing but the in-order queue with this lane has the
+/// memory.
+inline bool is_private(const Storage& storage, const Lane& lane) {
+    return storage.mappings.empty() && storage.host_memory.empty() && storage.history.belongs_to(lane);
+}
+
 }  // namespace cleat::rules

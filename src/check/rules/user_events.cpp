@@ -87,6 +87,7 @@ Position UserEvents::blocked_command(const Object& object) const {
     if (object.type == Type::context || object.type == Type::queue) {
         for (const Ref<Queue>& queue : model_.queues) {
             if (queue != &object && queue->parent != &object) continue;
+            queue->take_back();
             if (queue->order.tail().blocked()) return queue->order.tail();
         }
     }

@@ -8,18 +8,18 @@ extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_release(
     void*);  // NOLINT(bugprone-reserved-identifier)
 
-namespace cleat::intercept {
+namespace cleat::model {
 
 /// A lock that is taken several times in each call and held for nanoseconds. It costs one atomic
 /// operation, where a mutex costs two and puts waiters to sleep at once.
 class SpinLock {
 public:
-    void lock() {
+    [[gnu::always_inline]] void lock() {
         if (taken_.exchange(true, std::memory_order_acquire)) wait_and_take();
         if (__tsan_acquire) __tsan_acquire(this);
     }
 
-    void unlock() {
+    [[gnu::always_inline]] void unlock() {
         if (__tsan_release) __tsan_release(this);
         taken_.store(false, std::memory_order_release);
     }
@@ -30,4 +30,4 @@ private:
     alignas(64) std::atomic<bool> taken_ = false;
 };
 
-}  // namespace cleat::intercept
+}  // namespace cleat::model

@@ -1,4 +1,4 @@
-#include "check/intercept/spin_lock.hpp"
+#include "check/model/spin_lock.hpp"
 
 #include <sched.h>
 #include <sys/syscall.h>
@@ -6,7 +6,7 @@
 
 #include <ctime>
 
-namespace cleat::intercept {
+namespace cleat::model {
 
 void SpinLock::wait_and_take() {
     constexpr int spins = 256;
@@ -27,4 +27,4 @@ void SpinLock::wait_and_take() {
     }
 }
 
-}  // namespace cleat::intercept
+}  // namespace cleat::model

@@ -1,0 +1,192 @@
+#pragma once
+
+#include <mutex>
+
+#include "check/model/spin_lock.hpp"
+#include "check/rules/checker.hpp"
+#include "check/rules/event_notes.hpp"
+
+namespace cleat::rules {
+
+/// One thread's notes of a launch loop: arguments set, launches, and releases of their events.
+///
+/// A launch with no wait list, on memory that only its in-order queue has, can break no rule, and neither
+/// can its repeats. So the thread borrows the objects, and notes only the latest repeat of each launch. When
+/// anything else needs one of them, those go through the rules, and the model is as if it had seen all.
+///
+/// A call that is not noted (null or false) changes nothing. The functions up to `release` need no lock.
+class Shorthand final : public Borrower {
+public:
+    enum class Noted : std::uint8_t {
+        yes,
+        but_for_variable,  ///< Only the model can tell whether the new event overwrote a held one.
+        no,                ///< The objects were taken back meanwhile.
+    };
+
+    explicit Shorthand(Checker& checker) : checker_{checker} { checker.model.objects.enrol(*this); }
+
+    bool active() const { return active_.load(std::memory_order_relaxed); }
+    /// Whether to offer it a launch. It skips ever more of them while they turn out not to repeat.
+    bool wants_launch() {
+        if (active() || rest_ == 0) return true;
+        --rest_;
+        return false;
+    }
+
+    /// The caller clears the kernel's `being_set_at` when the driver returns.
+    Kernel* set_argument(const Caller& caller, Handle kernel, std::uint32_t index, ArgumentValue value);
+    bool begin_launch(const Caller& caller, const Request& request);
+    /// The driver took the launch.
+    Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
+    bool release(const Caller& caller, Handle event) {
+        const std::scoped_lock lock{lock_};
+        return events_.release(event, caller.site);
+    }
+
+    // These borrow what a call needs in order to be noted, if they can.
+    void borrow_for_argument(const Caller& caller, Handle kernel, ArgumentValue value);
+    void borrow_for_launch(Caller& caller, const Request& request);
+    /// For a launch that was begun and not noted.
+    void abandon_launch();
+
+    void give_back() override;
+    bool holds_event(Handle handle) override;
+    Ref<Event> released_event(Handle handle, std::uint64_t newer_than) override;
+
+private:
+    template <class T, std::size_t Most>
+    using Few = boost::container::static_vector<T, Most>;
+
+    struct LentQueue {
+        Queue* queue = nullptr;
+        std::uint32_t number = 0;
+        Seq last = 0;
+    };
+    struct LentKernel {
+        Handle handle = nullptr;
+        Kernel* kernel = nullptr;
+        std::uint64_t binding = 0;  ///< A hash of the objects among its arguments, all of which are lent.
+    };
+    struct LentObject {
+        Handle handle = nullptr;
+        Resource* object = nullptr;
+    };
+    struct Launch {
+        SiteId site = 0;
+        bool shows_on_host = false;
+        Handle queue_handle = nullptr;
+        LentQueue* queue = nullptr;
+        LentKernel* kernel = nullptr;
+        std::uint64_t binding = 0;
+        // Of the latest repeat.
+        std::uint64_t turn = 0;
+        Seq seq = 0;
+        std::uint64_t range_hash = 0;
+        std::uint64_t group_hash = 0;
+
+        SmallVector<Access, 2> accesses;
+        SmallVector<Ref<Resource>, 1> other_objects;
+    };
+
+    static std::uint64_t share_of_binding(std::size_t index, std::uint64_t value) {
+        return mix({index + 1, value});
+    }
+    Resource* lent_object(std::uint64_t handle) const {
+        const auto found = std::ranges::find(objects_, reinterpret_cast<Handle>(handle), &LentObject::handle);
+        return found == objects_.end() ? nullptr : found->object;
+    }
+    Launch* find_launch(SiteId site, const Request& request) {
+        const auto found = std::ranges::find_if(launches_, [&](const Launch& launch) {
+            return launch.site == site && launch.queue_handle == request.queue &&
+                   launch.kernel->handle == request.kernel && launch.binding == launch.kernel->binding;
+        });
+        return found == launches_.end() ? nullptr : &*found;
+    }
+
+    void borrow(Lendable& what);
+    bool borrow_object(Object* object);
+    LentKernel* borrow_kernel(Handle handle, ThreadId thread);
+    LentQueue* borrow_queue(Handle handle);
+    bool add_launch(Caller& caller, const Request& request);
+    void rebind(Kernel& kernel) const;
+    void transcribe_launches();
+
+    /// Covers the notes and what is borrowed. The model's lock comes first. Only the thread itself borrows,
+    /// so it needs just one of the two.
+    SpinLock lock_;
+    std::atomic<bool> active_ = false;
+    Checker& checker_;
+    ThreadId thread_ = 0;
+    Launch* begun_ = nullptr;
+    Ref<Kernel> interrupted_;  ///< Of a launch that had begun when it was taken back.
+    std::uint64_t turns_ = 0;
+    bool paid_off_ = true;
+    std::uint32_t rest_ = 0;
+    std::uint32_t next_rest_ = 0;
+
+    Few<LentQueue, 16> queues_;
+    Few<LentKernel, 32> kernels_;
+    Few<LentObject, 64> objects_;
+    Few<Launch, 64> launches_;
+    std::vector<Lendable*> loans_;
+    EventNotes events_;
+};
+
+inline Kernel* Shorthand::set_argument(const Caller& caller, Handle kernel, std::uint32_t index,
+                                       ArgumentValue value) {
+    const std::scoped_lock lock{lock_};
+    const auto lent = std::ranges::find(kernels_, kernel, &LentKernel::handle);
+    if (lent == kernels_.end() || index >= lent->kernel->arguments.size()) return nullptr;
+    Argument& argument = lent->kernel->arguments[index];
+    const Parameter::Kind kind = argument.parameter.kind;
+    if (kind != Parameter::Kind::value && (argument.value != value.bytes || !value.may_be_handle)) {
+        const Resource* object = value.may_be_handle ? lent_object(value.bytes) : nullptr;
+        if (!object || object->type != type_of(kind) || object->platform != lent->kernel->platform)
+            return nullptr;
+        lent->binding += share_of_binding(index, value.bytes) - share_of_binding(index, argument.value);
+    }
+    argument.value = value.bytes;
+    argument.setter = {caller.thread.id, caller.site};
+    argument.launched = false;
+    lent->kernel->being_set_at.store(caller.site, std::memory_order_relaxed);
+    ++caller.thread.launch_calls;
+    return lent->kernel;
+}
+
+inline bool Shorthand::begin_launch(const Caller& caller, const Request& request) {
+    const std::scoped_lock lock{lock_};
+    Launch* launch = find_launch(caller.site, request);
+    if (!launch || events_.full() || Advice::looks_at(launch->queue->last + 1)) return false;
+    Kernel& kernel = *launch->kernel->kernel;
+    for (Argument& argument : kernel.arguments) {
+        if (argument.setter.thread == caller.thread.id) argument.launched = true;
+    }
+    ++kernel.launches_in_progress;
+    kernel.launching_at = caller.site;
+    begun_ = launch;
+    return true;
+}
+
+inline Shorthand::Noted Shorthand::end_launch(const Caller& caller, const Request& request,
+                                              const Outcome& outcome) {
+    const std::scoped_lock lock{lock_};
+    Launch* launch = std::exchange(begun_, nullptr);
+    if (!launch) return Noted::no;
+    Kernel& kernel = *launch->kernel->kernel;
+    --kernel.launches_in_progress;
+    launch->turn = ++turns_;
+    launch->seq = ++launch->queue->last;
+    launch->range_hash = request.range_hash;
+    launch->group_hash = request.group_hash;
+    Advice::count_launch(caller.thread, launch->queue->number, launch->shows_on_host);
+    if (!outcome.event) return Noted::yes;
+
+    const bool known = events_.overwrite(request.event_variable, outcome.previous_in_variable);
+    events_.add({outcome.event,
+                 request.event_variable,
+                 launch->queue->queue,
+                 {launch->seq, caller.site, kernel.name}});
+    return known ? Noted::yes : Noted::but_for_variable;
+}
+
+}  // namespace cleat::rules
