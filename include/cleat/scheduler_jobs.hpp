@@ -96,7 +96,7 @@ struct result_of_job<future<T>> {
 };
 
 template <class Result, class Work, class Job>
-outcome start_job(Work& work, const worker& on, const Job& job) {
+outcome start_job(const Work& work, const worker& on, const Job& job) {
     using returned = std::remove_cvref_t<decltype(work(on, job))>;
     if constexpr (std::is_void_v<returned>) {
         work(on, job);
@@ -113,10 +113,13 @@ outcome start_job(Work& work, const worker& on, const Job& job) {
 template <class Result, class Deliver, class Job>
 void deliver_result(Deliver& deliver, const Job& job, [[maybe_unused]] void* result) {
     if constexpr (std::is_void_v<Result>) {
+        static_assert(std::invocable<Deliver&, const Job&>, "a job without a result goes to deliver(job)");
         deliver(job);
     } else if constexpr (std::invocable<Deliver&, const Job&, Result>) {
         deliver(job, std::move(*static_cast<Result*>(result)));
     } else {
+        static_assert(std::invocable<Deliver&, Result>,
+                      "a result goes to deliver(result) or deliver(job, result)");
         deliver(std::move(*static_cast<Result*>(result)));
     }
 }
@@ -124,9 +127,11 @@ void deliver_result(Deliver& deliver, const Job& job, [[maybe_unused]] void* res
 /// The functions are shared, not copied, so they may be move-only.
 template <class Job, class Work, class Deliver>
 batch_functions erase_types(Work work, Deliver deliver) {
-    static_assert(std::invocable<Work&, const worker&, const Job&>,
-                  "a job is called as work(const cleat::worker&, const Job&)");
-    using returned = std::remove_cvref_t<std::invoke_result_t<Work&, const worker&, const Job&>>;
+    static_assert(
+        std::invocable<const Work&, const worker&, const Job&>,
+        "a job is called as work(const cleat::worker&, const Job&), on several threads at once, so work "
+        "must not be mutable");
+    using returned = std::remove_cvref_t<std::invoke_result_t<const Work&, const worker&, const Job&>>;
     using result = typename result_of_job<returned>::type;
 
     batch_functions functions;

@@ -42,8 +42,10 @@ set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 target_sources(cleat PRIVATE
     scheduler/batch_state.cpp
+    scheduler/cpu_policy.cpp
     scheduler/fleet.cpp
     scheduler/ledger.cpp
+    scheduler/opening.cpp
     scheduler/pace.cpp
     scheduler/policy.cpp
     scheduler/scheduler.cpp)

@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
 # Suites named Simulated* need no driver, and Refused* provoke errors in it.
-add_executable(scheduler-tests batch_test.cpp failure_test.cpp simulated_test.cpp)
+add_executable(scheduler-tests batch_test.cpp cpu_test.cpp failure_test.cpp simulated_test.cpp)
 target_include_directories(scheduler-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(scheduler-tests PRIVATE cleat::cleat GTest::gtest_main)
 
@@ -35,7 +35,7 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(example.stereo ${driver} ${checked} $<TARGET_FILE:stereo-tests> --gtest_filter=Stereo.*)
     if(CLEAT_CHECKER)
         cleat_add_driver_test(scheduler.contract.checked ${driver}
-            ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:scheduler-tests> --gtest_filter=Devices.*)
+            ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:scheduler-tests> --gtest_filter=Devices.*:Cpu.*)
     endif()
 endforeach()
 

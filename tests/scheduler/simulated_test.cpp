@@ -37,6 +37,7 @@ const scenario scenarios[] = {
     {"GpuWithAThirdFromACpu", {{150}, {.speed = 50, .uses_host_cores = true}}},
     {"GpuSlowsTenfoldBesideACpu",
      {{.speed = 150, .changes_at = 2.5, .later_speed = 15}, {.speed = 50, .uses_host_cores = true}}},
+    {"GpuWithAThirdFromADividedCpu", {{150}, {.speed = 50, .uses_host_cores = true, .on_half = 0.5}}},
     {"FiveUneven", {{.speed = 90, .jitter = 0.3}, {.speed = 60, .jitter = 0.3}, {30}, {15}, {5}}},
 };
 
@@ -102,39 +103,6 @@ TEST(Simulated, ASlowDeviceDoesNotHoldUpASplitRange) {
     }
 }
 
-TEST(Simulated, ACpuThatAddsLittleLeavesItsCoresToTheHost) {
-    const auto jobs_of_second = [](simulated_device second) {
-        return simulation{{{100}, second}}.for_each(2000, {.in_order = false}).statistics()[1].completed;
-    };
-    EXPECT_LE(jobs_of_second({.speed = 2, .uses_host_cores = true}), 3U);
-    EXPECT_GE(jobs_of_second({.speed = 2}), 35U);
-    EXPECT_GE(jobs_of_second({.speed = 10, .uses_host_cores = true}), 170U);
-}
-
-TEST(Simulated, ACpuThatSlowsTheGpuByMoreThanItAddsIsLeftOut) {
-    const simulated_device gpu{.speed = 270, .jitter = 0.2, .slowed_by_cpu = 1.4};
-    const auto cpu = [](double speed) { return simulated_device{.speed = speed, .uses_host_cores = true}; };
-    const double alone = stream_time({gpu}, 2000, {});
-    EXPECT_LT(stream_time({gpu, cpu(15)}, 2000, {}), 1.015 * alone);
-    EXPECT_LT(stream_time({gpu, cpu(200)}, 2000, {}), 0.75 * alone);
-}
-
-TEST(Simulated, AGpuKeepsAShortBatchFromTheCpu) {
-    simulation run{{{.speed = 1, .uses_host_cores = true}, {100}}};
-    EXPECT_EQ(run.for_each(30).statistics()[1].completed, 30U);
-}
-
-TEST(Simulated, LaterBatchesRememberThatTheCpuWasAHindrance) {
-    simulation run{{{1000}, {.speed = 5, .uses_host_cores = true}}};
-    EXPECT_EQ(run.for_each(1000).statistics()[1].completed, 1U);
-    EXPECT_EQ(run.for_each(1000).statistics()[1].completed, 0U);
-}
-
-TEST(Simulated, ADeviceThatWasLeftOutIsTriedAgain) {
-    simulation run{{{100}, {.speed = 3, .changes_at = 2, .later_speed = 100, .uses_host_cores = true}}};
-    EXPECT_GE(run.for_each(4000).statistics()[1].completed, 500U);
-}
-
 TEST(Simulated, OvertakenJobsDoNotPileUpOverBatches) {
     simulation run{{{100}, {0.1}}};
     for (int round = 0; round < 20; ++round) run.for_each(5, {.overtake = true}).wait();
@@ -153,6 +121,23 @@ TEST(Simulated, StatisticsAddUp) {
     EXPECT_NEAR(std::chrono::duration<double>{devices[0].busy}.count(), 3, 0.01);
     EXPECT_EQ(devices[0].failure, "");
     EXPECT_TRUE(devices[1].failure.starts_with("unplugged"));
+}
+
+TEST(Simulated, LaterBatchesLeaveALostDeviceAlone) {
+    simulation run{{{100}, {.speed = 100, .fails_at = 0.1}}};
+    run.for_each(100).wait();
+    const auto later = run.for_each(100).statistics();
+    EXPECT_EQ(later[0].completed, 100U);
+    EXPECT_EQ(later[1].wasted, 0U);
+    EXPECT_TRUE(later[1].failure.starts_with("unplugged"));
+}
+
+TEST(Simulated, LaterBatchesFailAtOnceIfEveryDeviceIsLost) {
+    simulation run{{{.speed = 100, .fails_at = 0.1}}};
+    EXPECT_THROW(run.for_each(100).wait(), cleat::error);
+    const cleat::batch later = run.split(10);
+    EXPECT_THROW(later.wait(), cleat::error);
+    EXPECT_EQ(later.undone(), (std::vector<cleat::interval>{{0, 10}}));
 }
 
 TEST(Simulated, WithNoDeviceLeftTheErrorListsWhatIsUndone) {
@@ -186,6 +171,8 @@ TEST(Simulated, EveryElementIsDeliveredOnceOrListedAsUndone) {
             each = {about(100), about(0.2), about(100), below(2) ? never : about(0.2), about(1e-4)};
             each.jitter = 0.9;
             each.uses_host_cores = below(2);
+            each.on_half = each.uses_host_cores && below(2) ? 0.6 : 0;
+            each.nominal_speed = about(1);
             one_survives = one_survives || each.fails_at == never;
         }
         const cleat::batch_options options{below(2) == 0, below(12), below(2) == 0};

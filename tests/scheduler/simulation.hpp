@@ -20,8 +20,11 @@ struct simulated_device {
     /// A job's time varies by up to this fraction.
     double jitter = 0;
     bool uses_host_cores = false;
-    /// Multiplies the time of a job that is given while a CPU device is busy.
+    /// Multiplies the time of a job that is given while a CPU device is busy on all of its cores.
     double slowed_by_cpu = 1;
+    /// The part of its speed that a CPU keeps on half of its cores, or 0 if it cannot be divided.
+    double on_half = 0;
+    double nominal_speed = 0;
 
     double elements_by(double time) const {
         time = std::min(time, fails_at);
@@ -38,14 +41,19 @@ struct simulated_device {
 class simulated_fleet final : public cleat::detail::scheduling::fleet {
 public:
     simulated_fleet(std::vector<simulated_device> devices, unsigned seed)
-        : devices_(std::move(devices)), free_at_(devices_.size()), random_(seed) {
+        : devices_(std::move(devices)), free_at_(devices_.size()), all_cores_until_(free_at_), random_(seed) {
         for (const simulated_device& each : devices_) {
             const std::size_t index = members.size();
-            const auto slot = cleat::detail::wrap<cleat::worker>(
-                std::make_shared<cleat::detail::worker_state>(cleat::detail::worker_state{0, index}));
+            const auto slots = [index] {
+                const auto state =
+                    std::make_shared<cleat::detail::worker_state>(cleat::detail::worker_state{0, index});
+                return std::vector(cleat::scheduler_options{}.jobs_per_device,
+                                   cleat::detail::wrap<cleat::worker>(state));
+            };
             members.push_back({.name = "device " + std::to_string(index),
-                               .uses_host_cores = each.uses_host_cores,
-                               .slots = std::vector(cleat::scheduler_options{}.jobs_per_device, slot)});
+                               .profile = {each.uses_host_cores, each.on_half > 0, each.nominal_speed},
+                               .slots = slots(),
+                               .sparing_slots = slots()});
         }
     }
 
@@ -60,12 +68,15 @@ public:
         simulated_device& device = devices_[on.index()];
         double effort = 1 + device.jitter * std::uniform_real_distribution{-1.0, 1.0}(random_);
         extra_effort_ += static_cast<double>(elements.size()) * (effort - 1);
-        for (std::size_t other = 0; other < devices_.size(); ++other) {
-            if (devices_[other].uses_host_cores && free_at_[other] > now_) effort *= device.slowed_by_cpu;
-        }
+        for (const double until : all_cores_until_) effort *= until > now_ ? device.slowed_by_cpu : 1;
+        const bool on_half = on == members[on.index()].sparing_slots.front();
+        if (on_half) effort /= device.on_half;
+        if (on_half && all_cores_until_[on.index()] > now_)
+            throw std::logic_error("two shares of a CPU at once");
         double& end = free_at_[on.index()];
         end = device.end_of(static_cast<double>(elements.size()) * effort,
                             std::max(now_, end) + device.overhead + std::exchange(device.start_up, 0));
+        if (device.uses_host_cores && !on_half) all_cores_until_[on.index()] = std::min(end, device.fails_at);
 
         const cleat::event done = cleat::detail::start_coroutine();
         const bool fails = end >= device.fails_at;
@@ -97,7 +108,7 @@ private:
     static constexpr double wake_up = 20e-6;
 
     std::vector<simulated_device> devices_;
-    std::vector<double> free_at_;
+    std::vector<double> free_at_, all_cores_until_;
     std::mt19937 random_;
     std::multimap<double, task> agenda_;
     double now_ = 0, extra_effort_ = 0;
@@ -122,6 +133,13 @@ public:
             return cleat::interval{next - 1, next};
         };
         return finish(devices.for_each(std::function{source}, work(), keep(), options));
+    }
+
+    /// As for_each(), where the number of jobs is known beforehand.
+    cleat::batch for_each_of(std::size_t count, const cleat::batch_options& options = {}) {
+        std::vector<cleat::interval> jobs(count);
+        for (std::size_t job = 0; job < count; ++job) jobs[job] = {job, job + 1};
+        return finish(devices.for_each(std::move(jobs), work(), keep(), options));
     }
 
     cleat::batch split(const cleat::split_range& whole, const cleat::batch_options& options = {}) {

@@ -29,23 +29,20 @@ batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functio
     : event_state(shared->home),
       shared_(std::move(shared)),
       devices_(*shared_->devices),
+      kind_of_work_(functions.start.target_type()),
       max_in_flight_(rules.max_in_flight),
       is_stream_(functions.read != nullptr),
       where_(where),
       functions_(std::move(functions)),
       work_(total, rules.in_order),
       policy_(rules, work_) {
-    {
-        const std::lock_guard held{shared_->mutex};
-        resting_until_ =
-            shared_->resting_until.try_emplace(functions_.start.target_type(), devices_.members.size())
-                .first->second;
-    }
     if (!is_stream_) work_.add(total.value_or(0));
     for (const fleet_member& member : devices_.members) {
-        if (member.failure) policy_.remove(statistics_.size());
-        statistics_.push_back(
-            {.device = member.device, .failure = member.failure ? message_of(member.failure) : ""});
+        const std::size_t device = statistics_.size();
+        std::string failure = member.failure ? message_of(member.failure) : shared_->notes.loss_of(device);
+        if (!failure.empty()) policy_.remove(device);
+        policy_.recall(device, shared_->notes.recall(device, kind_of_work_));
+        statistics_.push_back({.device = member.device, .failure = std::move(failure)});
     }
 }
 
@@ -103,8 +100,7 @@ void batch_state::advance() {
         decided_ = true;
         for (std::size_t device = 0; device < statistics_.size(); ++device) {
             shared_->stragglers[device] += policy_.attempts_on(device);
-            const seconds rest = policy_.rest_due(device, devices_.now());
-            if (rest > 0) resting_until_[device] = devices_.now() + rest;
+            shared_->notes.remember(device, kind_of_work_, policy_.lesson(device, devices_.now()));
         }
     }
     if (attempts_ == 0) {
@@ -116,10 +112,10 @@ void batch_state::advance() {
 
 void batch_state::hand_out() {
     for (std::size_t device = 0; device < statistics_.size(); ++device) {
-        policy_.set_occupied(device,
-                             shared_->stragglers[device] > 0 || devices_.now() < resting_until_[device]);
+        policy_.set_occupied(device, shared_->stragglers[device] > 0);
     }
-    while (const std::optional<assignment> attempt = policy_.next(devices_.now())) {
+    while (std::optional<assignment> attempt = policy_.next(devices_.now())) {
+        attempt->taken = shared_->notes.begin_job(attempt->device, attempt->taken);
         any_job& job = parcels_[attempt->piece.begin].job;
         if (!is_stream_) job = std::make_shared<interval>(attempt->piece);
         ++attempts_;
@@ -195,7 +191,7 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
     ++calls_;
     held.unlock();
 
-    const worker& on = devices_.members[attempt.device].slots[attempt.slot];
+    const worker& on = worker_for(attempt);
     outcome started;
     const std::exception_ptr thrown = call_for(this, [&] {
         started = functions_.start(on, job.get());
@@ -232,6 +228,11 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
     advance();
 }
 
+const worker& batch_state::worker_for(const assignment& attempt) const {
+    const fleet_member& member = devices_.members[attempt.device];
+    return (attempt.taken == cores::half ? member.sparing_slots : member.slots)[attempt.slot];
+}
+
 void batch_state::end_attempt(const assignment& attempt, parcel done) {
     const lock held{state_mutex_};
     if (policy_.succeed(attempt, devices_.now())) {
@@ -245,16 +246,17 @@ void batch_state::end_attempt(const assignment& attempt, parcel done) {
 }
 
 void batch_state::judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason) {
-    const bool device_failed =
-        devices_.is_to_blame(devices_.members[attempt.device].slots[attempt.slot], reason);
-    const std::string message = message_of(reason);
+    const blame culprit = devices_.judge(worker_for(attempt), reason);
+    std::string message = message_of(reason);
+    if (message.empty()) message = "failed";
+    if (culprit == blame::loss) shared_->notes.note_loss(attempt.device, message);
 
     const lock held{state_mutex_};
     device_statistics& record = statistics_[attempt.device];
     record.wasted += attempt.piece.size();
-    if (device_failed) {
+    if (culprit != blame::job) {
         policy_.remove(attempt.device);
-        if (record.failure.empty()) record.failure = message.empty() ? "failed" : message;
+        if (record.failure.empty()) record.failure = message;
     } else if (work_.attempts(attempt.piece) > 0) {
         stop(reason);
     }
@@ -271,6 +273,7 @@ void batch_state::drop_attempt(const assignment& attempt, any_job job) {
 void batch_state::count_off(const assignment& attempt, parcel unwanted) {
     if (unwanted.job) litter_.push_back(std::move(unwanted));
     if (decided_) --shared_->stragglers[attempt.device];
+    shared_->notes.end_job(attempt.device);
     --attempts_;
     advance();
 }

@@ -45,6 +45,7 @@ private:
     void judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason);
     void wind_up();
 
+    const worker& worker_for(const assignment& attempt) const;
     void end_attempt(const assignment& attempt, parcel done);
     void drop_attempt(const assignment& attempt, any_job job);
     void count_off(const assignment& attempt, parcel unwanted);
@@ -53,7 +54,7 @@ private:
 
     const std::shared_ptr<roster> shared_;
     fleet& devices_;
-    std::span<std::atomic<seconds>> resting_until_;
+    const std::type_index kind_of_work_;
     const std::size_t max_in_flight_;
     const bool is_stream_;
     const site where_;

@@ -1,7 +1,7 @@
 #include "fleet.hpp"
 
-#include "../quirks.hpp"
 #include "../states.hpp"
+#include "opening.hpp"
 
 namespace cleat::detail::scheduling {
 namespace {
@@ -10,26 +10,11 @@ class real_fleet final : public fleet {
 public:
     real_fleet(const std::vector<device>& devices, const scheduler_options& options, site where) {
         const std::uint64_t identity = new_identity();
+        for (const device& target : devices) require(target, "device", where);
+        const bool has_others = !std::all_of(devices.begin(), devices.end(), runs_on_host_cores);
         for (const device& target : devices) {
-            require(target, "device", where);
-            const std::size_t index = members.size();
-            fleet_member& member = members.emplace_back(fleet_member{target, target.name()});
+            members.push_back(open_member(target, {identity, members.size()}, options, has_others, where));
             lanes_.push_back(std::make_shared<dispatcher>(context_options{}, std::chrono::microseconds{0}));
-            try {
-                member.uses_host_cores = target.type() == device_type::cpu && !quirks::is_remote(target);
-                const context owner{target, options.context, where};
-                const bool shares_queue = quirks::aborts_on_overlapping_launches(target);
-                queue line;
-                while (member.slots.size() < options.jobs_per_device) {
-                    if (!line || !shares_queue) line = queue{owner, queue_options{}, where};
-                    member.slots.push_back(wrap<worker>(
-                        std::make_shared<worker_state>(worker_state{identity, index, owner, line})));
-                }
-            } catch (const error& problem) {
-                if (problem.kind() != errc::driver) throw;
-                member.slots.clear();
-                member.failure = std::current_exception();
-            }
         }
     }
 
@@ -46,13 +31,15 @@ public:
             // A lost context refuses to wait, but its transfers must be over before the job runs again.
             clFinish(on.queue().native());
             return false;
+        } catch (...) {
+            return true;
         }
     }
 
     void close() override {
         for (const auto& lane : lanes_) lane->stop();
         pool_->stop();
-        for (fleet_member& member : members) member.slots.clear();
+        for (fleet_member& member : members) member.slots = member.sparing_slots = {};
     }
 
 private:
@@ -76,8 +63,9 @@ bool is_shortage_or_loss(const std::exception_ptr& reason) {
 
 }  // namespace
 
-bool fleet::is_to_blame(const worker& on, const std::exception_ptr& reason) {
-    return !survives(on) || is_shortage_or_loss(reason);
+blame fleet::judge(const worker& on, const std::exception_ptr& reason) {
+    if (!survives(on)) return blame::loss;
+    return is_shortage_or_loss(reason) ? blame::shortage : blame::job;
 }
 
 std::shared_ptr<fleet> open_fleet(const std::vector<device>& devices, const scheduler_options& options,

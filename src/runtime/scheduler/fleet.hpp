@@ -2,7 +2,7 @@
 
 #include <cleat/scheduler.hpp>
 
-#include "pace.hpp"
+#include "device_profile.hpp"
 
 namespace cleat::detail {
 
@@ -10,6 +10,8 @@ struct worker_state {
     /// Tells schedulers apart.
     std::uint64_t fleet_identity;
     std::size_t index;
+    /// Half of a CPU, if the context has that too. Not every driver keeps it alive for its queues.
+    cleat::device half;
     cleat::context context;
     cleat::queue queue;
 };
@@ -19,12 +21,17 @@ namespace scheduling {
 struct fleet_member {
     cleat::device device;
     std::string name;
-    bool uses_host_cores = false;
+    device_profile profile;
     /// One for each job that it can have at once. None if it could not be opened.
     std::vector<worker> slots;
-    /// Why it could not.
+    /// The same, on half of its cores, if the profile says that it can spare any.
+    std::vector<worker> sparing_slots;
+    /// Why it could not be opened.
     std::exception_ptr failure;
 };
+
+/// Whose fault an error is. After a shortage or a loss, another device might do better.
+enum class blame : std::uint8_t { job, shortage, loss };
 
 /// All that a scheduler knows of the world: devices, threads and a clock. Tests simulate it.
 class fleet {
@@ -43,8 +50,7 @@ public:
     /// Waits for the tasks, and lets the devices go.
     virtual void close() = 0;
 
-    /// Whether an error is the device's fault, so that another might do better.
-    bool is_to_blame(const worker& on, const std::exception_ptr& reason);
+    blame judge(const worker& on, const std::exception_ptr& reason);
 
     std::vector<fleet_member> members;
 };

@@ -19,6 +19,9 @@ public:
     /// Ends work that tells nothing of the speed.
     void abandon(std::size_t elements, seconds now);
 
+    /// Lets the next sample replace the earlier ones.
+    void start_afresh() { starts_afresh_ = true; }
+
     std::size_t samples() const { return samples_; }
     bool idle() const { return pending_ == 0; }
     seconds idle_time(seconds now) const { return idle() ? now - since_ : 0; }

@@ -12,7 +12,7 @@ constexpr seconds shortest_useful_piece = 1e-3;
 }  // namespace
 
 policy::policy(policy_rules rules, ledger& work) : rules_(std::move(rules)), work_(work) {
-    for (const bool on_host : rules_.uses_host_cores) members_.emplace_back().uses_host_cores = on_host;
+    for (const device_profile& profile : rules_.devices) members_.push_back({profile});
 }
 
 bool policy::has_devices() const {
@@ -26,12 +26,6 @@ std::optional<assignment> policy::next(seconds now) {
     return rules_.overtake ? next_repeat(free, now) : std::nullopt;
 }
 
-bool policy::has_other_than_cpu() const {
-    return std::any_of(members_.begin(), members_.end(), [](const member& one) {
-        return !one.uses_host_cores && !one.removed && !one.occupied;
-    });
-}
-
 /// How long the batch takes in all, as far as is known.
 seconds policy::expected_length(seconds now) const {
     double rate = 0;
@@ -40,39 +34,33 @@ seconds policy::expected_length(seconds now) const {
     return now - began_.value_or(now) + (rate > 0 ? static_cast<double>(left) / rate : 0);
 }
 
-/// A CPU may slow the other devices. So they first show their speed alone, and keep a short batch.
-bool policy::is_worth_trying_cpu(seconds now) const {
-    constexpr seconds head_start = 0.05, shortest_batch = 0.5;
-    return !has_other_than_cpu() || (now - *began_ >= head_start && expected_length(now) >= shortest_batch);
-}
-
 /// A first sample may be all start-up, and a slow device may recover. But each trial has its cost.
 bool policy::is_due_for_retrial(const member& taker, seconds now) const {
     const pace& speed = taker.speed;
     const seconds span = taker.rest * speed.last_duration();
-    return speed.idle() && (speed.samples() == 1 ? expected_length(now) : speed.idle_time(now)) >= span;
+    if (!speed.idle() || (speed.samples() == 1 ? expected_length(now) : speed.idle_time(now)) < span)
+        return false;
+    return !is_cpu_beside_others(taker) ||
+           delay_from_trial(taker, rules_.grain, speed.last_duration(), now) <= allowance(taker, now);
 }
 
-seconds policy::rest_due(std::size_t device, seconds now) const {
-    const member& cpu = members_[device];
-    if (!cpu.uses_host_cores || cpu.removed || !has_other_than_cpu()) return 0;
-    if (!cpu.measured()) return 2 * cpu.rest * cpu.speed.busy_time(now);
-    const bool hinders = hinders_others(cpu, done_by_others_meanwhile(cpu, rules_.grain, now), now);
-    return hinders ? 2 * cpu.rest * cpu.speed.last_duration() : 0;
-}
-
-/// The devices with room for a piece: the untried ones, and then by how soon they would end it.
+/// The devices with room for a piece: the untried ones, and then by how soon they would end it. An untried
+/// CPU gets only what the others have no room for.
 std::vector<policy::member*> policy::candidates(seconds now) {
     const bool has_choice = std::any_of(members_.begin(), members_.end(),
                                         [](const member& one) { return !one.removed && !one.occupied; });
     std::vector<member*> free;
     for (member& one : members_) {
-        if (one.uses_host_cores && !one.measured() && !is_worth_trying_cpu(now)) continue;
+        if (one.removed || (one.occupied && has_choice)) continue;
+        if (!one.measured() && is_cpu_beside_others(one) && !is_worth_trying_cpu(one, now)) continue;
+        // A CPU changes its cores only while it has no work.
+        if (!one.attempts.empty() && cores_for(one, now) != one.taken) continue;
         const std::size_t room = one.measured() ? rules_.slots_per_device : 1;
-        if (!one.removed && !(one.occupied && has_choice) && one.attempts.size() < room) free.push_back(&one);
+        if (one.attempts.size() < room) free.push_back(&one);
     }
     const auto rank = [&](const member* one) {
-        return std::pair{one->measured() ? one->speed.time_to_end(rules_.grain, now) : 0, one};
+        const seconds untried = is_cpu_beside_others(*one) ? HUGE_VAL : 0;
+        return std::pair{one->measured() ? one->speed.time_to_end(rules_.grain, now) : untried, one};
     };
     std::sort(free.begin(), free.end(), [&](auto* left, auto* right) { return rank(left) < rank(right); });
     return free;
@@ -83,6 +71,7 @@ std::optional<assignment> policy::next_fresh(const std::vector<member*>& free, s
 
     for (member* taker : free) {
         const std::size_t size = piece_size(*taker, now);
+        bool is_trial = !taker->measured();
         // With nothing running, nothing would come of holding back.
         if (taker->measured() && work_.running() > 0) {
             const double done_meanwhile = done_by_others_meanwhile(*taker, size, now);
@@ -90,9 +79,10 @@ std::optional<assignment> policy::next_fresh(const std::vector<member*>& free, s
             if (hinders_others(*taker, done_meanwhile, now)) {
                 if (!is_due_for_retrial(*taker, now)) continue;
                 if (taker->speed.samples() > 1) taker->rest *= 2;
+                is_trial = true;
             }
         }
-        return assign(*taker, work_.start(size), now);
+        return assign(*taker, work_.start(size), is_trial && is_cpu_beside_others(*taker), now);
     }
     return std::nullopt;
 }
@@ -114,20 +104,25 @@ std::optional<assignment> policy::next_repeat(const std::vector<member*>& free, 
         }
         if (first) {
             work_.repeat(*first);
-            return assign(*taker, *first, now);
+            return assign(*taker, *first, false, now);
         }
     }
     return std::nullopt;
 }
 
-assignment policy::assign(member& taker, interval piece, seconds now) {
+assignment policy::assign(member& taker, interval piece, bool is_trial, seconds now) {
     std::size_t slot = 0;
     const auto has_slot = [&slot](const assignment& other) { return other.slot == slot; };
     while (std::any_of(taker.attempts.begin(), taker.attempts.end(), has_slot)) ++slot;
 
+    if (const cores wanted = cores_for(taker, now); taker.attempts.empty() && taker.taken != wanted) {
+        taker.taken = wanted;
+        taker.samples_on_taken = 0;
+        taker.speed.start_afresh();
+    }
     taker.speed.begin(piece.size(), now);
     const auto device = static_cast<std::size_t>(&taker - members_.data());
-    return taker.attempts.emplace_back(assignment{device, slot, piece, now});
+    return taker.attempts.emplace_back(assignment{device, slot, piece, now, taker.taken, is_trial});
 }
 
 policy::member& policy::release(const assignment& attempt) {
@@ -137,12 +132,9 @@ policy::member& policy::release(const assignment& attempt) {
 }
 
 bool policy::succeed(const assignment& attempt, seconds now) {
-    if (!members_[attempt.device].uses_host_cores) {
-        const auto is_busy_cpu = [](const member& one) { return one.uses_host_cores && !one.speed.idle(); };
-        interference_.observe(attempt.piece.size(),
-                              std::any_of(members_.begin(), members_.end(), is_busy_cpu), now);
-    }
-    release(attempt).speed.succeed(attempt.piece.size(), attempt.begun, now);
+    member& holder = release(attempt);
+    holder.speed.succeed(attempt.piece.size(), attempt.begun, now);
+    learn_about_cpus(holder, attempt, now);
     return work_.finish(attempt.piece);
 }
 
@@ -166,7 +158,11 @@ std::size_t policy::piece_size(const member& taker, seconds now) const {
 
     if (rules_.max_piece == rules_.grain) return rules_.grain;
     const auto total = static_cast<double>(work_.total().value_or(0));
-    if (!taker.measured()) return whole_grains(total / probes_in_range);
+    if (!taker.measured()) {
+        // A CPU's probe still ends in time if the guess is a hundred times too hopeful.
+        const double guessed_share = is_cpu_beside_others(taker) ? guess_relative_speed(taker) / 128 : 1;
+        return whole_grains(total * std::min(1 / probes_in_range, guessed_share));
+    }
 
     const pace& speed = taker.speed;
     const double others = rate_of_others(taker, now);
@@ -178,7 +174,9 @@ std::size_t policy::piece_size(const member& taker, seconds now) const {
     const seconds time_left = elements_left / joint_rate;
     const seconds whole_time = total / joint_rate;
 
-    const seconds wanted = std::max({std::clamp(time_left / 8, whole_time / 128, whole_time / 32),
+    // Evidence comes piece by piece.
+    const seconds longest = whole_time / (is_comparing_cores(now) ? 128 : 32);
+    const seconds wanted = std::max({std::clamp(time_left / 8, whole_time / 128, longest),
                                      time_over_latency * speed.latency(), shortest_useful_piece});
     // A minor device gains little by taking its full share, and risks holding up the end.
     const seconds share = (time_left - speed.backlog(now)) / (speed.rate(now) < others ? 2 : 1);
@@ -191,6 +189,10 @@ std::size_t policy::piece_size(const member& taker, seconds now) const {
 std::size_t policy::work_to_count_on() const {
     const bool at_bound = work_.waiting() + work_.running() >= rules_.max_in_flight;
     return work_.total() || at_bound ? work_.unstarted() : work_.waiting();
+}
+
+double policy::room_for_results() const {
+    return static_cast<double>(rules_.max_in_flight) * static_cast<double>(rules_.max_piece);
 }
 
 double policy::rate_of_others(const member& taker, seconds now) const {
@@ -221,17 +223,12 @@ double policy::done_by_others_meanwhile(const member& taker, std::size_t size, s
 
 /// Whether using the device would cost the others more than it brings, however much work is left.
 bool policy::hinders_others(const member& taker, double done_meanwhile, seconds now) const {
-    constexpr double least_gain_for_host_cores = 0.04;
-
     // In order, all later results wait for this one, and there is room for only so many.
-    const double room = static_cast<double>(rules_.max_in_flight) * static_cast<double>(rules_.max_piece);
-    if (rules_.in_order && done_meanwhile >= room) return true;
+    if (rules_.in_order && done_meanwhile >= room_for_results()) return true;
 
     const bool still_growing =
         rules_.max_piece > rules_.grain && taker.speed.last_duration() < shortest_useful_piece / 2;
-    if (!taker.uses_host_cores || still_growing) return false;
-    const double loss = has_other_than_cpu() ? interference_.loss() : 0;
-    return taker.speed.rate(now) < std::max(loss, least_gain_for_host_cores * rate_of_others(taker, now));
+    return taker.uses_host_cores && !still_growing && adds_too_little(taker, now);
 }
 
 }  // namespace cleat::detail::scheduling

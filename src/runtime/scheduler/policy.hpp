@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device_profile.hpp"
 #include "interference.hpp"
 #include "ledger.hpp"
 
@@ -14,8 +15,7 @@ struct policy_rules {
     std::size_t slots_per_device = 1;
     bool in_order = true;
     bool overtake = false;
-    /// For each device, whether it runs on the cores that feed the others.
-    std::vector<bool> uses_host_cores;
+    std::vector<device_profile> devices;
 };
 
 /// One attempt at a piece.
@@ -23,6 +23,9 @@ struct assignment {
     std::size_t device, slot;
     interval piece;
     seconds begun;
+    cores taken;
+    /// It is made to learn the speed of a CPU, and may delay the batch.
+    bool is_trial;
 };
 
 /// Decides which device gets which piece, and when none should. It has no clock, thread or driver: it is
@@ -43,41 +46,60 @@ public:
     /// Gives a device no work for now, unless there is no other.
     void set_occupied(std::size_t device, bool occupied) { members_[device].occupied = occupied; }
 
-    /// How long later batches of the same work should leave out a CPU that has proved a hindrance, or 0.
-    seconds rest_due(std::size_t device, seconds now) const;
+    /// Takes over what earlier batches have learnt, and gives it back with what this one has.
+    void recall(std::size_t device, const experience& lesson) { members_[device].earlier = lesson; }
+    experience lesson(std::size_t device, seconds now) const;
 
     bool has_devices() const;
     std::size_t attempts_on(std::size_t device) const { return members_[device].attempts.size(); }
     seconds busy_time(std::size_t device, seconds now) const { return members_[device].speed.busy_time(now); }
 
 private:
-    struct member {
+    struct member : device_profile {
         pace speed;
         /// Oldest first.
         std::vector<assignment> attempts;
-        bool uses_host_cores = false, removed = false, occupied = false;
+        bool removed = false, occupied = false;
         /// How many of its jobs' times it is left out before it is tried again.
         double rest = 50;
+
+        // The rest is for a CPU.
+        experience earlier;
+        /// What its latest piece was given, and how many in a row have ended on that.
+        cores taken = cores::none;
+        std::size_t samples_on_taken = 0;
+        by_cores<double> rate_on;
 
         bool measured() const { return !removed && speed.samples() > 0; }
     };
 
-    bool has_other_than_cpu() const;
-    bool is_worth_trying_cpu(seconds now) const;
     bool is_due_for_retrial(const member& taker, seconds now) const;
     seconds expected_length(seconds now) const;
     std::vector<member*> candidates(seconds now);
     std::optional<assignment> next_fresh(const std::vector<member*>& free, seconds now);
     std::optional<assignment> next_repeat(const std::vector<member*>& free, seconds now);
-    assignment assign(member& taker, interval piece, seconds now);
+    assignment assign(member& taker, interval piece, bool is_trial, seconds now);
     member& release(const assignment& attempt);
 
     std::size_t whole_grains(double elements) const;
     std::size_t piece_size(const member& taker, seconds now) const;
     std::size_t work_to_count_on() const;
+    double room_for_results() const;
     double rate_of_others(const member& taker, seconds now) const;
     double done_by_others_meanwhile(const member& taker, std::size_t size, seconds now) const;
     bool hinders_others(const member& taker, double done_meanwhile, seconds now) const;
+
+    // In cpu_policy.cpp.
+    bool has_other_than_cpu() const;
+    bool is_cpu_beside_others(const member& one) const { return one.uses_host_cores && has_other_than_cpu(); }
+    double guess_relative_speed(const member& cpu) const;
+    seconds allowance(const member& cpu, seconds now) const;
+    seconds delay_from_trial(const member& cpu, std::size_t size, seconds length, seconds now) const;
+    bool is_worth_trying_cpu(const member& cpu, seconds now) const;
+    bool adds_too_little(const member& cpu, seconds now) const;
+    cores cores_for(const member& taker, seconds now) const;
+    bool is_comparing_cores(seconds now) const;
+    void learn_about_cpus(member& holder, const assignment& attempt, seconds now);
 
     const policy_rules rules_;
     ledger& work_;

@@ -2,9 +2,7 @@
 
 #include "../event_state.hpp"
 #include "fleet.hpp"
-
-#include <map>
-#include <typeindex>
+#include "logbook.hpp"
 
 namespace cleat::detail::scheduling {
 
@@ -15,20 +13,20 @@ struct roster {
     roster(std::shared_ptr<fleet> opened, const context_options& options)
         : devices(std::move(opened)),
           home(std::make_shared<dispatcher>(options, std::chrono::microseconds{0})),
-          stragglers(devices->members.size()) {}
+          stragglers(devices->members.size()),
+          notes(devices->members.size()) {}
 
     const std::shared_ptr<fleet> devices;
     /// Runs the batches' continuations, and reports their unobserved errors.
     const std::shared_ptr<dispatcher> home;
     /// For each device, the overtaken jobs that it still has from batches that have ended.
     std::vector<std::atomic<std::size_t>> stragglers;
+    logbook notes;
 
     std::mutex mutex;
     std::condition_variable batch_left;
     /// Those that may still use a device.
     std::vector<std::shared_ptr<batch_state>> batches;
-    /// For each type of job function and each device, the moment until which it is left out.
-    std::map<std::type_index, std::vector<std::atomic<seconds>>> resting_until;
 };
 
 }  // namespace cleat::detail::scheduling

@@ -57,11 +57,11 @@ batch start_batch(const scheduler& owner, batch_functions functions, std::option
 
     const std::shared_ptr<roster>& shared = require(owner, "scheduler", where)->shared;
     for (const fleet_member& member : shared->devices->members) {
-        rules.uses_host_cores.push_back(member.uses_host_cores);
+        rules.devices.push_back(member.profile);
         rules.slots_per_device = std::max(rules.slots_per_device, member.slots.size());
     }
     const std::size_t usual_in_flight =
-        std::max(in_flight_per_device, 2 * rules.slots_per_device) * rules.uses_host_cores.size();
+        std::max(in_flight_per_device, 2 * rules.slots_per_device) * rules.devices.size();
     rules.max_in_flight = options.max_in_flight > 0 ? options.max_in_flight : usual_in_flight;
     rules.in_order = options.in_order && functions.deliver;
     rules.overtake = options.overtake;
@@ -142,7 +142,7 @@ std::shared_ptr<detail::prepared_values> scheduler::prepare_values(
                 entry.value = make(on.context());
             } catch (...) {
                 entry.failure = std::current_exception();
-                entry.device_failed = devices.is_to_blame(on, entry.failure);
+                entry.device_failed = devices.judge(on, entry.failure) != detail::scheduling::blame::job;
             }
         });
     }
