@@ -1,11 +1,10 @@
 // Stereo block matching on every device: one pair is split by rows, and a stream of frames is dealt out.
-#include "matcher.hpp"
+#include "footage.hpp"
 
 #include <unistd.h>
 #include <CLI/CLI.hpp>
 
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <ranges>
 
@@ -28,23 +27,29 @@ std::vector<cleat::device> choose_devices(const std::vector<std::string>& select
     return chosen.empty() ? cleat::all_devices() : chosen;
 }
 
-std::string size_of(const stereo::picture& picture) {
+std::string size_of(const auto& picture) {
     return std::to_string(picture.width) + "x" + std::to_string(picture.height);
 }
 
 stereo::padded_pair read_pair(const settings& wanted) {
-    const stereo::picture left = stereo::read_picture(wanted.left);
-    const stereo::picture right = stereo::read_picture(wanted.right);
+    const stereo::deep_picture left = stereo::read_picture(wanted.left);
+    const stereo::deep_picture right = stereo::read_picture(wanted.right);
     if (left.width != right.width || left.height != right.height) {
         throw std::runtime_error("the images differ in size: " + wanted.left + " is " + size_of(left) +
                                  ", and " + wanted.right + " is " + size_of(right));
     }
+    const unsigned gain = std::min(stereo::headroom(left), stereo::headroom(right));
+    return {stereo::to_eight_bits(left, gain), stereo::to_eight_bits(right, gain), wanted.max_disparity};
+}
+
+/// Refuses now what would otherwise be found out after the matching.
+void check_output(const settings& wanted) {
     for (const std::string& input : {wanted.left, wanted.right}) {
         if (std::error_code missing; std::filesystem::equivalent(input, wanted.output, missing)) {
             throw std::runtime_error("the output would overwrite the input " + input);
         }
     }
-    return {left, right, wanted.max_disparity};
+    stereo::check_writable(wanted.output);
 }
 
 cleat::batch_options batch_options() {
@@ -71,39 +76,34 @@ void print_shares(const std::vector<cleat::device_statistics>& devices) {
 void match_and_report(const settings& wanted) {
     // Declared before the scheduler, because a device that was overtaken may still be reading it.
     const stereo::padded_pair pair = read_pair(wanted);
-    const cleat::scheduler devices{choose_devices(wanted.devices)};
+    check_output(wanted);
+    // A job has an upload, a kernel and a download, so a GPU can use several at once.
+    const cleat::scheduler devices{choose_devices(wanted.devices), {.jobs_per_device = 4}};
     const auto matchers = devices.prepare([](const cleat::context& ctx) { return stereo::matcher{ctx}; });
 
-    stereo::picture disparity{pair.width, pair.height};
+    stereo::footage frames{pair.width, pair.height, static_cast<std::size_t>(wanted.frames)};
     const auto match_rows = [&](const cleat::worker& on, cleat::interval rows) {
         return matchers[on].match(on.queue(), pair, rows);
     };
-    const auto keep_rows = [&](cleat::interval rows, const pixels& band) {
-        disparity.pixels.resize(pair.width * pair.height);
-        std::copy(band.begin(), band.end(), &disparity.pixels[rows.begin * pair.width]);
+    const auto keep_rows = [&](cleat::interval rows, const pixels& found) { frames.keep(rows, found); };
+    const auto match_band = [&](const cleat::worker& on, std::size_t band) {
+        return match_rows(on, frames.rows_of(band));
     };
-    const auto match_frame = [&](const cleat::worker& on, int /*frame*/) {
-        return match_rows(on, {0, pair.height});
-    };
-    const auto keep_frame = [&](pixels frame) {
-        if (!disparity.pixels.empty() && frame != disparity.pixels) {
-            throw std::runtime_error("two frames of the same pair gave different results");
-        }
-        disparity.pixels = std::move(frame);
+    const auto keep_band = [&](std::size_t band, const pixels& found) {
+        keep_rows(frames.rows_of(band), found);
     };
 
     const auto start = std::chrono::steady_clock::now();
-    const cleat::batch matching =
-        wanted.frames == 1
-            ? devices.split({pair.height, stereo::matcher::strip_height}, match_rows, keep_rows,
-                            batch_options())
-            : devices.for_each(std::views::iota(0, wanted.frames), match_frame, keep_frame, batch_options());
+    const cleat::batch matching = wanted.frames == 1
+                                      ? devices.split(frames.rows(), match_rows, keep_rows, batch_options())
+                                      : devices.for_each(std::views::iota(std::size_t{0}, frames.bands()),
+                                                         match_band, keep_band, batch_options());
     matching.wait();
     const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
 
-    stereo::write_png(wanted.output, disparity);
+    stereo::write_png(wanted.output, frames.disparity());
     std::printf("%d %s of %s in %.3f s: %.2f frames per second\n", wanted.frames,
-                wanted.frames == 1 ? "frame" : "frames", size_of(disparity).c_str(), taken.count(),
+                wanted.frames == 1 ? "frame" : "frames", size_of(pair).c_str(), taken.count(),
                 wanted.frames / taken.count());
     print_shares(matching.statistics());
     // The scheduler may still have to wait for a device that was overtaken.
@@ -132,6 +132,9 @@ int main(int argc, char** argv) try {
 
     match_and_report(wanted);
     return 0;
+} catch (const std::bad_alloc&) {
+    std::fputs("example-stereo: there is not enough memory for images of this size\n", stderr);
+    return 1;
 } catch (const std::exception& problem) {
     std::fprintf(stderr, "example-stereo: %s\n", problem.what());
     return 1;

@@ -6,15 +6,26 @@
 
 namespace stereo {
 
-/// 8-bit grey, row after row.
-struct picture {
+/// Grey, row after row.
+template <class Sample>
+struct basic_picture {
     std::size_t width = 0, height = 0;
-    std::vector<std::uint8_t> pixels;
+    std::vector<Sample> pixels;
 };
+using picture = basic_picture<std::uint8_t>;
+/// The high byte is the 8-bit value.
+using deep_picture = basic_picture<std::uint16_t>;
 
-/// Reads PNG, JPEG, PGM or PPM of any depth. Colour becomes grey, and alpha is ignored.
-picture read_picture(const std::string& path);
+/// Reads PNG, JPEG, PGM or PPM of any depth, also from a pipe. Colour becomes grey, and alpha is ignored.
+deep_picture read_picture(const std::string& path);
 
+/// The high bits that no pixel uses, up to 8. Cameras often store 10 or 12 bits in the low end of 16.
+unsigned headroom(const deep_picture& deep);
+/// `gain` is in bits, and at most the headroom.
+picture to_eight_bits(const deep_picture& deep, unsigned gain);
+
+/// Throws as write_png() would on opening the file, but leaves it as it is.
+void check_writable(const std::string& path);
 void write_png(const std::string& path, const picture& grey);
 
 /// Throws if a picture of that size is empty or too large.

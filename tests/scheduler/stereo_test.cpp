@@ -57,9 +57,9 @@ protected:
 
     std::string path(const std::string& name) const { return folder + "/" + name; }
 
-    int run(const std::string& arguments) {
-        const int status =
-            std::system(("cd " + folder + " && '" EXAMPLE_STEREO "' " + arguments + " >log 2>&1").c_str());
+    int run(const std::string& arguments, const std::string& before = "") {
+        const int status = std::system(
+            ("cd " + folder + " && " + before + " '" EXAMPLE_STEREO "' " + arguments + " >log 2>&1").c_str());
         std::ifstream file{path("log")};
         std::getline(file, log, '\0');
         return WEXITSTATUS(status);
@@ -131,10 +131,30 @@ TEST_F(StereoFiles, ReadsImagesAsPeopleSaveThem) {
     std::ofstream{path("text.pgm")} << "P2 101 53 255" << text;
     std::ofstream{path("colour.ppm")} << "P6 101 53 255\n" << colour;
 
-    const bytes expected = match("left.png");
-    for (const char* name : {"rgba.png", "deep.pgm", "text.pgm", "colour.ppm"})
+    const std::string plain{left.begin(), left.end()};
+    std::ofstream{path("windows.pgm")} << "P5\r\n# a comment\r\n101 53\r\n255\r\n" << plain;
+    std::ofstream{path("mac.pgm")} << "P5\r# a comment\r101 53\r255# another\r" << plain;
+
+    const bytes expected = plain_match();
+    for (const char* name : {"rgba.png", "deep.pgm", "text.pgm", "colour.ppm", "windows.pgm", "mac.pgm"})
         EXPECT_EQ(match(name), expected) << name;
     EXPECT_GT(share_within_two(match("left.jpg"), known_disparity), 0.95);
+}
+
+TEST_F(StereoFiles, ReadsTenBitsInSixteenAndFromAPipe) {
+    for (const auto& [name, image] : {std::pair{"left.pgm", left}, std::pair{"right.pgm", right}}) {
+        std::ofstream file{path(name)};
+        file << "P5 101 53 65535\n";
+        for (const unsigned char grey : image)
+            file << static_cast<char>(grey / 64) << static_cast<char>(grey % 64 * 4);
+    }
+    const std::string rest = " out.png --max-disparity " + std::to_string(max_disparity);
+    ASSERT_EQ(run("left.pgm right.pgm" + rest), 0) << log;
+    EXPECT_EQ(load(path("out.png")), plain_match());
+
+    std::filesystem::remove(path("out.png"));
+    ASSERT_EQ(run("/dev/stdin right.png" + rest, "cat left.png |"), 0) << log;
+    EXPECT_EQ(load(path("out.png")), plain_match());
 }
 
 TEST_F(StereoFiles, RefusesBadInputAndSaysWhy) {
@@ -142,20 +162,30 @@ TEST_F(StereoFiles, RefusesBadInputAndSaysWhy) {
     std::ofstream{path("words.png")} << "not an image";
     std::ofstream{path("short.pgm")} << "P5 101 53 255\n" << std::string(left.size() - 1, 'x');
     std::ofstream{path("huge.pgm")} << "P5 60000 60000 255\n";
+    std::ofstream{path("negative.pgm")} << "P5 -101 53 255\n";
+    std::ofstream{path("words.pgm")} << "P2 2 1 255 7 seven";
+    std::ofstream{path("empty.png")} << "";
     std::filesystem::copy_file(path("left.png"), path("short.png"));
     std::filesystem::resize_file(path("short.png"), 2000);
 
     expect_refusal("absent.png right.png out.png", "cannot read absent.png: No such file");
     expect_refusal(". right.png out.png", "cannot read .: Is a directory");
-    expect_refusal("left.png words.png out.png", "cannot read words.png: it is damaged, or not PNG");
+    expect_refusal("left.png words.png out.png", "cannot read words.png: it is not PNG");
     expect_refusal("short.png right.png out.png", "cannot read short.png: it is damaged");
     expect_refusal("short.pgm right.png out.png", "ends before its last pixel");
+    expect_refusal("empty.png right.png out.png", "it is empty");
+    expect_refusal("negative.pgm right.png out.png", "the width is not a valid number");
+    expect_refusal("words.pgm right.png out.png", "a pixel is not a valid number");
     expect_refusal("huge.pgm right.png out.png", "256 million pixels");
     expect_refusal("left.png small.png out.png", "left.png is 101x53, and small.png is 10x7");
     expect_refusal("left.png right.png ./left.png", "would overwrite the input");
     expect_refusal("left.png right.png out.png --max-disparity 256", "0 to 255");
     expect_refusal("left.png right.png out.png --frames 0", "--frames");
     expect_refusal("left.png right.png out.png --device abacus", "no OpenCL device matches 'abacus'");
+    // These would never end if the matching came first.
+    expect_refusal("left.png right.png absent/out.png --frames 1000000000",
+                   "cannot write absent/out.png: No such");
+    expect_refusal("left.png right.png . --frames 1000000000", "cannot write .: Is a directory");
     expect_refusal("left.png right.png /dev/full", "cannot write /dev/full: No space left");
 }
 
