@@ -210,6 +210,7 @@ int main(int argc, char** argv) {
         {"stream", [](const Device& device, long n) { return launches(device, n, false); }},
         {"threads", threads},
         {"chain", [](const Device& device, long n) { return chain(device, n, 1); }},
+        {"crossing", [](const Device& device, long n) { return chain(device, n, 2); }},
         {"queues", [](const Device& device, long n) { return chain(device, n, 64); }},
         {"ranges", [](const Device& device, long n) { return ranges(device, n, 2, 0); }},
         {"unordered-ranges",

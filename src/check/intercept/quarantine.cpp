@@ -11,11 +11,15 @@ namespace {
 using model::address_of;
 constexpr auto relaxed = std::memory_order_relaxed;
 
-// Drivers keep their handle 0, 8 or 16 bytes into a block. An entry is the handle rounded down to 16
-// bytes, with its state in the low bits. Two handles can share an entry; the older is then forgotten.
+// Drivers keep their handle 0, 8 or 16 bytes into a block, so handles are rounded down to 16 bytes.
 constexpr std::uintptr_t granule = 16;
-enum State : std::uintptr_t { watched_event = 1, watched_other = 2, held = 3 };
-constinit std::array<std::atomic<std::uintptr_t>, 1 << 16> entries{};
+
+// Every free() looks here, so the table is dense: a cache line of it covers 1 KiB of the heap. An entry
+// has the address's bits that its place doesn't give, then a state. Of two handles that share an entry,
+// the older is forgotten.
+constexpr std::uintptr_t bytes_per_entry = 64;
+enum State : std::uint32_t { absent, watched_event, watched_other, held, state_count };
+constinit std::array<std::atomic<std::uint32_t>, 1 << 16> entries{};
 constinit std::atomic<bool> ever_watched = false;
 constinit std::atomic<bool> ever_held = false;
 
@@ -27,28 +31,42 @@ struct Ring {
 constinit std::array<Ring, 2> rings{};
 constexpr std::size_t largest_block = 16 << 10;
 
-std::uintptr_t rounded(std::uintptr_t address) { return address & ~(granule - 1); }
+class Entry {
+public:
+    explicit Entry(std::uintptr_t handle) {
+        const std::uintptr_t lap = handle / bytes_per_entry / entries.size();
+        // The lap keeps the arenas of different threads, which are aligned alike, apart.
+        entry_ = &entries[((handle / bytes_per_entry) + (lap * 0x9e37)) % entries.size()];
+        tag_ = static_cast<std::uint32_t>(((lap * bytes_per_entry) + (handle % bytes_per_entry)) / granule *
+                                          state_count);
+    }
 
-std::atomic<std::uintptr_t>& entry_for(std::uintptr_t address) {
-    // The high bits keep the arenas of different threads, which are aligned alike, apart.
-    return entries[((address / granule) + ((address >> 20) * 0x9e37)) % entries.size()];
-}
+    State state() const {
+        const std::uint32_t state = entry_->load(relaxed) ^ tag_;
+        return state < state_count ? static_cast<State>(state) : absent;
+    }
+    void set(State state) const { entry_->store(tag_ | state, relaxed); }
+
+private:
+    std::atomic<std::uint32_t>* entry_;
+    std::uint32_t tag_;
+};
 
 void evict(void* block) {
-    for (const std::uintptr_t handle : {address_of(block), address_of(block) + granule}) {
-        if (entry_for(handle).load(relaxed) == (handle | held)) entry_for(handle).store(0, relaxed);
+    for (const Entry entry : {Entry{address_of(block)}, Entry{address_of(block) + granule}}) {
+        if (entry.state() == held) entry.set(absent);
     }
     free_now(block);
 }
 
 bool hold(void* block, std::uintptr_t handle) {
-    auto& entry = entry_for(handle);
-    const std::uintptr_t state = entry.load(relaxed) ^ handle;
+    const Entry entry{handle};
+    const State state = entry.state();
     if (state != watched_event && state != watched_other) return false;
     const std::size_t size = block_size(block);
     if (size != 0 && size <= handle - address_of(block)) return false;
     const bool fits = size != 0 && size <= largest_block;
-    entry.store(fits ? handle | held : 0, relaxed);
+    entry.set(fits ? held : absent);
     if (!fits) return false;
 
     if (!ever_held.load(relaxed)) ever_held = true;
@@ -62,17 +80,15 @@ bool hold(void* block, std::uintptr_t handle) {
 }  // namespace
 
 void watch(model::Handle handle, bool is_event) {
-    const std::uintptr_t address = rounded(address_of(handle));
     if (!ever_watched.load(relaxed)) ever_watched = true;
-    entry_for(address).store(address | (is_event ? watched_event : watched_other), relaxed);
+    Entry{address_of(handle)}.set(is_event ? watched_event : watched_other);
 }
 
 model::Host::Fate fate(model::Handle handle) {
     using enum model::Host::Fate;
-    const std::uintptr_t address = rounded(address_of(handle));
-    const std::uintptr_t entry = entry_for(address);
-    if (rounded(entry) != address || !ever_held) return unknown;
-    return entry % granule == held ? freed : kept_by_driver;
+    const State state = Entry{address_of(handle)}.state();
+    if (state == absent || !ever_held) return unknown;
+    return state == held ? freed : kept_by_driver;
 }
 
 bool takes(void* block) {

@@ -6,17 +6,12 @@ model::Kernel* borrow_and_set(model::Caller caller, cl_kernel kernel, cl_uint in
                               const void* value) {
     const Session session;
     if (value && session.checker().host_memory.watches(bytes_at(value, size))) return nullptr;
-    rules::Shorthand& shorthand = *session.state().shorthand;
-    const model::ArgumentValue bytes = value_of(size, value);
-    shorthand.borrow_for_argument(caller, kernel, bytes);
-    return shorthand.set_argument(caller, kernel, index, bytes);
+    return session.state().shorthand->borrow_and_set(caller, kernel, index, value_of(size, value));
 }
 
 bool borrow_and_begin(model::Caller caller, const model::Request& request) {
     const Session session;
-    rules::Shorthand& shorthand = *session.state().shorthand;
-    shorthand.borrow_for_launch(caller, request);
-    return shorthand.begin_launch(caller, request);
+    return session.state().shorthand->borrow_and_begin(caller, request);
 }
 
 void check_variable(const model::Request& request, const model::Outcome& outcome) {

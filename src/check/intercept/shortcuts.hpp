@@ -68,10 +68,11 @@ using Answer = std::optional<cl_int>;
                                               const std::size_t* local, cl_uint event_count,
                                               const cl_event* events, cl_event* event) {
     rules::Shorthand* shorthand = Shortcut::shorthand();
-    if (!shorthand || event_count != 0 || !shorthand->wants_launch()) return std::nullopt;
+    if (!shorthand || !shorthand->wants_launch()) return std::nullopt;
     Shortcut call{entrance};
     model::Request request;
     request.queue = queue;
+    request.wait_list = list_of(event_count, reinterpret_cast<const model::Handle*>(events));
     request.event_variable = reinterpret_cast<const model::Handle*>(event);
     describe::launch(request, kernel, dimensions, offset, global, local);
     if (call.caller.site == 0 || request.runs_nothing) return std::nullopt;

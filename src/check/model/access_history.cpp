@@ -123,18 +123,14 @@ AccessHistory::QueueLayers& AccessHistory::layers_of(Lane& queue) {
     for (QueueLayers& layers : queues_) {
         if (layers.queue == &queue) return layers;
     }
-    forget_finished_but(queue);
-    return queues_.emplace_back(QueueLayers{&queue});
-}
-
-void AccessHistory::forget_finished_but(const Lane& kept) {
-    std::erase_if(queues_, [&](QueueLayers& layers) {
-        return layers.queue != &kept && std::ranges::all_of(layers.by_mode, [&](Layer& layer) {
-                   if (layer.last <= layers.queue->synchronized) return true;
-                   layer.sweep();
-                   return layer.segments.empty();
-               });
+    std::erase_if(queues_, [](QueueLayers& layers) {
+        return std::ranges::all_of(layers.by_mode, [&](Layer& layer) {
+            if (layer.last <= layers.queue->synchronized) return true;
+            layer.sweep();
+            return layer.segments.empty();
+        });
     });
+    return queues_.emplace_back(QueueLayers{&queue});
 }
 
 void AccessHistory::record(const Region& region, Mode mode, const Position& position) {
@@ -142,6 +138,14 @@ void AccessHistory::record(const Region& region, Mode mode, const Position& posi
     layer.last = position.at.command.seq;
     const std::size_t most = writes(mode) ? most_writers : most_readers;
     region.for_each_row([&](Range row) { layer.record(row, position, most); });
+}
+
+bool AccessHistory::belongs_to(const Lane& lane) const {
+    return std::ranges::all_of(queues_, [&](const QueueLayers& layers) {
+        return layers.queue == &lane || std::ranges::all_of(layers.by_mode, [&](const Layer& layer) {
+                   return layer.last <= layers.queue->synchronized;
+               });
+    });
 }
 
 Position AccessHistory::pending() const {

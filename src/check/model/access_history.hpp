@@ -33,11 +33,8 @@ public:
 
     void record(const Region& region, Mode mode, const Position& position);
 
-    /// Whether no queue but the one with this lane has commands here.
-    bool belongs_to(const Lane& lane) const { return queues_.size() == 1 && queues_.front().queue == &lane; }
-
-    /// Drops the other queues whose commands the host has all waited for.
-    void forget_finished_but(const Lane& kept);
+    /// Whether no queue but the one with this lane has commands here that the host has yet to wait for.
+    bool belongs_to(const Lane& lane) const;
 
     /// Some command that touches the memory and is not settled; preferably one not even seen complete.
     Position pending() const;

@@ -149,7 +149,8 @@ void QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisi
     last_ = {++lane_->last, site, kernel};
     position.at = {lane_, last_};
     position.after = outside_;
-    if (!in_order_ || !prerequisites.commands.empty() || !prerequisites.gates.empty())
+    const auto is_own = [&](const Position& command) { return command.at.lane == lane_; };
+    if (!in_order_ || !std::ranges::all_of(prerequisites.commands, is_own) || !prerequisites.gates.empty())
         add_edges(prerequisites, position);
 }
 
@@ -178,11 +179,16 @@ void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& positio
 Ref<Lane> QueueOrder::chain_after(const Clock* clock) {
     // Only a few are tried: a new chain is never wrong, just less compact.
     constexpr std::size_t most_tried = 64;
+    // The latest is taken, since the clock's own order follows addresses and so differs between runs.
+    const Point* latest = nullptr;
     for (std::size_t i = 0; clock && i < std::min(clock->points.size(), most_tried); ++i) {
         const Point& point = clock->points[i];
         const bool is_end_of_own_chain = point.lane->owner == lane_ && point.command.seq == point.lane->last;
-        if (is_end_of_own_chain && !point.seen_complete()) return point.lane;
+        if (is_end_of_own_chain && !point.seen_complete() &&
+            (!latest || point.command.seq > latest->command.seq))
+            latest = &point;
     }
+    if (latest) return latest->lane;
     if (chains_.size() >= prune_chains_at_) {
         std::erase_if(chains_, chain_seen_complete);
         prune_chains_at_ = (2 * chains_.size()) + 16;

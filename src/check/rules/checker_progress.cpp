@@ -68,6 +68,9 @@ std::int32_t Checker::polled(const Caller& caller, Event& event, std::int32_t st
 
 void Checker::set_user_event(const Caller& caller, Event& event, std::int32_t status) {
     if (!event.gate || event.gate->state != Gate::State::unset || status > CL_COMPLETE) return;
+    for (const Ref<Queue>& queue : model.queues) {
+        if (queue->borrower && queue->order.tail().blockage().gate == event.gate) queue->take_back();
+    }
     if (status == CL_COMPLETE) host_memory.opening(*event.gate, caller.site);
     event.gate->state = status == CL_COMPLETE ? Gate::State::opened : Gate::State::cancelled;
     model.cancelled_work = model.cancelled_work || status < CL_COMPLETE;

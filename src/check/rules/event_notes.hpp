@@ -24,7 +24,11 @@ public:
     };
 
     bool full() const { return held_.size() == most_held; }
-    bool holds(Handle handle) const { return std::ranges::find(held_, handle, &Held::handle) != held_.end(); }
+    /// The queue of a held event; null for any other handle.
+    const Queue* queue_of(Handle handle) const {
+        const auto found = std::ranges::find(held_, handle, &Held::handle);
+        return found == held_.end() ? nullptr : found->queue;
+    }
     void add(const Held& event) { held_.push_back(event); }
 
     /// The variable, which held `previous`, gets a new event. False if only the model can know that one.

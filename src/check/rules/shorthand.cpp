@@ -79,9 +79,26 @@ Shorthand::LentQueue* Shorthand::borrow_queue(Handle handle) {
     return &queues_.emplace_back(LentQueue{&queue, queue.order.lane().number, queue.order.lane().last});
 }
 
-void Shorthand::borrow_for_argument(const Caller& caller, Handle kernel, ArgumentValue value) {
-    if (!active() || !borrow_kernel(kernel, caller.thread.id) || !value.may_be_handle) return;
-    borrow_object(checker_.model.objects.peek(reinterpret_cast<Handle>(value.bytes)));
+Kernel* Shorthand::borrow_and_set(const Caller& caller, Handle kernel, std::uint32_t index,
+                                  ArgumentValue value) {
+    if (!active() || !borrow_kernel(kernel, caller.thread.id)) return nullptr;
+    if (value.may_be_handle)
+        borrow_object(checker_.model.objects.peek(reinterpret_cast<Handle>(value.bytes)));
+    return set_argument(caller, kernel, index, value);
+}
+
+bool Shorthand::is_event_in_model(Handle handle, const Queue& queue) const {
+    const Object* event = checker_.model.objects.peek(handle);
+    return event && event->type == Type::event && event->references > 0 &&
+           static_cast<const Event*>(event)->position.at.lane == &queue.order.lane();
+}
+
+bool Shorthand::is_lent_for(const Storage& storage, const LentQueue& queue) const {
+    return storage.borrower == this && std::ranges::none_of(launches_, [&](const Launch& launch) {
+               return launch.queue != &queue &&
+                      std::ranges::any_of(launch.accesses,
+                                          [&](const Access& access) { return access.storage == &storage; });
+           });
 }
 
 bool Shorthand::add_launch(Caller& caller, const Request& request) {
@@ -96,9 +113,8 @@ bool Shorthand::add_launch(Caller& caller, const Request& request) {
     checker_.arguments.launch(caller, command);
     for (const Access& access : command.accesses) {
         Storage* storage = access.storage.get();
-        if (!storage || (storage->borrower && storage->borrower != this)) return false;
-        if (!storage->borrower) storage->history.forget_finished_but(queue->queue->order.lane());
-        if (!is_private(*storage, queue->queue->order.lane())) return false;
+        if (!storage || !is_private(*storage, queue->queue->order.lane())) return false;
+        if (storage->borrower && !is_lent_for(*storage, *queue)) return false;
         if (!storage->borrower) borrow(*storage);
     }
     launches_.push_back({.site = caller.site,
@@ -112,13 +128,14 @@ bool Shorthand::add_launch(Caller& caller, const Request& request) {
     return true;
 }
 
-void Shorthand::borrow_for_launch(Caller& caller, const Request& request) {
+bool Shorthand::borrow_and_begin(Caller& caller, const Request& request) {
     thread_ = caller.thread.id;
     if (active()) {
         if (!find_launch(caller.site, request)) add_launch(caller, request);
     } else if (!std::exchange(paid_off_, true) || !add_launch(caller, request)) {
         rest_ = std::exchange(next_rest_, std::min((2 * next_rest_) + 1, longest_rest));
     }
+    return begin_launch(caller, request, true);
 }
 
 void Shorthand::abandon_launch() {
@@ -182,7 +199,7 @@ void Shorthand::give_back() {
 
 bool Shorthand::holds_event(Handle handle) {
     const std::scoped_lock lock{lock_};
-    return events_.holds(handle);
+    return events_.queue_of(handle) != nullptr;
 }
 
 Ref<Event> Shorthand::released_event(Handle handle, std::uint64_t newer_than) {

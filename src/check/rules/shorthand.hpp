@@ -10,9 +10,10 @@ namespace cleat::rules {
 
 /// One thread's notes of a launch loop: arguments set, launches, and releases of their events.
 ///
-/// A launch with no wait list, on memory that only its in-order queue has, can break no rule, and neither
-/// can its repeats. So the thread borrows the objects, and notes only the latest repeat of each launch. When
-/// anything else needs one of them, those go through the rules, and the model is as if it had seen all.
+/// A launch that needs nothing outside its in-order queue, neither memory nor events, can break no rule, and
+/// neither can its repeats. So the thread borrows the objects, and notes only the latest repeat of each
+/// launch. When anything else needs one of them, those go through the rules, and the model is as if it had
+/// seen all.
 ///
 /// A call that is not noted (null or false) changes nothing. The functions up to `release` need no lock.
 class Shorthand final : public Borrower {
@@ -35,7 +36,9 @@ public:
 
     /// The caller clears the kernel's `being_set_at` when the driver returns.
     Kernel* set_argument(const Caller& caller, Handle kernel, std::uint32_t index, ArgumentValue value);
-    bool begin_launch(const Caller& caller, const Request& request);
+    bool begin_launch(const Caller& caller, const Request& request) {
+        return begin_launch(caller, request, false);
+    }
     /// The driver took the launch.
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
@@ -43,9 +46,9 @@ public:
         return events_.release(event, caller.site);
     }
 
-    // These borrow what a call needs in order to be noted, if they can.
-    void borrow_for_argument(const Caller& caller, Handle kernel, ArgumentValue value);
-    void borrow_for_launch(Caller& caller, const Request& request);
+    // The same for a call that was not noted, after borrowing what it lacked.
+    Kernel* borrow_and_set(const Caller& caller, Handle kernel, std::uint32_t index, ArgumentValue value);
+    bool borrow_and_begin(Caller& caller, const Request& request);
     /// For a launch that was begun and not noted.
     void abandon_launch();
 
@@ -103,10 +106,13 @@ private:
         return found == launches_.end() ? nullptr : &*found;
     }
 
+    bool begin_launch(const Caller& caller, const Request& request, bool has_model);
+    bool is_event_in_model(Handle handle, const Queue& queue) const;
     void borrow(Lendable& what);
     bool borrow_object(Object* object);
     LentKernel* borrow_kernel(Handle handle, ThreadId thread);
     LentQueue* borrow_queue(Handle handle);
+    bool is_lent_for(const Storage& storage, const LentQueue& queue) const;
     bool add_launch(Caller& caller, const Request& request);
     void rebind(Kernel& kernel) const;
     void transcribe_launches();
@@ -153,10 +159,16 @@ inline Kernel* Shorthand::set_argument(const Caller& caller, Handle kernel, std:
     return lent->kernel;
 }
 
-inline bool Shorthand::begin_launch(const Caller& caller, const Request& request) {
+inline bool Shorthand::begin_launch(const Caller& caller, const Request& request, bool has_model) {
     const std::scoped_lock lock{lock_};
     Launch* launch = find_launch(caller.site, request);
     if (!launch || events_.full() || Advice::looks_at(launch->queue->last + 1)) return false;
+    const Queue* queue = launch->queue->queue;
+    for (const Handle event : request.wait_list) {
+        const bool is_own =
+            events_.queue_of(event) == queue || (has_model && is_event_in_model(event, *queue));
+        if (!is_own || request.event_is_in_wait_list()) return false;
+    }
     Kernel& kernel = *launch->kernel->kernel;
     for (Argument& argument : kernel.arguments) {
         if (argument.setter.thread == caller.thread.id) argument.launched = true;

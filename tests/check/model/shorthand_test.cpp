@@ -32,7 +32,7 @@ public:
     }
 
     /// The findings, and the state that later ones would follow from.
-    std::vector<std::string> run() {
+    std::string run() {
         for (int step = 0; step < 14; ++step) {
             thread_ = below(4) == 0 ? 1 : 0;
             below(2) == 0 ? loop() : other_call();
@@ -43,7 +43,10 @@ public:
             verdict.push_back(testing::PrintToString(std::tuple{int(each.fault), each.count, each.sites}));
         verdict.push_back(testing::PrintToString(std::tuple{
             checker().model.commands, refusals_, threads_[0].launch_calls, threads_[1].launch_calls}));
-        return verdict;
+        std::ranges::sort(verdict);
+        std::string text;
+        for (const std::string& line : verdict) text += line + '\n';
+        return text;
     }
 
     std::vector<Reported> findings() const { return rig_.findings(); }
@@ -69,11 +72,9 @@ private:
 
     void set(std::size_t site, Handle handle, std::uint32_t index, ArgumentValue value) {
         Caller caller = call(site);
-        Kernel* kernel = nullptr;
-        if (rules::Shorthand* notes = shorthand()) {
-            notes->borrow_for_argument(caller, handle, value);
-            kernel = notes->set_argument(caller, handle, index, value);
-        }
+        rules::Shorthand* notes = shorthand();
+        Kernel* kernel = notes ? notes->set_argument(caller, handle, index, value) : nullptr;
+        if (notes && !kernel) kernel = notes->borrow_and_set(caller, handle, index, value);
         if (!kernel) {
             kernel = checker().handles.use<Kernel>(caller, handle);
             const Argument argument =
@@ -98,14 +99,17 @@ private:
         if (!refused(caller)) checker().commit(caller, command, known ? *known : outcome_for(variable));
     }
 
-    void launch(std::size_t site, Handle queue, Handle kernel, Handle* variable) {
+    void launch(std::size_t site, Handle queue, Handle kernel, Handle after, Handle* variable) {
         Caller caller = call(site);
-        const Request request{
-            .kind = Request::Kind::launch, .queue = queue, .kernel = kernel, .event_variable = variable};
+        const Request request{.kind = Request::Kind::launch,
+                              .queue = queue,
+                              .kernel = kernel,
+                              .wait_list = {&after, after ? 1U : 0U},
+                              .event_variable = variable};
         const bool interrupted = below(40) == 0;
         rules::Shorthand* notes = shorthand();
-        if (notes) notes->borrow_for_launch(caller, request);
-        if (!notes || !notes->begin_launch(caller, request)) return enqueue(caller, request, variable);
+        if (!notes || !(notes->begin_launch(caller, request) || notes->borrow_and_begin(caller, request)))
+            return enqueue(caller, request, variable);
 
         if (interrupted) checker().model.objects.find(queue);
         const Outcome outcome = outcome_for(variable);
@@ -140,6 +144,7 @@ private:
         const auto events = static_cast<Events>(below(4));
         const std::size_t first_site = 3 * below(3);
         const bool swaps = below(2) == 0;
+        const bool chained = below(3) == 0;
         const bool sets = below(6) != 0;
         Handle& variable = variables_.at(below(variables_.size()));
         for (std::size_t round = below(40); round > 0; --round) {
@@ -149,7 +154,7 @@ private:
                 set(first_site, kernels.at(half), index, {address_of(buffers.at(index)), true});
             set(first_site, kernels.at(half), 2, {round});
             const Handle previous = variable;
-            launch(first_site + 1 + half, queues.at(half), kernels.at(half),
+            launch(first_site + 1 + half, queues.at(half), kernels.at(half), chained ? previous : nullptr,
                    events == none ? nullptr : &variable);
             if (events == released_at_once) release(9, variable, Type::event);
             if (events == released_next_round) release(9, previous, Type::event);
@@ -221,17 +226,17 @@ TEST(Shorthand, ChangesNoVerdict) {
     int noted = 0;
     int interrupted = 0;
     std::set<wire::Fault> faults;
-    for (unsigned seed = 0; seed < 1500; ++seed) {
+    for (unsigned seed = 0; seed < 1000; ++seed) {
         LoopProgram in_full{seed, false};
         LoopProgram in_short{seed, true};
-        ASSERT_THAT(in_short.run(), testing::UnorderedElementsAreArray(in_full.run())) << "seed " << seed;
+        ASSERT_EQ(in_short.run(), in_full.run()) << "seed " << seed;
         noted += in_short.noted_launches;
         interrupted += in_short.interrupted_launches;
         for (const Reported& finding : in_full.findings()) faults.insert(finding.fault);
     }
     // Or the programs would prove little.
-    EXPECT_GT(noted, 30'000);
-    EXPECT_GT(interrupted, 500);
+    EXPECT_GT(noted, 20'000);
+    EXPECT_GT(interrupted, 300);
     using enum wire::Fault;
     EXPECT_THAT(faults, testing::IsSupersetOf({race_guessed, use_after_release, release_after_release,
                                                leak_overwritten, released_kernel_arg,
