@@ -22,7 +22,7 @@ public:
     std::size_t index() const;
     cleat::context context() const;
     /// Where the driver allows, jobs that are on a device together have different queues, so that they
-    /// overlap.
+    /// overlap. Beside a GPU, a CPU's queue may be on a sub-device, which leaves cores to the host.
     cleat::queue queue() const;
 };
 
@@ -79,7 +79,8 @@ public:
     ///
     /// `work` returns a future, an event, a value or nothing. With the last two, the job ends when its
     /// queue has finished. A job without a result is delivered as `deliver(job)`. Calls of `work` for
-    /// different devices run at the same time; those for one device, and those of `deliver`, take turns.
+    /// different devices run at the same time, so it must be const. Those for one device, and those of
+    /// `deliver`, take turns.
     template <class Jobs, class Work, class Deliver>
         requires(!std::is_same_v<Deliver, batch_options>)
     batch for_each(Jobs&& jobs, Work work, Deliver deliver, const batch_options& options = {},

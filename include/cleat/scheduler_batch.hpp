@@ -44,7 +44,7 @@ struct batch_options {
     std::stop_token stop;
 };
 
-/// The range from 0 to `count`, and how it may be cut: `n`, or `{n, 64}`.
+/// The range from 0 to `count`, and how it may be cut: `n`, `{n, 64}` or `{n, 64, 4096}`.
 struct split_range {
     std::size_t count;
     /// Pieces begin at multiples of this.
@@ -52,7 +52,8 @@ struct split_range {
     /// No piece is larger, which bounds the memory that one needs.
     std::size_t max_piece;
 
-    split_range(std::size_t elements, std::size_t multiple = 1, std::size_t largest = SIZE_MAX)
+    constexpr split_range(std::size_t elements, std::size_t multiple = 1,
+                          std::size_t largest = SIZE_MAX) noexcept
         : count(elements), grain(multiple), max_piece(largest) {}
 };
 
