@@ -18,6 +18,8 @@ void* prepared_value(const handle<prepared_values>& values, const worker& on, si
 /// Where a job runs.
 class worker : public detail::handle<detail::worker_state> {
 public:
+    worker() = default;
+
     /// The device's place in the scheduler's list.
     std::size_t index() const;
     cleat::context context() const;
@@ -30,6 +32,8 @@ public:
 template <class T>
 class per_device : public detail::handle<detail::prepared_values> {
 public:
+    per_device() = default;
+
     T& operator[](const worker& on) const {
         return *static_cast<T*>(detail::prepared_value(*this, on, detail::site::current()));
     }

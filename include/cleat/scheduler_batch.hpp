@@ -74,6 +74,8 @@ struct device_statistics {
 /// when the jobs that had begun have ended. Dropping the handle does not stop it.
 class batch : public event {
 public:
+    batch() = default;
+
     /// Begins no more jobs and delivers no more results. Unless all had been delivered, the batch fails
     /// with errc::cancelled. Never blocks.
     void cancel(detail::site where = detail::site::current()) const;

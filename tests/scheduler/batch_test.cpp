@@ -12,6 +12,13 @@
 
 namespace {
 
+// Braces must not turn a handle into one of another type.
+template <class Target, class Source>
+concept made_from = requires(Source source) { Target{source}; };
+static_assert(made_from<cleat::event, cleat::batch>);
+static_assert(!made_from<cleat::batch, cleat::event>);
+static_assert(!made_from<cleat::per_device<int>, cleat::per_device<float>>);
+
 TEST_F(Devices, DeliverInOrderWithProgressAndStatistics) {
     std::vector<std::size_t> reported;
     const auto note = [&](const cleat::progress& so_far) {
