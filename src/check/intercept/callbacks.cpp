@@ -12,15 +12,13 @@ struct ContextListener {
     auto operator<=>(const ContextListener&) const = default;
 };
 
-void CL_CALLBACK on_context_error(const char* message, const void* info, std::size_t size, void* self) {
+void pass_on(Session& session, const ContextListener& listener, const char* message, const void* info,
+             std::size_t size) {
     constexpr std::size_t longest_message = 4096;
-    Session session;
-    if (session.state().own_call) return;
     std::string& heard = session.state().driver_message;
     if (session.nested() && message && heard.size() < longest_message)
         heard.append(heard.empty() ? "" : "\n").append(message);
 
-    const auto& listener = *static_cast<const ContextListener*>(self);
     if (listener.notify == 0) return;
     // Calls made in the callback would clear the message.
     std::string kept = heard;
@@ -28,6 +26,19 @@ void CL_CALLBACK on_context_error(const char* message, const void* info, std::si
         reinterpret_cast<ContextNotify>(listener.notify)(message, info, size, listener.data);
     });
     heard = std::move(kept);
+}
+
+void CL_CALLBACK on_context_error(const char* message, const void* info, std::size_t size, void* self) {
+    Session session;
+    if (session.state().own_call) return;
+    const auto& listener = *static_cast<const ContextListener*>(self);
+    auto* withheld = session.state().withheld_messages;
+    if (!withheld) return pass_on(session, listener, message, info, size);
+    withheld->emplace_back(
+        [&listener, text = std::string{message ? message : ""},
+         bytes = info ? std::string{static_cast<const char*>(info), size} : std::string{}](Session& later) {
+            pass_on(later, listener, text.c_str(), bytes.empty() ? nullptr : bytes.data(), bytes.size());
+        });
 }
 
 void CL_CALLBACK on_event(cl_event event, cl_int status, void* self) {

@@ -14,6 +14,19 @@ using BuildNotify = void(CL_CALLBACK*)(cl_program, void*);
 /// Replaces the callback and its data, also where the program gave none: it carries the driver's messages.
 void listen_to_context(Call& call, ContextNotify& notify, void*& data);
 
+/// Runs a call that may be repeated in another form. The program hears the driver's messages only if it
+/// succeeds.
+template <class Attempt>
+cl_int on_trial(Call& call, Attempt attempt) {
+    std::vector<std::function<void(Session&)>> messages;
+    call.state().withheld_messages = &messages;
+    const cl_int code = attempt();
+    call.state().withheld_messages = nullptr;
+    if (code != CL_SUCCESS) return code;
+    for (const auto& pass_on : messages) pass_on(call);
+    return code;
+}
+
 /// Replaces the callback, if there is one, and its data. `first`, if set, runs before it.
 void listen_to_build(Call& call, BuildNotify& notify, void*& data,
                      std::function<void(Session&, cl_program)> first);

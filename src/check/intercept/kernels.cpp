@@ -34,9 +34,9 @@ Parameter ask_parameter(cl_kernel kernel, cl_uint index) {
     return {Kind::memory, (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0 ? read_only : writable};
 }
 
-std::vector<Parameter> ask_signature(cl_kernel kernel, cl_platform_id platform) {
+std::vector<Parameter> ask_signature(cl_kernel kernel, const Quirks& quirks) {
     std::vector<Parameter> parameters(ask<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_NUM_ARGS));
-    const Quirks quirks{platform};
+
     if (parameters.empty() || !quirks.has_signature_query()) return parameters;
     if (ask<cl_kernel_arg_address_qualifier>(clGetKernelArgInfo, kernel, 0,
                                              CL_KERNEL_ARG_ADDRESS_QUALIFIER) == 0) {
@@ -84,10 +84,10 @@ cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forw
 }  // namespace
 
 void add_object(Call& call, cl_kernel kernel, model::Object* program) {
-    auto* platform = static_cast<cl_platform_id>(program ? const_cast<void*>(program->platform) : nullptr);
+    const Quirks& quirks = Quirks::of(call, program);
     const auto [name, signature] = call.ask_driver([&] {
         return std::pair{ask_text(clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME),
-                         ask_signature(kernel, platform)};
+                         ask_signature(kernel, quirks)};
     });
     const auto object = new_object<Kernel>(kernel, program);
     object->name = call.process().journal.text(name);

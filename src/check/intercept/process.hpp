@@ -3,12 +3,16 @@
 #include <sys/types.h>
 
 #include <condition_variable>
+#include <deque>
+#include <functional>
+#include <map>
 #include <mutex>
 
 #include "check/intercept/courier.hpp"
 #include "check/intercept/process_host.hpp"
 #include "check/intercept/profiler.hpp"
 
+#include "check/intercept/quirks.hpp"
 #include "check/intercept/stacks.hpp"
 #include "check/rules/shorthand.hpp"
 
@@ -34,6 +38,7 @@ struct Process {
     Sites sites{journal};
     Courier courier;
     Profiler profiler;
+    std::map<cl_platform_id, Quirks> quirks;
     model::ThreadId threads_seen = 0;
     std::vector<wire::ThreadSlot*> free_slots;
     /// Their notes of released events outlast their threads.
@@ -58,6 +63,8 @@ struct ThreadState {
     std::string driver_message;             ///< What the context's callback was told during the current call.
     bool must_break = false;                ///< The current call has a finding to stop at.
     bool own_call = false;                  ///< The checker is asking the driver something for itself.
+    /// During a trial, the calls of the program's error callback that it may never hear of.
+    std::vector<std::function<void(Session&)>>* withheld_messages = nullptr;
 };
 
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local ThreadState* this_thread_state = nullptr;

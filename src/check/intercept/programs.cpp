@@ -34,44 +34,25 @@ auto program_adder(Call& call, Program::Source source, auto pieces) {
     };
 }
 
-/// A build's options, with the one that gives kernels' signatures where the driver needs it.
-class BuildOptions {
-public:
-    enum class Step : std::uint8_t { repeatable_from_source, from_source, other };
+/// Whether the driver needs cleat to add the option that gives kernels' signatures to this step.
+bool needs_signature_option(const Quirks& quirks, const char* options, bool from_source) {
+    const std::string_view given = options ? options : "";
+    if (given.find(signature_option) != std::string_view::npos) return false;
+    if (from_source) return quirks.source_needs_option(options);
+    return quirks.binary_and_link_need_option(options) &&
+           given.find("-create-library") == std::string_view::npos;
+}
 
-    explicit BuildOptions(const char* options) : original_{options} {}
+/// In front, where an unfinished option such as "-D" cannot swallow it.
+std::string with_signature_option(const char* options) {
+    return std::string{signature_option} + (options && *options ? std::string{" "} + options : "");
+}
 
-    BuildOptions(Call& call, const model::Object* owner, const char* options, Step step)
-        : original_{options} {
-        const std::string_view given = options ? options : "";
-        if (!owner || given.find(signature_option) != std::string_view::npos) return;
-        auto* platform = static_cast<cl_platform_id>(const_cast<void*>(owner->platform));
-        const Quirks quirks = call.ask_driver([&] { return Quirks{platform}; });
-        const bool needed = step != Step::other ? quirks.source_needs_option(options)
-                                                : quirks.binary_and_link_need_option(options) &&
-                                                      given.find("-create-library") == std::string_view::npos;
-        on_trial_ = needed && quirks.option_can_break_build();
-        if (!needed || (on_trial_ && step != Step::repeatable_from_source)) return;
-        // In front, where an unfinished option such as "-D" cannot swallow it.
-        extended_ = std::string{signature_option} + (given.empty() ? "" : " ") + std::string{given};
-        hidden_ = quirks.refuses_without_option();
-    }
-
-    const char* text() const { return extended_.empty() ? original_ : extended_.c_str(); }
-
-    bool on_trial() const { return on_trial_ && !extended_.empty(); }
-
-    void note_in(Program& program) const {
-        program.signatures_added = !extended_.empty();
-        program.signatures_hidden = hidden_;
-    }
-
-private:
-    const char* original_;
-    std::string extended_;
-    bool hidden_ = false;
-    bool on_trial_ = false;
-};
+void note_signature_option(Program* program, const Quirks& quirks, bool added) {
+    if (!program) return;
+    program->signatures_added = added;
+    program->signatures_hidden = added && quirks.refuses_without_option();
+}
 
 std::string build_log(Call& call, cl_program program) {
     std::string log = call.take_driver_message();
@@ -89,8 +70,7 @@ std::string build_log(Call& call, cl_program program) {
 }
 
 template <class Forward>
-auto run_build(Call& call, bool blocks, Forward forward) {
-    if (blocks) call.checker().may_block(call.caller);
+auto run_build(Call& call, Forward forward) {
     call.process().profiler.collect(call);
     const wire::Id span = call.checker().recorder.begin_span(call.caller, wire::Span::What::build);
     call.checker().flushes.build_started();
@@ -101,38 +81,35 @@ auto run_build(Call& call, bool blocks, Forward forward) {
 }
 
 /// For clBuildProgram and clCompileProgram. `forward` takes the options and the callback.
+/// A step is repeatable if its result is final, and no callback tells the program of it.
 template <class Forward>
 cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
-                      BuildNotify notify, void* data, bool links, Forward forward) {
+                      BuildNotify notify, void* data, bool repeatable, Forward forward) {
     const Ref<Program> program = call.checker().handles.use<Program>(call.caller, handle);
     for (const cl_device_id device : devices) use(call, device);
     if (call.refused()) return call.caller.refusal;
 
-    const bool has_source = program && program->source == Program::Source::text;
-    using enum BuildOptions::Step;
-    const auto source_step = links && !notify ? repeatable_from_source : from_source;
-    BuildOptions options{call, program.get(), given, has_source ? source_step : other};
-    // The build's callback may already ask for the options.
-    const std::pair before =
-        program ? std::pair{program->signatures_added, program->signatures_hidden} : std::pair{false, false};
-    if (program) options.note_in(*program);
-    const bool blocks = !notify;
+    const Quirks& quirks = Quirks::of(call, program.get());
+    const bool added_before = program && program->signatures_added;
+    if (!notify) call.checker().may_block(call.caller);
     listen_to_build(call, notify, data, nullptr);
+    const auto build = [&](bool adds_option) {
+        // First, since the build's callback may already ask for the options.
+        note_signature_option(program.get(), quirks, adds_option);
+        const std::string extended = with_signature_option(given);
+        return run_build(call, [&] { return forward(adds_option ? extended.c_str() : given, notify, data); });
+    };
 
-    const auto attempt = [&] { return forward(options.text(), notify, data); };
-    // The program's error callback must not hear of a trial.
-    const bool on_trial = options.on_trial();
-    call.state().own_call = on_trial;
-    cl_int code = run_build(call, blocks, attempt);
-    call.state().own_call = false;
-    if (code != CL_SUCCESS && on_trial) {
-        options = BuildOptions{given};
-        options.note_in(*program);
-        code = run_build(call, false, attempt);
-    }
+    const bool needed =
+        program && needs_signature_option(quirks, given, program->source == Program::Source::text);
+    const bool risky = needed && quirks.option_can_break_build();
+    const bool passed_trial =
+        risky && repeatable && on_trial(call, [&] { return build(true); }) == CL_SUCCESS;
+    const cl_int code = passed_trial ? CL_SUCCESS : build(needed && !risky);
+
     const bool attempted =
         code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
-    if (program && !attempted) std::tie(program->signatures_added, program->signatures_hidden) = before;
+    if (!attempted) note_signature_option(program.get(), quirks, added_before);
     if (code != CL_SUCCESS) {
         call.checker().failures.build_failed(call.caller, program, code,
                                              build_log(call, attempted ? handle : nullptr));
@@ -188,7 +165,7 @@ cl_program create_program_with_il(Call& call, decltype(clCreateProgramWithIL)* n
 
 cl_int build_program(Call& call, decltype(clBuildProgram)* next, cl_program program, cl_uint count,
                      const cl_device_id* devices, const char* options, BuildNotify notify, void* data) {
-    return build_in_place(call, program, list_of(count, devices), options, notify, data, true,
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, !notify,
                           [&](auto... rest) { return next(program, count, devices, rest...); });
 }
 
@@ -217,19 +194,22 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     }
     if (call.refused()) return refuse_with_code(call, code_ret);
 
-    const BuildOptions options{call, parent.get(), given, BuildOptions::Step::other};
-    options.note_in(*program);
+    const Quirks& quirks = Quirks::of(call, parent.get());
+    const bool adds_option = needs_signature_option(quirks, given, false);
+    note_signature_option(program.get(), quirks, adds_option);
+    const std::string extended = with_signature_option(given);
+    const char* options = adds_option ? extended.c_str() : given;
     // The callback can get the program before this call returns it. Whoever is first adds it.
     const auto add = [program, site = call.caller.site](Session& session, cl_program handle) {
         if (!handle || std::exchange(program->handle, handle)) return;
         session.checker().created({session.thread(), site}, program);
     };
-    const bool blocks = !notify;
+    if (!notify) call.checker().may_block(call.caller);
     listen_to_build(call, notify, data, add);
 
-    const auto [handle, code] = run_build(call, blocks, [&] {
-        return call_for_code(
-            next, {context, count, devices, options.text(), input_count, inputs, notify, data, code_ret});
+    const auto [handle, code] = run_build(call, [&] {
+        return call_for_code(next,
+                             {context, count, devices, options, input_count, inputs, notify, data, code_ret});
     });
     add(call, handle);
     if (code != CL_SUCCESS) {

@@ -11,4 +11,12 @@ Quirks::Quirks(cl_platform_id platform) {
     predates_1_2_ = version.starts_with("OpenCL 1.0") || version.starts_with("OpenCL 1.1");
 }
 
+const Quirks& Quirks::of(Session& session, const model::Object* object) {
+    auto* platform = static_cast<cl_platform_id>(object ? const_cast<void*>(object->platform) : nullptr);
+    auto& known = session.process().quirks;
+    if (!known.contains(platform))
+        known.emplace(platform, session.ask_driver([&] { return Quirks{platform}; }));
+    return known.at(platform);
+}
+
 }  // namespace cleat::intercept

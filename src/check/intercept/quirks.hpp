@@ -4,13 +4,16 @@
 #include <string>
 
 #include "check/intercept/opencl.hpp"
+#include "check/model/objects.hpp"
 
 namespace cleat::intercept {
 
+class Session;
+
 class Quirks {
 public:
-    /// Asks the driver.
-    explicit Quirks(cl_platform_id platform);
+    /// Of the object's platform, which is asked the first time.
+    static const Quirks& of(Session& session, const model::Object* object);
 
     /// OpenCL 1.1 has no such option, and some drivers give signatures without it.
     bool source_needs_option(const char* options) const {
@@ -28,6 +31,7 @@ public:
     bool has_signature_query() const { return !predates_1_2_; }
 
 private:
+    explicit Quirks(cl_platform_id platform);
     bool is_pocl() const { return name_ == "Portable Computing Language"; }
 
     std::string name_;

@@ -65,8 +65,8 @@ Standing Failures::report(const Caller& caller, const Draft& draft) {
     if (answers_probe(code) || caller.at_fault) return {};
     if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && model_.cancelled_work) return {};
 
-    if (is_among(code, {CL_INVALID_MEM_OBJECT, CL_INVALID_KERNEL_ARGS, CL_INVALID_COMMAND_QUEUE,
-                        CL_INVALID_PROGRAM_EXECUTABLE})) {
+    if (is_among(code, {CL_INVALID_MEM_OBJECT, CL_INVALID_KERNEL, CL_INVALID_KERNEL_ARGS,
+                        CL_INVALID_COMMAND_QUEUE, CL_INVALID_PROGRAM_EXECUTABLE})) {
         // The program went on with what it failed to make, so those failures were not handled.
         open_tries_.clear();
         std::exchange(last_excused_creation_, {}).reinstate();
@@ -103,8 +103,8 @@ void Failures::creation_failed(const Caller& caller, Type type, std::int32_t cod
     const bool may_fall_back =
         code == CL_SUCCESS || is_shortage(code) || (code == CL_INVALID_VALUE && type == Type::queue) ||
         is_among(code, {CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
-                        CL_INVALID_BINARY, CL_INVALID_PROPERTY, CL_DEVICE_NOT_AVAILABLE,
-                        CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR});
+                        CL_INVALID_BINARY, CL_INVALID_KERNEL_NAME, CL_INVALID_PROPERTY,
+                        CL_DEVICE_NOT_AVAILABLE, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR});
     if (unsupported) {
         stop_progress();
     } else if (may_fall_back) {

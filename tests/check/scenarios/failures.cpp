@@ -45,6 +45,17 @@ REPORTS(failed_call, failed_buffer_is_used_anyway, "warning[failed-call] warning
     clRetainMemObject(huge);  // here
 }
 
+REPORTS(failed_call, missing_kernel_is_used_anyway, "warning[failed-call] warning[failed-call]") {
+    cl_kernel absent = clCreateKernel(w.program, "absent", nullptr);  // here
+    w.kernel("bump");
+    clSetKernelArg(absent, 0, sizeof w.data, &w.data);  // here
+}
+
+SILENT(failed_call, optional_kernel_and_then_another) {
+    require(!clCreateKernel(w.program, "bump_vectors", nullptr));
+    w.kernel("bump");
+}
+
 SILENT(failed_call, probes) {
     cl_uint value = 0;
     clGetDeviceIDs(w.platform, CL_DEVICE_TYPE_ACCELERATOR, 0, nullptr, &value);
