@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "check/wire/journal.hpp"
 #include "cli/failure.hpp"
@@ -31,6 +32,14 @@ std::vector<std::string> checker_options(const CheckOptions& options, const Poli
     return words;
 }
 
+bool holds_report(const std::string& path) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(path, ignored)) return false;
+    std::string first, key;
+    std::ifstream{path} >> first >> key;
+    return first == "{" && key == "\"schema\":";
+}
+
 /// Only a JSON report may replace one that was read, which is how a baseline is brought up to date.
 void protect_inputs(std::vector<std::string> reports, const PolicyOptions& policy,
                     const OutputOptions& outputs) {
@@ -49,6 +58,9 @@ void protect_inputs(std::vector<std::string> reports, const PolicyOptions& polic
     for (const auto& output :
          {outputs.sarif_file, outputs.html_file, outputs.trace_file, outputs.suppressions_file}) {
         refuse_among(reports, output);
+        // As after `--html r-*.json`, with the page's name forgotten.
+        if (output && holds_report(*output))
+            throw Failure(*output + " is a saved report, and would be overwritten");
         refuse_among(policy.suppression_files, output);
     }
 }

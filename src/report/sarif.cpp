@@ -28,7 +28,10 @@ std::string percent_encoded(std::string_view path) {
 
 Json sarif_message(std::string_view text) { return Json::object({{"text", printable(text)}}); }
 
-Json sarif_artifact(const std::filesystem::path& file, const SarifOptions& options) {
+Json sarif_artifact(const Frame& frame, const SarifOptions& options) {
+    const std::filesystem::path file = frame.file;
+    // A library's relative path starts from wherever that was built.
+    if (file.is_relative() && !frame.own) return Json::object({{"uri", percent_encoded(frame.file)}});
     if (file.is_relative()) return {{"uri", percent_encoded(file.native())}, {"uriBaseId", root_id}};
     // The compiler may have reached the sources through a symbolic link.
     std::error_code ignored;
@@ -43,7 +46,7 @@ Json sarif_artifact(const std::filesystem::path& file, const SarifOptions& optio
 Json sarif_location(const Frame& frame, const SarifOptions& options) {
     Json physical = Json::object();
     if (frame.line > 0 && !frame.file.empty()) {
-        physical["artifactLocation"] = sarif_artifact(frame.file, options);
+        physical["artifactLocation"] = sarif_artifact(frame, options);
         physical["region"]["startLine"] = frame.line;
         if (!frame.source.empty()) physical["region"]["snippet"]["text"] = frame.source;
     } else {

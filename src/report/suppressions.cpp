@@ -86,7 +86,8 @@ std::string exact_condition(std::string_view key, const std::string& text) {
         if (byte == '*' || byte == '?' || byte == '[') {
             pattern += {'[', byte, ']'};
         } else {
-            pattern += is_plain_text || std::isprint(static_cast<unsigned char>(byte)) ? byte : '?';
+            // Not '?': in a saved report, a byte that is not UTF-8 has become three.
+            pattern += is_plain_text || std::isprint(static_cast<unsigned char>(byte)) ? byte : '*';
         }
     }
     if (pattern.find_first_of(" \"") == std::string::npos) return fmt::format(" {}={}", key, pattern);

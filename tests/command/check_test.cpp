@@ -109,6 +109,9 @@ TEST_F(Check, AnOutputOfAnotherFormatDoesNotReplaceAnInput) {
     EXPECT_EQ(status_of({subject, "leak"}), 66);
     EXPECT_EQ(run(cleat({"report", "--html", "./report.json", "report.json"})).status, 125);
     EXPECT_EQ(status_of({subject, "leak"}, {"--baseline", "report.json", "--sarif", "./report.json"}), 125);
+    std::filesystem::copy_file(directory / "report.json", directory / "second.json");
+    EXPECT_THAT(run(cleat({"report", "--html", "report.json", "second.json"})).err,
+                HasSubstr("report.json is a saved report"));
     EXPECT_THAT(saved().findings, SizeIs(1));
 }
 

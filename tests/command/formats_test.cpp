@@ -149,6 +149,15 @@ TEST(Json, OtherBadFilesGetTheirCause) {
                 EndsWith(".findings[0].rule should be a string"));
 }
 
+TEST(Sarif, PutsOnlyOwnRelativePathsUnderTheSourceRoot) {
+    const Finding finding =
+        buffer_leak({{.file = "a.c", .line = 1, .own = true}, {.file = "csu/libc-start.c", .line = 2}});
+    const json frames = json::parse(
+        to_sarif(report_of({finding}), {"/project"}))["runs"][0]["results"][0]["stacks"][0]["frames"];
+    EXPECT_TRUE(frames.at(0)["location"]["physicalLocation"]["artifactLocation"].contains("uriBaseId"));
+    EXPECT_FALSE(frames.at(1)["location"]["physicalLocation"]["artifactLocation"].contains("uriBaseId"));
+}
+
 TEST(Sarif, HasResultsWithPathsRelativeToTheSourceRoot) {
     Finding finding = buffer_leak();
     finding.sites[0].stack[0].file = "/project/my src/a#1.c";

@@ -1,4 +1,5 @@
 #include "report/suppressions.hpp"
+#include "report/json.hpp"
 
 #include "command/samples.hpp"
 
@@ -74,6 +75,8 @@ TEST(Suppressions, GeneratedOnesMatchTheirFindingAndNoOther) {
         const Finding finding = buffer_leak({frame_in(name, 20)});
         const std::string generated = to_suppressions(report_of({finding}));
         EXPECT_TRUE(suppresses(generated, finding)) << generated;
+        const Report saved = report::parse_report(to_json_text(report_of({finding})), "r.json");
+        EXPECT_TRUE(suppresses(generated, saved.findings.at(0))) << generated;
         EXPECT_FALSE(suppresses(generated, buffer_leak({frame_in("callee", 5), frame_in(name, 21)})));
     }
 }
