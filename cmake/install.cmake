@@ -34,7 +34,7 @@ foreach(component IN LISTS components)
         DESTINATION ${package_directory})
 endforeach()
 configure_file(cmake/cleat-config.cmake.in package/cleat-config.cmake @ONLY)
-write_basic_package_version_file(package/cleat-config-version.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(package/cleat-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES
     ${PROJECT_BINARY_DIR}/package/cleat-config.cmake
     ${PROJECT_BINARY_DIR}/package/cleat-config-version.cmake

@@ -22,6 +22,7 @@ add_executable(command-tests
     merge_test.cpp
     page_test.cpp
     recording_test.cpp
+    release_test.cpp
     suppressions_test.cpp
     symbols_test.cpp
     timeline_test.cpp
@@ -38,6 +39,7 @@ target_compile_definitions(command-tests PRIVATE
     CLEAT_OPTIMIZED_SUBJECT="$<TARGET_FILE:command-subject-optimized>"
     CLEAT_BINDINGS_SUBJECT="$<TARGET_FILE:command-subject-bindings>"
     CLEAT_RECORDED_SUBJECT="$<TARGET_FILE:command-subject-recorded>"
+    CLEAT_RELEASED="${CMAKE_CURRENT_SOURCE_DIR}/released"
     CLEAT_PROGRAM_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(command-tests PRIVATE
     cleat-report cleat-test-support GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
