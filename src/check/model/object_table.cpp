@@ -134,6 +134,9 @@ void ObjectTable::bury(Object& object) {
 
     const Ref<Object> oldest = std::move(graves.front());
     graves.pop_front();
+    // The next to go has left the cache by now.
+    for (std::size_t line = 0; line < sizeof(Event); line += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(graves.front().get()) + line, 1);
 
     if (--oldest->graves == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
 }
