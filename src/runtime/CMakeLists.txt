@@ -38,6 +38,8 @@ target_include_directories(cleat PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/
 target_compile_features(cleat PUBLIC cxx_std_20)
 target_compile_definitions(cleat PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_link_libraries(cleat PUBLIC OpenCL::OpenCL Threads::Threads)
+# Otherwise position-independent code keeps GCC from inlining the library's functions into each other.
+target_compile_options(cleat PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 target_sources(cleat PRIVATE

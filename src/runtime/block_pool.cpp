@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <ctime>
 
 namespace cleat::detail {
 namespace {
@@ -18,10 +19,22 @@ bool environment_allows_heaps() {
     return setting != "off";
 }
 
+/// Good to a few milliseconds, and several times as fast to read as the exact time.
+clock::time_point rough_time() {
+#ifdef CLOCK_MONOTONIC_COARSE
+    timespec time{};
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+    return clock::time_point{std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec}};
+#else
+    return clock::now();
+#endif
+}
+
 }  // namespace
 
-block_pool::block_pool(const heap_options& options, std::size_t budget)
+block_pool::block_pool(const heap_options& options, std::size_t budget, std::size_t largest)
     : enabled_(environment_allows_heaps() && options.enabled),
+      largest_(largest),
       max_idle_(std::clamp<std::chrono::milliseconds>(options.max_idle, {}, std::chrono::years{100})),
       accounts_{.budget = budget} {}
 
@@ -29,25 +42,25 @@ std::size_t block_pool::size_class(std::size_t bytes) const {
     if (!enabled_) return bytes;
     // Wastes less than a quarter, and less than 2 MiB.
     const std::size_t step = std::clamp<std::size_t>(std::bit_floor(bytes) / 4, 1, std::size_t{2} << 20);
-    return (bytes + step - 1) / step * step;
+    return std::min((bytes + step - 1) & ~(step - 1), std::max(bytes, largest_));
 }
 
-block_pool::lease block_pool::take_newest(const block_shape& shape, const test& suits) {
-    std::unique_lock lock{mutex_};
+block_pool::loan block_pool::take_newest(const block_shape& shape, const test& suits) {
+    const std::lock_guard lock{mutex_};
     const auto found = idle_.find(shape);
     if (found == idle_.end()) return nullptr;
     shelf& blocks = found->second;
     for (auto candidate = blocks.end(); candidate != blocks.begin();) {
-        if (suits(**--candidate)) return reuse(remove(blocks, candidate), lock);
+        if (suits(**--candidate)) return reuse(blocks, candidate);
     }
     return nullptr;
 }
 
-block_pool::lease block_pool::take_oldest(const block_shape& shape, const test& suits) {
-    std::unique_lock lock{mutex_};
+block_pool::loan block_pool::take_oldest(const block_shape& shape, const test& suits) {
+    const std::lock_guard lock{mutex_};
     const auto found = idle_.find(shape);
     if (found == idle_.end() || found->second.empty() || !suits(*found->second.front())) return nullptr;
-    return reuse(remove(found->second, found->second.begin()), lock);
+    return reuse(found->second, found->second.begin());
 }
 
 std::unique_ptr<block> block_pool::evict_oldest(const test& may_go) {
@@ -60,71 +73,76 @@ std::unique_ptr<block> block_pool::evict_oldest(const test& may_go) {
     return oldest && may_go(*oldest->front()) ? remove(*oldest, oldest->begin()) : nullptr;
 }
 
+bool block_pool::fits(std::size_t more_bytes) const {
+    return accounts_.bytes_in_use + accounts_.bytes_idle + more_bytes <= accounts_.budget;
+}
+
+void block_pool::note_excess() {
+    has_excess_.store(accounts_.bytes_idle > 0 && !fits(0), std::memory_order_relaxed);
+}
+
 bool block_pool::try_reserve(std::size_t bytes) {
     const std::lock_guard lock{mutex_};
-    if (accounts_.bytes_in_use + accounts_.bytes_idle + bytes > accounts_.budget) return false;
-    book(bytes);
+    if (!fits(bytes)) return false;
+    accounts_.bytes_in_use += bytes;
     return true;
 }
 
 void block_pool::reserve(std::size_t bytes) {
     const std::lock_guard lock{mutex_};
-    book(bytes);
-}
-
-void block_pool::book(std::size_t bytes) {
     accounts_.bytes_in_use += bytes;
-    accounts_.peak_bytes = std::max(accounts_.peak_bytes, accounts_.bytes_in_use + accounts_.bytes_idle);
 }
 
-block_pool::lease block_pool::create(const block_shape& shape,
-                                     const std::function<std::unique_ptr<block>()>& make) {
-    std::unique_ptr<block> made;
+block_pool::loan block_pool::create(const block_shape& shape,
+                                    const std::function<std::unique_ptr<block>()>& make) {
+    loan made;
     try {
         made = make();
     } catch (...) {
         const std::lock_guard lock{mutex_};
         accounts_.bytes_in_use -= shape.bytes;
+        note_excess();
         throw;
     }
     made->shape = shape;
-    std::unique_lock lock{mutex_};
+    const std::lock_guard lock{mutex_};
     ++accounts_.created;
-    lock.unlock();
-    return lend(std::move(made));
+    accounts_.peak_bytes = std::max(accounts_.peak_bytes, accounts_.bytes_in_use + accounts_.bytes_idle);
+    return made;
 }
 
 std::unique_ptr<block> block_pool::remove(shelf& from, const shelf::iterator& which) {
     std::unique_ptr<block> removed = std::move(*which);
-    from.erase(which);
+    if (&*which == &from.back()) {
+        from.pop_back();
+    } else {
+        from.erase(which);
+    }
     accounts_.bytes_idle -= removed->shape.bytes;
+    note_excess();
     return removed;
 }
 
-block_pool::lease block_pool::reuse(std::unique_ptr<block> idle, std::unique_lock<std::mutex>& lock) {
-    book(idle->shape.bytes);
+block_pool::loan block_pool::reuse(shelf& from, const shelf::iterator& which) {
+    accounts_.bytes_in_use += (*which)->shape.bytes;
     ++accounts_.reused;
-    lock.unlock();
-    return lend(std::move(idle));
+    return remove(from, which);
 }
 
-block_pool::lease block_pool::lend(std::unique_ptr<block> used) {
-    return {used.release(),
-            [pool = shared_from_this()](block* back) { pool->give_back(std::unique_ptr<block>{back}); }};
-}
-
-void block_pool::give_back(std::unique_ptr<block> used) noexcept {
+void block_pool::give_back(loan used) noexcept {
     if (used->reusable) used->forget_owner();
     const std::lock_guard lock{mutex_};
     accounts_.bytes_in_use -= used->shape.bytes;
-    if (!enabled_ || closed_ || !used->reusable) return;
-    accounts_.bytes_idle += used->shape.bytes;
-    used->idle_since = clock::now();
-    idle_[used->shape].push_back(std::move(used));
+    if (enabled_ && !closed_ && used->reusable) {
+        accounts_.bytes_idle += used->shape.bytes;
+        used->idle_since = rough_time();
+        idle_[used->shape].push_back(std::move(used));
+    }
+    note_excess();
 }
 
 void block_pool::scavenge() {
-    const auto now = clock::now();
+    const auto now = rough_time();
     if (now < next_scavenge_.load(std::memory_order_relaxed)) return;
     next_scavenge_.store(now + max_idle_ / 8, std::memory_order_relaxed);
     free_idle_since(now - max_idle_);

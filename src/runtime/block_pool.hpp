@@ -32,24 +32,25 @@ struct block {
     std::atomic<bool> reusable = true;
 };
 
-/// The accounts and the idle blocks of a heap. Its lock comes last, so a lease may end anywhere.
-class block_pool : public std::enable_shared_from_this<block_pool> {
+/// The accounts and the idle blocks of a heap. Its lock comes last, so a block may come back anywhere.
+class block_pool {
 public:
-    /// Gives its block back when the last copy goes.
-    using lease = std::shared_ptr<block>;
+    /// Counts as in use until it is passed to give_back().
+    using loan = std::unique_ptr<block>;
     /// Called under the pool's lock.
     using test = std::function<bool(const block&)>;
 
-    block_pool(const heap_options& options, std::size_t budget);
+    /// `largest` is the size of the largest block that can be made.
+    block_pool(const heap_options& options, std::size_t budget, std::size_t largest);
 
     bool enabled() const { return enabled_; }
     /// Rounds a size up, so that similar sizes share blocks.
     std::size_t size_class(std::size_t bytes) const;
 
     /// The most recently used block of a shape that passes, or null.
-    lease take_newest(const block_shape& shape, const test& suits);
+    loan take_newest(const block_shape& shape, const test& suits);
     /// The least recently used block of a shape if it passes, or null.
-    lease take_oldest(const block_shape& shape, const test& suits);
+    loan take_oldest(const block_shape& shape, const test& suits);
     /// Removes the least recently used block of all if it passes, for the caller to free.
     std::unique_ptr<block> evict_oldest(const test& may_go);
 
@@ -57,7 +58,12 @@ public:
     bool try_reserve(std::size_t bytes);
     void reserve(std::size_t bytes);
     /// Makes the block for a reservation, which is withdrawn if that throws.
-    lease create(const block_shape& shape, const std::function<std::unique_ptr<block>()>& make);
+    loan create(const block_shape& shape, const std::function<std::unique_ptr<block>()>& make);
+
+    void give_back(loan used) noexcept;
+
+    /// Whether idle blocks are part of what exceeds the budget, as after more than that was in use.
+    bool has_excess() const { return has_excess_.load(std::memory_order_relaxed); }
 
     /// Frees the blocks that have been idle for too long.
     void scavenge();
@@ -71,16 +77,17 @@ private:
     using shelf = std::deque<std::unique_ptr<block>>;
     using shelves = std::map<block_shape, shelf>;
 
-    void book(std::size_t bytes);
+    bool fits(std::size_t more_bytes) const;
+    void note_excess();
     std::unique_ptr<block> remove(shelf& from, const shelf::iterator& which);
-    lease reuse(std::unique_ptr<block> idle, std::unique_lock<std::mutex>& lock);
-    lease lend(std::unique_ptr<block> used);
-    void give_back(std::unique_ptr<block> used) noexcept;
+    loan reuse(shelf& from, const shelf::iterator& which);
     void free_idle_since(clock::time_point limit);
 
     const bool enabled_;
+    const std::size_t largest_;
     const clock::duration max_idle_;
     std::atomic<clock::time_point> next_scavenge_{};
+    std::atomic<bool> has_excess_ = false;
 
     std::mutex mutex_;
     /// Each is oldest first. Empty ones stay until the next scavenging.

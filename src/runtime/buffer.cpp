@@ -53,33 +53,23 @@ void start_tracking(memory_state& memory, bool imported) {
 
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
                             site where) {
-    if (count <= core.traits.largest_allocation / element_size) return count * element_size;
+    std::size_t bytes = 0;
+    if (!__builtin_mul_overflow(count, element_size, &bytes) && bytes <= core.traits.largest_allocation)
+        return bytes;
     refuse(std::string("a ") + noun + " of " + std::to_string(count) + " elements of " +
                std::to_string(element_size) + " bytes is over the device's limit of " +
                std::to_string(core.traits.largest_allocation) + " bytes",
            where);
 }
 
-std::shared_ptr<memory_state> occupy(std::shared_ptr<engine> core, std::shared_ptr<device_block> home) {
-    auto memory = std::make_shared<memory_state>();
-    memory->core = std::move(core);
-    memory->native = raw_memory{*home};
-    memory->kept_sub_buffers = home->kept_sub_buffers;
-    memory->identity = home->identity;
-    memory->allocation = home->allocation;
-    memory->own_track = home->whole;
-    memory->heap_block = std::move(home);
-    return memory;
-}
-
 std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const timeline& line,
                                               std::size_t count, std::size_t element_size, site where) {
     if (count == 0) return create_own_buffer(core, 0, element_size, where);
     const std::size_t bytes = allocation_size(*core, "buffer", count, element_size, where);
-    const block_shape shape{std::min(core->device_heap->size_class(bytes), core->traits.largest_allocation)};
+    const block_shape shape{core->device_heap->size_class(bytes)};
     const auto make = [&] { return create_raw_buffer(*core, shape.bytes, where); };
 
-    auto memory = occupy(core, core->allocate(line, shape, where, std::cref(make)));
+    auto memory = core->allocate(line, shape, where, std::cref(make));
     memory->bytes = bytes;
     memory->element_size = element_size;
     return memory;
@@ -141,6 +131,7 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
     auto part = std::make_shared<memory_state>();
     part->core = source.core;
     part->heap_block = source.heap_block;
+    if (source.heap_block) part->block_owner = source.block_owner ? source.block_owner : state_of(whole);
     part->host_storage = source.host_storage;
     part->parent = retain(source.root());
     part->kept_sub_buffers = source.kept_sub_buffers;
@@ -172,7 +163,7 @@ cl_mem export_memory(const memory_handle& object, site where) {
     // The handle may come back through retain(), and must then share this one's order.
     engine::guard lock{*state.core};
     state.core->share_usage(lock, state.root(), state.allocation);
-    if (const auto& home = state.heap_block) {
+    if (device_block* const home = state.heap_block) {
         // Others may keep the handle, and only a foreign call is ordered after the block's earlier owners.
         home->reusable = false;
         if (!in_foreign_call()) {

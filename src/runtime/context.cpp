@@ -38,8 +38,10 @@ engine::engine(owned<cl_context> raw, cleat::device chosen, const context_option
       native(std::move(raw)),
       traits(target),
       device_heap(std::make_shared<block_pool>(
-          options.heap, options.heap.device_budget.value_or(default_budget(target, traits)))),
-      host_memory(native.get(), target.native(), !traits.shares_host_memory, options.heap),
+          options.heap, options.heap.device_budget.value_or(default_budget(target, traits)),
+          traits.largest_allocation)),
+      host_memory(native.get(), target.native(), !traits.shares_host_memory, traits.largest_allocation,
+                  options.heap),
       home(std::make_shared<dispatcher>(options, traits.spin)) {}
 
 void engine::add_queue(std::shared_ptr<timeline> line) {

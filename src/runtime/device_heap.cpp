@@ -8,34 +8,44 @@
 namespace cleat::detail {
 namespace {
 
-const usage& usage_of(const block& idle) { return *static_cast<const device_block&>(idle).allocation; }
+const usage& usage_of(const block& idle) { return *static_cast<const device_block&>(idle).object.allocation; }
+
+std::shared_ptr<memory_state> lend_object(block_pool::loan taken) {
+    return {&static_cast<device_block*>(taken.release())->object, [](memory_state* back) {
+                back->core->device_heap->give_back(block_pool::loan{back->heap_block});
+            }};
+}
 
 }  // namespace
 
-std::shared_ptr<device_block> engine::allocate(const timeline& line, const block_shape& shape, site where,
+std::shared_ptr<memory_state> engine::allocate(const timeline& line, const block_shape& shape, site where,
                                                const std::function<owned<cl_mem>()>& make) {
     require_open(where);
     device_heap->scavenge();
-    if (auto reused = std::static_pointer_cast<device_block>(reuse_or_reserve(line, shape))) return reused;
+    if (block_pool::loan reused = reuse_or_reserve(line, shape)) return lend_object(std::move(reused));
 
-    return std::static_pointer_cast<device_block>(device_heap->create(shape, [&] {
+    return lend_object(device_heap->create(shape, [&] {
         auto made = std::make_unique<device_block>();
-        made->native = with_enough_memory(make);
-        made->whole = made->allocation->track_for(0, shape.bytes);
-        if (traits.keep_sub_buffers) made->kept_sub_buffers = std::make_shared<sub_buffer_store>();
+        memory_state& object = made->object;
+        object.core = shared_from_this();
+        object.heap_block = made.get();
+        object.native = with_enough_memory(make);
+        object.bytes = shape.bytes;
+        start_tracking(object, false);
         return made;
     }));
 }
 
 /// Gives an idle block, or else null and a reservation for a new one.
-block_pool::lease engine::reuse_or_reserve(const timeline& line, const block_shape& shape) {
+block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shape& shape) {
     guard lock{*this};
-    const auto renewed = [](block_pool::lease reused) {
+    const auto renewed = [&](block_pool::loan reused) {
         auto& memory = static_cast<device_block&>(*reused);
-        memory.former_users.clear();
-        memory.allocation->add_unfinished(memory.former_users);
+        std::erase_if(memory.former_users, has_ended);
+        memory.object.allocation->add_unfinished(memory.former_users);
         // While commands still use it, they account for it in a backlog.
-        if (memory.former_users.empty()) memory.allocation->renew_first_use();
+        if (memory.former_users.empty()) memory.object.allocation->renew_first_use();
+        if (device_heap->has_excess()) shed_excess(lock);
         return reused;
     };
     const auto costs_no_wait = [&](const block& idle) { return usage_of(idle).precedes(line); };
@@ -69,6 +79,16 @@ block_pool::lease engine::reuse_or_reserve(const timeline& line, const block_sha
         lock.unlock();
         evicted.reset();
         lock.lock();
+    }
+}
+
+/// Frees what is idle beyond the budget, as far as that needs no wait.
+void engine::shed_excess(guard& lock) {
+    const auto is_finished = [](const block& idle) { return usage_of(idle).idle(); };
+    while (device_heap->has_excess()) {
+        auto evicted = device_heap->evict_oldest(is_finished);
+        if (!evicted) return;
+        lock.to_release_.emplace_back(std::move(evicted));
     }
 }
 

@@ -8,8 +8,6 @@
 
 namespace cleat::detail {
 
-struct device_block;
-
 /// Whether a driver call that failed so might succeed with more memory free.
 bool may_lack_memory(const error& problem);
 
@@ -84,8 +82,9 @@ public:
     /// Takes note that others get the raw queue. Returns whether it has yet to catch up with its lanes.
     bool share_queue(timeline& line, site where);
 
-    /// A block from the heap, for first use on `line`. `make` creates the driver's object for a new one.
-    std::shared_ptr<device_block> allocate(const timeline& line, const block_shape& shape, site where,
+    /// An object from the heap, whole apart from its size, for first use on `line`. `make` creates the
+    /// driver's object for a new one.
+    std::shared_ptr<memory_state> allocate(const timeline& line, const block_shape& shape, site where,
                                            const std::function<owned<cl_mem>()>& make);
     void trim();
 
@@ -156,7 +155,8 @@ private:
     void submit_held(guard& lock, timeline& line, held_command& held);
     void make_foreign_call(guard& lock, timeline& line, held_command& held);
 
-    block_pool::lease reuse_or_reserve(const timeline& line, const block_shape& shape);
+    block_pool::loan reuse_or_reserve(const timeline& line, const block_shape& shape);
+    void shed_excess(guard& lock);
     void keep_an_eye_on(guard& lock, const point& command);
     /// Waits for all submitted commands, and frees what is idle.
     void reclaim(guard& lock);

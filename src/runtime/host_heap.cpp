@@ -24,10 +24,6 @@ struct plain_block final : host_block {
     ~plain_block() override { operator delete(address, page); }
 };
 
-std::shared_ptr<void> memory_of(const block_pool::lease& leased) {
-    return {leased, static_cast<host_block&>(*leased).address};
-}
-
 bool any_block(const block& /*idle*/) { return true; }
 
 }  // namespace
@@ -88,16 +84,17 @@ struct host_heap::pinned_block final : host_block {
     const std::byte* end = nullptr;
 };
 
-host_heap::host_heap(cl_context context, cl_device_id device, bool pins, const heap_options& options)
-    : pool_(std::make_shared<block_pool>(options, options.host_budget)),
+host_heap::host_heap(cl_context context, cl_device_id device, bool pins, std::size_t largest,
+                     const heap_options& options)
+    : pool_(std::make_shared<block_pool>(options, options.host_budget, largest)),
       pinning_(pins ? std::make_shared<pinning>(context, device) : nullptr) {}
 
 std::shared_ptr<void> host_heap::allocate(std::size_t bytes, site where) {
     pool_->scavenge();
     const block_shape shape{pool_->size_class(bytes)};
-    if (const auto reused = pool_->take_newest(shape, any_block)) return memory_of(reused);
+    if (auto reused = reuse(shape)) return reused;
     if (!make_room(shape.bytes)) pool_->reserve(shape.bytes);
-    return memory_of(create(shape, where));
+    return create(shape, where);
 }
 
 std::shared_ptr<void> host_heap::stage_for(const void* data, std::size_t bytes) {
@@ -105,12 +102,12 @@ std::shared_ptr<void> host_heap::stage_for(const void* data, std::size_t bytes) 
     pool_->scavenge();
     const std::uint64_t transferred_before = bytes_transferred_.fetch_add(bytes);
     const block_shape shape{pool_->size_class(bytes)};
-    if (const auto reused = pool_->take_newest(shape, any_block)) return memory_of(reused);
+    if (auto reused = reuse(shape)) return reused;
 
     // Pinning takes as long as several transfers, so it has to look as if more will follow.
     if (transferred_before < 2 * bytes || shape.bytes > pool_->statistics().budget / 4) return nullptr;
     try {
-        return make_room(shape.bytes) ? memory_of(create(shape, {})) : nullptr;
+        return make_room(shape.bytes) ? create(shape, {}) : nullptr;
     } catch (const error&) {
         return nullptr;  // The transfer works without.
     }
@@ -124,11 +121,23 @@ bool host_heap::make_room(std::size_t bytes) {
     return true;
 }
 
-block_pool::lease host_heap::create(const block_shape& shape, site where) {
-    return pool_->create(shape, [&]() -> std::unique_ptr<block> {
+std::shared_ptr<void> host_heap::reuse(const block_shape& shape) {
+    block_pool::loan reused = pool_->take_newest(shape, any_block);
+    while (reused && pool_->has_excess() && pool_->evict_oldest(any_block)) continue;
+    return reused ? lend(std::move(reused)) : nullptr;
+}
+
+std::shared_ptr<void> host_heap::create(const block_shape& shape, site where) {
+    return lend(pool_->create(shape, [&]() -> std::unique_ptr<block> {
         if (pinning_) return std::make_unique<pinned_block>(pinning_, shape.bytes, where);
         return std::make_unique<plain_block>(shape.bytes, where);
-    });
+    }));
+}
+
+std::shared_ptr<void> host_heap::lend(block_pool::loan taken) {
+    auto* const lent = static_cast<host_block*>(taken.release());
+    return {lent->address,
+            [pool = pool_, lent](void* /*address*/) { pool->give_back(block_pool::loan{lent}); }};
 }
 
 std::shared_ptr<void> allocate_host(const context& owner, std::size_t count, std::size_t element_size,

@@ -12,7 +12,8 @@ namespace cleat::detail {
 class host_heap {
 public:
     /// The two raw objects must outlive it. Its blocks need neither.
-    host_heap(cl_context context, cl_device_id device, bool pins, const heap_options& options);
+    host_heap(cl_context context, cl_device_id device, bool pins, std::size_t largest,
+              const heap_options& options);
 
     std::shared_ptr<void> allocate(std::size_t bytes, site where);
 
@@ -26,7 +27,9 @@ private:
     struct pinned_block;
 
     bool make_room(std::size_t bytes);
-    block_pool::lease create(const block_shape& shape, site where);
+    std::shared_ptr<void> reuse(const block_shape& shape);
+    std::shared_ptr<void> create(const block_shape& shape, site where);
+    std::shared_ptr<void> lend(block_pool::loan taken);
 
     const std::shared_ptr<block_pool> pool_;
     /// Null if the memory is plain.

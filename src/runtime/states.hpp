@@ -24,49 +24,22 @@ struct context_state {
 /// Unlike a raw handle, an identity is never used twice.
 std::uint64_t new_identity() noexcept;
 
-/// A buffer or an image of the heap, with all that passes from one owner to the next.
-struct device_block final : block {
-    /// An error that only this block remembers is due at the handler now.
-    void forget_owner() override {
-        if (allocation->tainted()) allocation->set_taint(0, SIZE_MAX, nullptr);
-    }
-
-    owned<cl_mem> native;
-    std::shared_ptr<sub_buffer_store> kept_sub_buffers;
-    std::uint64_t identity = new_identity();
-    std::shared_ptr<usage> allocation = std::make_shared<usage>();
-    std::shared_ptr<track> whole;
-    /// The commands of earlier owners that had not ended when it was last handed out.
-    std::vector<point> former_users;
-};
-
-/// A raw memory object, with a reference unless a block of the heap has one.
-class raw_memory {
-public:
-    raw_memory() = default;
-    raw_memory(owned<cl_mem> reference) : raw_(reference.get()), reference_(std::move(reference)) {}
-    explicit raw_memory(const device_block& home) : raw_(home.native.get()) {}
-
-    cl_mem get() const noexcept { return raw_; }
-    explicit operator bool() const noexcept { return raw_ != nullptr; }
-
-private:
-    cl_mem raw_ = nullptr;
-    owned<cl_mem> reference_;
-};
+struct device_block;
 
 struct memory_state : std::enable_shared_from_this<memory_state> {
     std::shared_ptr<engine> core;
     /// What a buffer and its slices live in, if that is the heap's, or host memory that was uploaded in
     /// place.
-    std::shared_ptr<device_block> heap_block;
+    device_block* heap_block = nullptr;
     std::shared_ptr<void> host_storage;
+    /// For a slice, the buffer that keeps `heap_block` from going back.
+    std::shared_ptr<memory_state> block_owner;
     /// For a sub-buffer, the allocation that it is part of.
     owned<cl_mem> parent;
     /// Shared by a buffer and its slices, on drivers that need one.
     std::shared_ptr<sub_buffer_store> kept_sub_buffers;
     /// Null if the size is 0.
-    raw_memory native;
+    owned<cl_mem> native;
     std::uint64_t identity = 0;
 
     /// Where it starts in its allocation, in bytes.
@@ -86,11 +59,21 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     access whole(mode use) { return {this, 0, bytes, use}; }
 };
 
+/// A buffer or an image of the heap. Each owner in turn gets the same `object`, with its order, so that
+/// reuse sets up nothing. An idle block thus keeps its engine, until the context closes the heap.
+struct device_block final : block {
+    /// An error that only this block remembers is due at the handler now.
+    void forget_owner() override {
+        if (object.allocation->tainted()) object.allocation->set_taint(0, SIZE_MAX, nullptr);
+    }
+
+    memory_state object;
+    /// The commands of earlier owners that had not ended when it was last handed out.
+    std::vector<point> former_users;
+};
+
 /// Fills in the ordering state of an object from the rest. `imported` means that others know its handle.
 void start_tracking(memory_state& memory, bool imported);
-
-/// An object that is all of a block, apart from its size.
-std::shared_ptr<memory_state> occupy(std::shared_ptr<engine> core, std::shared_ptr<device_block> home);
 
 /// The bytes of an array. Refuses more than the device can allocate at once.
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,

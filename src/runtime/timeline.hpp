@@ -142,6 +142,10 @@ struct timeline : std::enable_shared_from_this<timeline> {
     }
 };
 
+inline bool has_ended(const point& command) {
+    return !command.line || command.number <= command.line->completed;
+}
+
 /// Adds a point to a list that keeps only the latest of each queue.
 inline void keep_latest(std::vector<point>& points, const point& added) {
     for (point& known : points) {

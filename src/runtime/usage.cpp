@@ -6,8 +6,6 @@ namespace {
 // Enough for a few kernels between two transfers, and soon spent by a long loop.
 constexpr int launches_marked_after_crossing = 8;
 
-bool has_ended(const point& command) { return !command.line || command.number <= command.line->completed; }
-
 bool is_idle(const track& part) {
     return has_ended(part.writer) && std::all_of(part.readers.begin(), part.readers.end(), has_ended);
 }

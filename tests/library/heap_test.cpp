@@ -145,12 +145,28 @@ TEST_F(Heaps, OldBlocksGoWhenTheHeapIsNextUsed) {
     reopen({.max_idle = 1ms});
     filled(0);
     cleat::host_array<int>{ctx, n}[0] = 1;
-    std::this_thread::sleep_for(5ms);
+    std::this_thread::sleep_for(25ms);
     EXPECT_EQ(heap().bytes_idle, bytes);
     const auto other = first.alloc<int>(1);
     const cleat::host_array<int> other_on_host{ctx, 1};
     EXPECT_EQ(heap().bytes_idle, 0U);
     EXPECT_EQ(ctx.statistics().host.bytes_idle, 0U);
+}
+
+TEST_F(Heaps, AfterABurstTheyShrinkToTheirBudgets) {
+    reopen({.device_budget = 2 * bytes, .host_budget = 2 * bytes, .max_idle = 1h});
+    {
+        const std::array burst{filled(0), filled(0), filled(0), filled(0)};
+        std::array<cleat::host_array<int>, 4> on_host;
+        for (auto& array : on_host) array = {ctx, n};
+    }
+    const auto data = first.alloc<int>(n);
+    const cleat::host_array<int> values{ctx, n};
+    for (const cleat::heap_statistics& each : {heap(), ctx.statistics().host}) {
+        EXPECT_EQ(each.peak_bytes, 4 * bytes);
+        EXPECT_EQ(each.reused, 1U);
+        EXPECT_EQ(each.bytes_in_use + each.bytes_idle, 2 * bytes);
+    }
 }
 
 TEST_F(Heaps, CanBeTurnedOff) {

@@ -36,7 +36,9 @@ TEST_F(LayerMemory, AFailedCreationTrimsAndRetries) {
     EXPECT_EQ(contents(filled(1, 2 * n)), ints(2 * n, 1));
     const cleat::buffer<int> own{ctx, 2 * n};
     EXPECT_ERROR(first.alloc<int>(2 * n), out_of_memory, "out of memory on " + ctx.device().name());
+    EXPECT_ERROR(first.alloc<int>(100 * n), out_of_memory, "out of memory");
     EXPECT_EQ(ctx.statistics().device.bytes_in_use, 0U);
+    EXPECT_EQ(ctx.statistics().device.peak_bytes, 3 * bytes) << "memory that was refused does not count";
     EXPECT_EQ(contents(filled(2)), ints(n, 2));
 }
 
