@@ -2,6 +2,7 @@
 
 #include "includes.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -12,10 +13,14 @@
 namespace cleat::detail {
 namespace {
 
+// Part of every key, so an entry of another version is never loaded. Raise it when an entry's layout changes.
 constexpr std::string_view entry_format = "cleat program 1";
 
+constexpr std::string_view extension = ".program";
+constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20;
+
 std::string entry_path(const std::string& directory, const std::string& key) {
-    return directory + "/" + short_hash(key) + ".program";
+    return directory + "/" + short_hash(key).append(extension);
 }
 
 std::string serialize(const std::string& key, const cached_program& built) {
@@ -53,6 +58,41 @@ std::optional<cached_program> deserialize(const std::string& key, std::string te
     return built;
 }
 
+/// Whether a file is an entry or the draft of one: HASH.program or HASH.program.NUMBER.
+bool is_ours(std::string_view name) {
+    const auto is_number = [](std::string_view text) {
+        return !text.empty() && text.find_first_not_of("0123456789") == text.npos;
+    };
+    const std::size_t end = name.find(extension);
+    if (end == name.npos || !is_number(name.substr(0, end))) return false;
+    name.remove_prefix(end + extension.size());
+    return name.empty() || (name.front() == '.' && is_number(name.substr(1)));
+}
+
+/// Removes the least recently used entries beyond the limit, other than `newest`.
+void evict(const std::string& directory, const std::filesystem::path& newest) {
+    namespace fs = std::filesystem;
+    std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
+    std::uintmax_t total = 0;
+    std::error_code failed;
+    for (fs::directory_iterator next{directory, failed}, end; !failed && next != end;
+         next.increment(failed)) {
+        if (!is_ours(next->path().filename().string())) continue;
+        std::error_code gone;
+        const std::uintmax_t bytes = next->file_size(gone);
+        if (gone) continue;
+        total += bytes;
+        if (next->path().filename() != newest.filename())
+            entries.emplace_back(next->last_write_time(gone), bytes, next->path());
+    }
+    std::ranges::sort(entries);
+    for (const auto& [used, bytes, path] : entries) {
+        if (total <= most_bytes) break;
+        fs::remove(path, failed);
+        total -= bytes;
+    }
+}
+
 }  // namespace
 
 std::string default_cache_directory() {
@@ -84,13 +124,18 @@ std::string cache_key(const device& target, std::string_view source, std::string
 }
 
 std::optional<cached_program> load_program(const std::string& directory, const std::string& key) {
-    const std::string entry = read_file(entry_path(directory, key)).value_or("");
+    const std::string path = entry_path(directory, key);
+    const std::string entry = read_file(path).value_or("");
     const std::size_t line_end = entry.find('\n');
     if (line_end == entry.npos) return std::nullopt;
 
     // Drivers crash on damaged binaries, so they never get to see one.
     std::string body = entry.substr(line_end + 1);
     if (entry.compare(0, line_end, short_hash(body)) != 0) return std::nullopt;
+
+    // Eviction goes by this time, as the time of access is often not kept.
+    std::error_code read_only;
+    std::filesystem::last_write_time(path, std::filesystem::file_time_type::clock::now(), read_only);
     return deserialize(key, std::move(body));
 }
 
@@ -106,6 +151,7 @@ void store_program(const std::string& directory, const std::string& key, const c
     file.close();
     if (file) std::filesystem::rename(draft, path, failed);
     if (!file || failed) std::filesystem::remove(draft, failed);
+    evict(directory, path);
 }
 
 }  // namespace cleat::detail

@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <fstream>
+#include <sstream>
 
 class Programs : public testing::Test {
 public:
@@ -69,6 +70,41 @@ TEST_F(Programs, ADamagedEntryIsRebuilt) {
     const cleat::program repaired = ctx.build(source, "-DVALUE=1");
     EXPECT_TRUE(repaired.from_cache());
     EXPECT_EQ(answer_of(repaired), 1);
+}
+
+TEST_F(Programs, AnEntryOfAnotherVersionIsRebuilt) {
+    ctx.build(source, "-DVALUE=1");
+    const std::filesystem::path entry = entries().at(0);
+    std::string body = (std::ostringstream{} << std::ifstream{entry}.rdbuf()).str();
+    body.erase(0, body.find('\n') + 1);
+    const auto is_loaded = [&] {
+        std::ofstream{entry} << std::hash<std::string>{}(body) << '\n' << body;
+        return ctx.build(source, "-DVALUE=1").from_cache();
+    };
+    EXPECT_TRUE(is_loaded());
+    body.replace(body.find("cleat program 1"), 15, "cleat program 0");
+    EXPECT_FALSE(is_loaded());
+}
+
+TEST_F(Programs, TheLeastRecentlyUsedEntriesAreEvicted) {
+    namespace fs = std::filesystem;
+    const auto age = [](const fs::path& file, std::chrono::hours by) {
+        fs::last_write_time(file, fs::file_time_type::clock::now() - by);
+    };
+    ctx.build(source, "-DVALUE=1");
+    age(entries().at(0), 9h);
+    std::chrono::hours by = 8h;
+    for (const char* name : {"notes.program", "1.program.77", "2.program", "3.program", "4.program"}) {
+        const fs::path file = save(std::string("cache/") + name, "");
+        fs::resize_file(file, 100 << 20);
+        age(file, by--);
+    }
+    EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
+    ctx.build(source, "-DVALUE=2");
+
+    EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
+    for (const char* name : {"1.program.77", "2.program"}) EXPECT_FALSE(fs::exists(cache / name)) << name;
+    for (const char* name : {"notes.program", "3.program"}) EXPECT_TRUE(fs::exists(cache / name)) << name;
 }
 
 TEST_F(Programs, ProcessesShareTheCache) {
