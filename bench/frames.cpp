@@ -99,7 +99,9 @@ void frames_pinned(benchmark::State& state) {
     }
 }
 
-/// One queue, and nothing done for the sake of overlap.
+/// One queue, and nothing done for the sake of overlap. Unless it `KeepsFrames`, each frame is given away
+/// and its result is a new one.
+template <bool KeepsFrames>
 void measure_cleat_frames(benchmark::State& state, auto new_frame) {
     using frame = decltype(new_frame());
     const workload work;
@@ -110,9 +112,14 @@ void measure_cleat_frames(benchmark::State& state, auto new_frame) {
         std::fill(each.begin(), each.end(), 0U);
     }
     const auto start = [&](std::size_t slot) {
-        const auto data = work.queue.upload(std::move(frames[slot]));
+        cleat::buffer<unsigned> data;
+        if constexpr (KeepsFrames) {
+            data = work.queue.upload(frames[slot]);
+        } else {
+            data = work.queue.upload(std::move(frames[slot]));
+        }
         work.queue.run(work.add, frame_size, data, 1U);
-        under_way[slot] = work.queue.download(data, new_frame());
+        under_way[slot] = work.queue.download(data, KeepsFrames ? std::move(frames[slot]) : new_frame());
     };
     const auto await = [&](std::size_t slot) {
         if (under_way[slot]) frames[slot] = std::exchange(under_way[slot], {}).get();
@@ -122,11 +129,17 @@ void measure_cleat_frames(benchmark::State& state, auto new_frame) {
 }
 
 void frames_cleat(benchmark::State& state) {
-    measure_cleat_frames(state, [] { return cleat::host_array<unsigned>{bench_context, frame_size}; });
+    measure_cleat_frames<false>(state, [] { return cleat::host_array<unsigned>{bench_context, frame_size}; });
 }
 
+/// The same three vectors throughout, as in `pageable`.
 void frames_cleat_vector(benchmark::State& state) {
-    measure_cleat_frames(state, [] { return std::vector<unsigned>(frame_size); });
+    measure_cleat_frames<true>(state, [] { return std::vector<unsigned>(frame_size); });
+}
+
+/// More work than the others: a vector is allocated, cleared and freed for each frame.
+void frames_cleat_new_vectors(benchmark::State& state) {
+    measure_cleat_frames<false>(state, [] { return std::vector<unsigned>(frame_size); });
 }
 
 }  // namespace
@@ -135,3 +148,4 @@ BENCHMARK(frames_pageable)->Name("frames/pageable")->UseRealTime();
 BENCHMARK(frames_pinned)->Name("frames/pinned")->UseRealTime();
 BENCHMARK(frames_cleat)->Name("frames/cleat")->UseRealTime();
 BENCHMARK(frames_cleat_vector)->Name("frames/cleat_vector")->UseRealTime();
+BENCHMARK(frames_cleat_new_vectors)->Name("frames/cleat_new_vectors")->UseRealTime();

@@ -1,6 +1,7 @@
 // The time from one launch on an idle device until the host's code runs in answer.
 #include "workload.hpp"
 
+#include <cstdio>
 #include <thread>
 
 namespace {
@@ -18,6 +19,15 @@ struct stopwatch {
     }
 };
 
+/// How many cores the process keeps busy from a millisecond after its last launch.
+std::string describe_idle_load() {
+    using namespace std::chrono_literals;
+    std::this_thread::sleep_for(1ms);
+    char text[32];
+    std::snprintf(text, sizeof text, "idle: %.2f cores", busy_cores(20ms));
+    return text;
+}
+
 void measure_latency(benchmark::State& state, const workload& work, auto launch) {
     // Static, because a callback may still be inside stop() when the wait ends.
     static stopwatch watch;
@@ -29,6 +39,7 @@ void measure_latency(benchmark::State& state, const workload& work, auto launch)
         while (watch.running) std::this_thread::yield();
         state.SetIterationTime(std::chrono::duration<double>(watch.stopped - started).count());
     }
+    state.SetLabel(describe_idle_load());
     work.expect_count(state.iterations());
 }
 

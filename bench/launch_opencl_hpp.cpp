@@ -5,17 +5,18 @@
 
 namespace {
 
-// Through KernelFunctor, its form in which arguments travel with the launch.
+// Not through KernelFunctor, which sets every argument and makes an event for each launch.
 void launch_opencl_hpp(benchmark::State& state) {
     const workload work;
-    cl::CommandQueue queue{work.queue.native(), true};
+    const cl::CommandQueue queue{work.queue.native(), true};
     const cl::Buffer counter{work.counter.native(), true};
-    cl::KernelFunctor<const cl::Buffer&, unsigned> add{cl::Kernel{work.add.native(), true}};
-    cl::KernelFunctor<const cl::Buffer&, unsigned> add_twice{cl::Kernel{work.add_twice.native(), true}};
-    const cl::EnqueueArgs range{queue, cl::NDRange{workload::size}};
+    cl::Kernel kernels[] = {cl::Kernel{work.add.native(), true}, cl::Kernel{work.add_twice.native(), true}};
+    for (auto& kernel : kernels) require_success(kernel.setArg(0, counter));
     const auto round = [&](unsigned amount) {
-        add(range, counter, amount);
-        add_twice(range, counter, amount);
+        for (auto& kernel : kernels) {
+            require_success(kernel.setArg(1, amount));
+            require_success(queue.enqueueNDRangeKernel(kernel, cl::NullRange, cl::NDRange{workload::size}));
+        }
     };
     measure_launches(state, work, round, [&] { require_success(queue.finish()); });
 }

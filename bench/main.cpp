@@ -9,6 +9,9 @@ int main(int argc, char** argv) try {
 
     const cleat::device device = cleat::best_device();
     benchmark::AddCustomContext("device", device.name() + " (" + device.platform().name() + ")");
+    if (sizeof CLEAT_ABSENT_PEERS > 1) {
+        benchmark::AddCustomContext("left out, as the peer is not installed", CLEAT_ABSENT_PEERS);
+    }
     bench_context = cleat::context{device};
     benchmark::RunSpecifiedBenchmarks();
     bench_context.reset();

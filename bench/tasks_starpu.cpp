@@ -42,9 +42,10 @@ void tasks_starpu(benchmark::State& state) {
     if (device != bench_context.device().native()) return state.SkipWithError("StarPU chose another device");
 
     starpu_opencl_program program;
-    require_success(starpu_opencl_load_opencl_from_string(
-        "kernel void add(global uint* counter) { counter[get_global_id(0)] += 1; }", &program, nullptr));
+    require_success(starpu_opencl_load_opencl_from_string(workload::source, &program, nullptr));
     require_success(starpu_opencl_load_kernel(&starpu_add, &starpu_queue, &program, "add", 0));
+    const unsigned amount = 1;
+    require_success(clSetKernelArg(starpu_add, 1, sizeof amount, &amount));
 
     starpu_codelet codelet;
     starpu_codelet_init(&codelet);

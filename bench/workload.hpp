@@ -6,9 +6,25 @@
 #include <benchmark/benchmark.h>
 
 #include <atomic>
+#include <ctime>
+#include <thread>
 
 inline void require_success(cl_int status) {
     if (status != CL_SUCCESS) throw std::runtime_error(cleat::status_name(status));
+}
+
+/// How many cores the process keeps busy while this thread sleeps.
+inline double busy_cores(std::chrono::milliseconds pause) {
+    const std::clock_t before = std::clock();
+    const auto started = std::chrono::steady_clock::now();
+    std::this_thread::sleep_for(pause);
+    const std::chrono::duration<double> slept = std::chrono::steady_clock::now() - started;
+    return static_cast<double>(std::clock() - before) / CLOCKS_PER_SEC / slept.count();
+}
+
+/// NVIDIA's driver keeps a core busy for some 160 ms after a callback, which is not the next variant's doing.
+inline void wait_until_quiet() {
+    for (int round = 0; round < 50 && busy_cores(std::chrono::milliseconds{10}) > 0.3; ++round) continue;
 }
 
 /// Set by main(). One serves all benchmarks, since a GPU takes long to open.
@@ -18,12 +34,13 @@ inline cleat::context bench_context;
 struct workload {
     // Not 1, which takes a slow path in NVIDIA's driver.
     static constexpr std::size_t size = 64;
+    static constexpr const char* source = R"(
+        kernel void add(global uint* counter, uint amount) { counter[get_global_id(0)] += amount; }
+        kernel void add_twice(global uint* counter, uint amount) { counter[get_global_id(0)] += 2 * amount; })";
 
     cleat::context ctx = bench_context;
     cleat::queue queue{ctx};
-    cleat::program program = ctx.build(R"(
-        kernel void add(global uint* counter, uint amount) { counter[get_global_id(0)] += amount; }
-        kernel void add_twice(global uint* counter, uint amount) { counter[get_global_id(0)] += 2 * amount; })");
+    cleat::program program = ctx.build(source);
     cleat::kernel<cleat::inout<unsigned>, unsigned> add =
         program.kernel<cleat::inout<unsigned>, unsigned>("add");
     decltype(add) add_twice = program.kernel<cleat::inout<unsigned>, unsigned>("add_twice");
@@ -31,6 +48,7 @@ struct workload {
 
     /// Some drivers finish compiling only at the first launch.
     workload() {
+        wait_until_quiet();
         queue.run(add, size, counter, 0U);
         queue.run(add_twice, size, counter, 0U);
         queue.finish();
