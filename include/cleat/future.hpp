@@ -3,6 +3,7 @@
 #include <cleat/event.hpp>
 
 #include <concepts>
+#include <new>
 #include <span>
 
 namespace cleat {
@@ -16,6 +17,9 @@ template <class T>
 class future : public event {
 public:
     using value_type = T;
+
+    // Declared, so that this is no aggregate, which braces would make from an event of any other type.
+    future() = default;
 
     /// Waits as wait() does.
     T get(detail::site where = detail::site::current()) const {
@@ -69,6 +73,17 @@ struct outcome {
 class continuation {
 public:
     virtual ~continuation() = default;
+
+    // Small ones are recycled, since one thread makes them and another frees them.
+    static void* operator new(std::size_t bytes);
+    static void operator delete(void* memory, std::size_t bytes) noexcept;
+    static void* operator new(std::size_t bytes, std::align_val_t step) {
+        return ::operator new(bytes, step);
+    }
+    static void operator delete(void* memory, std::align_val_t step) noexcept {
+        ::operator delete(memory, step);
+    }
+
     virtual outcome run(const event& source) = 0;
     /// Called in place of run() if an executor drops the task. Returns whether it passed the error on.
     virtual bool abandon(const std::exception_ptr& /*reason*/) { return false; }

@@ -47,20 +47,19 @@ std::size_t block_pool::size_class(std::size_t bytes) const {
 
 block_pool::loan block_pool::take_newest(const block_shape& shape, const test& suits) {
     const std::lock_guard lock{mutex_};
-    const auto found = idle_.find(shape);
-    if (found == idle_.end()) return nullptr;
-    shelf& blocks = found->second;
-    for (auto candidate = blocks.end(); candidate != blocks.begin();) {
-        if (suits(**--candidate)) return reuse(blocks, candidate);
+    shelf* const blocks = find_shelf(shape);
+    if (!blocks) return nullptr;
+    for (auto candidate = blocks->end(); candidate != blocks->begin();) {
+        if (suits(**--candidate)) return reuse(*blocks, candidate);
     }
     return nullptr;
 }
 
 block_pool::loan block_pool::take_oldest(const block_shape& shape, const test& suits) {
     const std::lock_guard lock{mutex_};
-    const auto found = idle_.find(shape);
-    if (found == idle_.end() || found->second.empty() || !suits(*found->second.front())) return nullptr;
-    return reuse(found->second, found->second.begin());
+    shelf* const blocks = find_shelf(shape);
+    if (!blocks || blocks->empty() || !suits(*blocks->front())) return nullptr;
+    return reuse(*blocks, blocks->begin());
 }
 
 std::unique_ptr<block> block_pool::evict_oldest(const test& may_go) {
@@ -71,6 +70,15 @@ std::unique_ptr<block> block_pool::evict_oldest(const test& may_go) {
         if (!oldest || blocks.front()->idle_since < oldest->front()->idle_since) oldest = &blocks;
     }
     return oldest && may_go(*oldest->front()) ? remove(*oldest, oldest->begin()) : nullptr;
+}
+
+block_pool::shelf* block_pool::find_shelf(const block_shape& shape) {
+    if (!last_shelf_ || last_shelf_->first != shape) {
+        const auto found = idle_.find(shape);
+        if (found == idle_.end()) return nullptr;
+        last_shelf_ = &*found;
+    }
+    return &last_shelf_->second;
 }
 
 bool block_pool::fits(std::size_t more_bytes) const {
@@ -136,7 +144,9 @@ void block_pool::give_back(loan used) noexcept {
     if (enabled_ && !closed_ && used->reusable) {
         accounts_.bytes_idle += used->shape.bytes;
         used->idle_since = rough_time();
-        idle_[used->shape].push_back(std::move(used));
+        shelf* const known = find_shelf(used->shape);
+        shelf& blocks = known ? *known : idle_[used->shape];
+        blocks.push_back(std::move(used));
     }
     note_excess();
 }
@@ -166,6 +176,7 @@ void block_pool::free_idle_since(clock::time_point limit) {
             expired.push_back(remove(blocks, blocks.begin()));
         }
     }
+    last_shelf_ = nullptr;
     std::erase_if(idle_, [](const auto& entry) { return entry.second.empty(); });
 }
 

@@ -79,6 +79,7 @@ private:
 
     bool fits(std::size_t more_bytes) const;
     void note_excess();
+    shelf* find_shelf(const block_shape& shape);
     std::unique_ptr<block> remove(shelf& from, const shelf::iterator& which);
     loan reuse(shelf& from, const shelf::iterator& which);
     void free_idle_since(clock::time_point limit);
@@ -92,6 +93,8 @@ private:
     std::mutex mutex_;
     /// Each is oldest first. Empty ones stay until the next scavenging.
     shelves idle_;
+    /// A loop asks for the same one again.
+    shelves::value_type* last_shelf_ = nullptr;
     heap_statistics accounts_;
     bool closed_ = false;
 };

@@ -8,6 +8,7 @@
 
 namespace cleat::detail {
 
+class launch_order;
 struct timeline;
 
 /// The bytes [begin, end) of a buffer or image that a command touches.
@@ -29,6 +30,12 @@ struct submission {
     cl_event* event;
     /// The host side of a transfer.
     void* host = nullptr;
+};
+
+/// A launch's place among those of its kernel. `order` is null unless the driver needs one.
+struct launch_turn {
+    launch_order* order = nullptr;
+    std::uint64_t grid = 0;
 };
 
 enum class command_kind { launch, transfer, map, unmap, marker, foreign, gate };
@@ -55,11 +62,19 @@ struct command {
     /// What the host has to do after the driver has succeeded, before the command counts as ended.
     std::function<void()> epilogue;
     launch_kind launched;
+    launch_turn turn;
     bool observed = true;
     /// Set by the engine: its memory has lately passed between queues, so it will likely be waited for.
     bool crossing = false;
 
     bool runs_kernels() const { return kind == command_kind::launch || kind == command_kind::foreign; }
+};
+
+/// As much of a launch as the engine's short cuts need.
+struct bare_launch {
+    std::span<const access> accesses;
+    command::enqueuer enqueue;
+    launch_turn turn;
 };
 
 inline command::enqueuer marker_enqueuer(site where) {

@@ -29,7 +29,10 @@ bool is_available(const device& target) {
 }  // namespace
 
 command_event::command_event(std::shared_ptr<engine> runner, point position, site caller)
-    : event_state(runner->home), owner(std::move(runner)), at(std::move(position)), where(caller) {}
+    : event_state(borrowed_home{runner->home}),
+      owner(std::move(runner)),
+      at(std::move(position)),
+      where(caller) {}
 
 void command_event::conclude(failure_ptr problem) {
     if (epilogue) {
@@ -55,7 +58,7 @@ cl_event engine::export_event(command_event& observer, site where) {
     timeline& line = *observer.at.line;
     const sequence number = observer.at.number;
     if (number > line.submitted) refuse("the command is held, so the driver has no event for it yet", where);
-    if (!observer.driver_event && number > line.completed) {
+    if (!observer.driver_event && !observer.stand_in && number > line.completed) {
         if (line.marked() < number) mark_tail(line, where);
         observer.stand_in = line.checkpoint_covering(number)->event;
     }
@@ -91,6 +94,7 @@ void engine::tend(guard& lock, timeline& line) {
         if (line.completed == line.submitted) {
             lock.to_release_.push_back(line.shared_from_this());
             if (last_kernel_.line.get() == &line) last_kernel_ = {};
+            for (auto& [name, order] : launch_orders_) order.forget_ended();
             std::erase_if(lines_, [&](const auto& known) { return known.get() == &line; });
             return;
         }
@@ -104,27 +108,28 @@ void engine::tend(guard& lock, timeline& line) {
 
     // A running watcher flushes before each wait, which spares a flush for each continuation.
     if (line.has_watcher || !line.next_is_wanted()) return;
-    flush(line);
+    if (!may_delay_flush(line)) flush(line);
     line.has_watcher = true;
     lock.to_watch_.push_back(line.shared_from_this());
+}
+
+/// A lone short command can end in less time than a flush takes, if the driver starts it without one.
+/// poll() makes up for the flush if it does not.
+bool engine::may_delay_flush(const timeline& line) const {
+    return traits.starts_unflushed && traits.wait_by_polling && line.submitted == line.completed + 1;
 }
 
 void engine::watch(timeline& line) {
     guard lock{*this};
     while (line.next_is_wanted() || line.stream.flowing()) {
+        if (line.stream.flowing() && !let_completions_gather(lock, line)) continue;
         const sequence completed_before = line.completed;
         if (line.checkpoints.empty()) try_mark_tail(line);
-        flush(line);
-        if (line.stream.flowing()) {
-            lock.unlock();
-            std::this_thread::sleep_for(launch_stream::moment);
-            lock.lock();
-            if (!line.next_is_wanted()) break;
-        }
         const auto start = clock::now();
         if (line.checkpoints.empty()) {
             drain(lock, line);
         } else {
+            if (!line.checkpoints.front().confirmed && !may_delay_flush(line)) flush(line);
             advance(lock, line, line.checkpoints.front().number(), traits.can_peek);
         }
         if (!traits.can_peek) continue;
@@ -132,9 +137,41 @@ void engine::watch(timeline& line) {
                                line.submitted > line.completed);
         line.stream.judge_up_to(line.completed);
     }
-    if (line.stream.flowing()) line.stream.end();
     line.has_watcher = false;
+    if (line.spent_groups.back()) line.spent_groups = {};
     worker_pool::task_is_ending();
+}
+
+/// The watcher's pause in a stream. Returns whether it has commands to retire or wait for now.
+///
+/// It keeps out of the driver while another thread is launching, since they would fight for the driver's
+/// lock. That thread gives each group its event and confirms its end.
+bool engine::let_completions_gather(guard& lock, timeline& line) {
+    const bool has_dried_up = !line.unmarked.riders.empty() && !line.stream.is_being_fed(clock::now());
+    if (has_dried_up && line.next_is_wanted()) return true;
+
+    const sequence marked_before = line.marked();
+    lock.unlock();
+    std::this_thread::sleep_for(launch_stream::moment);
+    lock.lock();
+    line.stream.note_gathered(line.next_is_wanted() ? line.submitted - line.completed : 0);
+    if (!line.next_is_wanted()) return false;
+    if (!line.stream.flowing() || !line.stream.is_being_fed(clock::now())) return true;
+    if (line.checkpoints.empty()) return false;
+    // One that was there before the pause, and has still not ended, may be slow.
+    return line.checkpoints.front().confirmed || line.checkpoints.front().number() <= marked_before;
+}
+
+void engine::confirm_ended(timeline& line) {
+    for (auto next = line.first_unconfirmed();
+         next != line.checkpoints.end() && next->number() <= line.flushed; ++next) {
+        cl_event raw = next->event->driver_event.get();
+        if (execution_status(raw) != CL_COMPLETE || clWaitForEvents(1, &raw) != CL_SUCCESS) return;
+        next->confirmed = true;
+        if (next->kept.riders.empty() || !line.has_watcher) continue;
+        std::shift_left(line.spent_groups.begin(), line.spent_groups.end(), 1);
+        line.spent_groups.back() = next->event;
+    }
 }
 
 /// Waits for a marker, not with clFinish: Rusticl 22's does not wait for what was flushed before.
@@ -168,8 +205,14 @@ void engine::bound_backlog(guard& lock, timeline& line) {
 /// Waits, outside the lock, for a command that a checkpoint covers, and retires it. With `look_ahead`,
 /// it also retires at least half of the later ones that have already ended.
 void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahead) {
+    if (line.checkpoint_covering(number)->confirmed && !traits.check_availability) {
+        return retire(lock, line, std::prev(line.first_unconfirmed())->number());
+    }
     std::shared_ptr<command_event> reached = line.checkpoint_covering(number)->event;
-    const bool flushed = line.flushed >= reached->at.number || flush(line) == CL_SUCCESS;
+    const bool needs_flush = line.flushed < reached->at.number;
+    const bool delays_flush = needs_flush && may_delay_flush(line);
+    // If the flush fails, only the driver's own wait is sure to make progress.
+    const bool polls = (!needs_flush || delays_flush || flush(line) == CL_SUCCESS) && traits.wait_by_polling;
     std::vector<std::shared_ptr<command_event>> farthest_first;
     for (std::size_t index = line.checkpoints.size() - 1; look_ahead && index > 0; index /= 2) {
         const checkpoint& later = line.checkpoints[index];
@@ -182,7 +225,10 @@ void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahe
     });
     if (ended != farthest_first.end()) reached = *ended;
     farthest_first.clear();
-    const cl_int status = await(reached->driver_event.get(), flushed);
+    cl_event raw = reached->driver_event.get();
+    const cl_int polled = polls ? poll(raw, delays_flush ? line.native.get() : nullptr) : CL_QUEUED;
+    // Also after polling: only this makes the results visible to the host.
+    const cl_int status = polled == CL_DEVICE_NOT_AVAILABLE ? polled : clWaitForEvents(1, &raw);
     // A wait that failed does not say that the host memory is out of use.
     if (status != CL_SUCCESS) wait_out(line.native.get());
     const bool vanished = traits.check_availability && !is_available(target);
@@ -191,6 +237,10 @@ void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahe
     if (vanished) lose(CL_DEVICE_NOT_AVAILABLE, "", reached->where);
     if (status != CL_SUCCESS && status != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
         lose(status, "clWaitForEvents", reached->where);
+    }
+    if (polled == CL_COMPLETE && status == CL_SUCCESS && !line.checkpoints.empty() &&
+        line.checkpoints.front().event == reached) {
+        line.checkpoints.front().confirmed = true;
     }
     const std::size_t first_retired = lock.to_settle_.size();
     retire(lock, line, reached->at.number);
@@ -207,51 +257,56 @@ void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahe
     lock.to_release_.push_back(std::move(reached));
 }
 
-cl_int engine::await(cl_event raw, bool flushed) const {
+cl_int engine::poll(cl_event raw, cl_command_queue unflushed) const {
     using namespace std::chrono_literals;
-    if (traits.wait_by_polling && flushed) {
-        // Short work is seen to end at once. Longer work is seen at most a sixteenth late.
-        for (const auto start = clock::now(); execution_status(raw) > CL_COMPLETE;) {
-            if (traits.check_availability && !is_available(target)) return CL_DEVICE_NOT_AVAILABLE;
-            const auto waited = clock::now() - start;
-            if (waited > 250us) std::this_thread::sleep_for(std::min<clock::duration>(waited / 16, 2ms));
+    // Work is seen to end at most about a tenth late. The shortest sleep takes some 60 µs, so with cores
+    // to spare there is none in the first millisecond.
+    const clock::duration sleepless = traits.spin > 0us ? 1ms : 250us;
+    for (const auto start = clock::now();;) {
+        const cl_int status = execution_status(raw);
+        if (status <= CL_COMPLETE) return status;
+        if (traits.check_availability && !is_available(target)) return CL_DEVICE_NOT_AVAILABLE;
+        const auto waited = clock::now() - start;
+        if (unflushed && waited > 20us && clFlush(std::exchange(unflushed, nullptr)) != CL_SUCCESS)
+            return status;
+        if (waited > sleepless) {
+            std::this_thread::sleep_for(std::min<clock::duration>(waited / 32, 2ms));
+        } else if (waited > 20us) {
+            // Each poll takes the driver's lock, which another thread may need for a launch.
+            spin_for(waited / 64);
         }
     }
-    // Also after polling: only this makes the results visible to the host.
-    return clWaitForEvents(1, &raw);
 }
 
 /// Takes note that a command has ended, and with it those of any queue that it waited for.
 void engine::retire(guard& lock, timeline& line, sequence number) {
     const std::size_t first_retired = lock.to_settle_.size();
     std::vector<point> open;
-    for (point next{line.shared_from_this(), number};;) {
-        timeline& ended = *next.line;
-        const auto let_go = [&](cargo kept, const std::shared_ptr<command_event>& stand_in) {
-            for (auto& rider : kept.riders) {
-                rider->stand_in = stand_in;
-                lock.to_settle_.emplace_back(std::move(rider), nullptr);
-            }
+    for (point next{nullptr, number};;) {
+        timeline& ended = next.line ? *next.line : line;
+        const auto let_go = [&](cargo kept) {
+            for (auto& rider : kept.riders) lock.to_settle_.emplace_back(std::move(rider), nullptr);
             ended.pending_bytes -= kept.bytes;
             std::move(kept.objects.begin(), kept.objects.end(), std::back_inserter(lock.to_release_));
         };
         while (!ended.checkpoints.empty() && ended.checkpoints.front().number() <= next.number) {
             checkpoint& front = ended.checkpoints.front();
             const command_event& event = *front.event;
-            for (const owned<cl_event>* raw : {&event.foreign_event, &event.driver_event}) {
-                const cl_int status = *raw ? execution_status(raw->get()) : CL_COMPLETE;
+            for (cl_event raw :
+                 {event.foreign_event.get(), front.confirmed ? nullptr : event.driver_event.get()}) {
+                const cl_int status = raw ? execution_status(raw) : CL_COMPLETE;
                 if (status < CL_COMPLETE) lose(status, "", event.where);
             }
             // A command that was aborted may have ended before its producers.
             if (!lost_) {
                 for (const point& producer : front.producers) keep_latest(open, producer);
             }
-            let_go(std::move(front.kept), front.event);
+            let_go(std::move(front.kept));
             lock.to_settle_.emplace_back(std::move(front.event), nullptr);
             ended.checkpoints.pop_front();
         }
         ended.completed = std::max(ended.completed, next.number);
-        if (ended.completed == ended.submitted) let_go(std::exchange(ended.unmarked, {}), nullptr);
+        if (ended.completed == ended.submitted) let_go(std::exchange(ended.unmarked, {}));
         ended.flushed = std::max(ended.flushed, ended.completed);
         std::erase_if(ended.followed, [&](const point& other) {
             return other.number <= other.line->completed || ended.completed == ended.submitted;

@@ -11,6 +11,11 @@ std::chrono::microseconds spin_time_for(const device& target) {
     return std::chrono::microseconds{has_spare_cores ? 200 : 0};
 }
 
+/// With few cores, a copy beside a kernel only takes one of the kernel's.
+bool has_cores_for_copying(const device& target) {
+    return quirks::copies_on_one_core(target) && target.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) >= 8;
+}
+
 std::size_t default_budget(const device& target, const device_traits& traits) {
     return target.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 4 * (traits.shares_host_memory ? 2 : 3);
 }
@@ -26,9 +31,12 @@ device_traits::device_traits(const device& target)
       local_bytes(target.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
       has_images(target.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE),
       shares_host_memory(target.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
+      has_lanes(!shares_host_memory || has_cores_for_copying(target)),
       wait_by_polling(quirks::spins_while_waiting(target) || quirks::strands_commands_when_lost(target)),
+      starts_unflushed(quirks::starts_work_unflushed(target)),
       can_peek(!quirks::status_query_blocks(target)),
       one_kernel_at_a_time(quirks::mixes_up_concurrent_kernels(target)),
+      one_grid_at_a_time(quirks::aborts_on_overlapping_launches(target)),
       keep_sub_buffers(quirks::frees_sub_buffers_unsafely(target) ||
                        quirks::needs_sub_buffers_released_newest_first(target)),
       check_availability(quirks::reports_success_when_lost(target)) {}
@@ -66,6 +74,12 @@ std::shared_ptr<usage> engine::share_usage(guard& /*lock*/, cl_mem allocation, s
         known->set_taint(0, SIZE_MAX, nullptr);
     }
     return known;
+}
+
+launch_order* engine::launch_order_of(const std::string& kernel_name) {
+    if (!traits.one_grid_at_a_time) return nullptr;
+    const guard lock{*this};
+    return &launch_orders_[kernel_name];
 }
 
 context_state::context_state(owned<cl_context> native, const device& target, const context_options& options)

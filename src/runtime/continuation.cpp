@@ -7,16 +7,23 @@ namespace cleat::detail {
 namespace {
 
 /// A continuation and its result.
-class continuation_state final : public event_state {
+class continuation_state final : public event_state, public follower {
 public:
-    continuation_state(event_state& source, std::unique_ptr<continuation> work, trigger when, site where)
-        : event_state(source.home()), runner_(*home()), work_(std::move(work)), when_(when), where_(where) {}
+    continuation_state(const event_ptr& source, std::unique_ptr<continuation> work, trigger when, site where)
+        : event_state(sole_input{source}),
+          runner_(*home()),
+          work_(std::move(work)),
+          when_(when),
+          where_(where) {}
 
-    void follow(const event& source) {
-        depend_on({&source, 1});
-        state_of(source)->subscribe([self = shared()](event_state& ended) {
-            self->source_ = wrap<event>(ended.shared_from_this());
-            self->runner_.post([self] { self->dispatch(); });
+    void source_ended(event_state& source, std::shared_ptr<follower> self) override {
+        source_ = wrap<event>(source.shared_from_this());
+        // The dispatcher runs every task, so one that is a bare pointer leaks nothing and needs no
+        // allocation.
+        due_ = std::move(self);
+        runner_.post([this] {
+            const std::shared_ptr<follower> kept = std::move(due_);
+            dispatch();
         });
     }
 
@@ -46,11 +53,12 @@ private:
     }
 
     void dispatch() {
-        dispatched_ = true;
-        const event source = source_;
-        const executor* target = state_of(source)->target();
+        dispatched_.store(true, std::memory_order_release);
+        const executor* target = state_of(source_)->target();
         if (!target || is_skipped()) return run();
 
+        // It owns the executor, and run() lets go of it.
+        const event source = source_;
         const auto ticket = std::make_shared<errand>(shared());
         try {
             (*target)([ticket] {
@@ -70,18 +78,18 @@ private:
             problem = state_of(source_)->failed();
         } else {
             const callback_scope scope;
-            thread_ = std::this_thread::get_id();
+            thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
             try {
                 result = work_->run(source_);
             } catch (...) {
                 problem = runner_.fail(std::current_exception());
             }
-            thread_ = std::thread::id{};
+            thread_.store({}, std::memory_order_relaxed);
         }
         let_go();
 
         if (!result.rest) {
-            set_value(std::move(result.value));
+            if (result.value) set_value(std::move(result.value));
             return settle(std::move(problem));
         }
         depend_on({&result.rest, 1});
@@ -111,6 +119,7 @@ private:
     const trigger when_;
     const site where_;
     event source_;
+    std::shared_ptr<follower> due_;
     std::exception_ptr refusal_;
     std::atomic<bool> dispatched_ = false;
     std::atomic<bool> claimed_ = false;
@@ -150,12 +159,27 @@ private:
     std::exception_ptr& dropped_;
 };
 
+/// Room for a continuation with a few captures.
+struct small_continuation {
+    alignas(std::max_align_t) std::byte room[64];
+};
+
 }  // namespace
 
+void* continuation::operator new(std::size_t bytes) {
+    if (bytes > sizeof(small_continuation)) return ::operator new(bytes);
+    return recycling_allocator<small_continuation>{}.allocate(1);
+}
+
+void continuation::operator delete(void* memory, std::size_t bytes) noexcept {
+    if (bytes > sizeof(small_continuation)) return ::operator delete(memory);
+    recycling_allocator<small_continuation>{}.deallocate(static_cast<small_continuation*>(memory), 1);
+}
+
 event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where) {
-    auto next =
-        make_recycled<continuation_state>(*require(source, "event", where), std::move(work), when, where);
-    next->follow(source);
+    const event_ptr& input = require(source, "event", where);
+    auto next = make_recycled<continuation_state>(input, std::move(work), when, where);
+    input->add_follower(next);
     return wrap<event>(std::move(next));
 }
 
@@ -184,13 +208,13 @@ bool needs_suspension(const event& source) {
 
 void resume_after(const event& source, std::coroutine_handle<> coroutine, const event& result,
                   std::exception_ptr& dropped) {
-    // Both references point into the frame, which may be gone as soon as follow() subscribes.
+    // Both references point into the frame, which may be gone as soon as the continuation is added.
     const event awaited = source;  // NOLINT(performance-unnecessary-copy-initialization)
     auto next = make_recycled<continuation_state>(
-        *state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
+        state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
     const auto resumed = wrap<event>(next);
     if (result) state_of(result)->depend_on({&resumed, 1});
-    next->follow(awaited);
+    state_of(awaited)->add_follower(std::move(next));
 }
 
 }  // namespace cleat::detail

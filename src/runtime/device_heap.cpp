@@ -22,9 +22,13 @@ std::shared_ptr<memory_state> engine::allocate(const timeline& line, const block
                                                const std::function<owned<cl_mem>()>& make) {
     require_open(where);
     device_heap->scavenge();
-    if (block_pool::loan reused = reuse_or_reserve(line, shape)) return lend_object(std::move(reused));
+    block_pool::loan taken = reuse_at_once(line, shape);
+    if (!taken) taken = reuse_or_reserve(line, shape);
+    return lend_object(taken ? std::move(taken) : create_block(shape, make));
+}
 
-    return lend_object(device_heap->create(shape, [&] {
+block_pool::loan engine::create_block(const block_shape& shape, const std::function<owned<cl_mem>()>& make) {
+    return device_heap->create(shape, [&] {
         auto made = std::make_unique<device_block>();
         memory_state& object = made->object;
         object.core = shared_from_this();
@@ -33,7 +37,19 @@ std::shared_ptr<memory_state> engine::allocate(const timeline& line, const block
         object.bytes = shape.bytes;
         start_tracking(object, false);
         return made;
-    }));
+    });
+}
+
+/// A short cut for the temporaries of a loop. It needs no lock of the engine's, since nothing else can
+/// reach an idle block, and it does not ask how far any queue has got.
+block_pool::loan engine::reuse_at_once(const timeline& line, const block_shape& shape) {
+    if (device_heap->has_excess()) return nullptr;
+    block_pool::loan reused = device_heap->take_newest(
+        shape, [&](const block& idle) { return usage_of(idle).last_if_only_on(line) != nullptr; });
+    if (!reused) return nullptr;
+    auto& memory = static_cast<device_block&>(*reused);
+    keep_latest(memory.former_users, *memory.object.allocation->last_if_only_on(line));
+    return reused;
 }
 
 /// Gives an idle block, or else null and a reservation for a new one.
@@ -41,7 +57,7 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
     guard lock{*this};
     const auto renewed = [&](block_pool::loan reused) {
         auto& memory = static_cast<device_block&>(*reused);
-        std::erase_if(memory.former_users, has_ended);
+        memory.former_users.clear();
         memory.object.allocation->add_unfinished(memory.former_users);
         // While commands still use it, they account for it in a backlog.
         if (memory.former_users.empty()) memory.object.allocation->renew_first_use();

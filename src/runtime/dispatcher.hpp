@@ -35,7 +35,8 @@ private:
 
     const std::shared_ptr<worker_pool> workers_;
     const std::chrono::milliseconds stall_notice_;
-    std::mutex mutex_;
+    // Apart from the reference count, which threads that attach continuations keep changing.
+    alignas(64) std::mutex mutex_;
     std::vector<worker_pool::task> due_;
     bool draining_ = false;
     std::shared_ptr<std::function<void(const error&)>> handler_;

@@ -9,22 +9,22 @@
 
 namespace cleat::detail {
 
-[[noreturn]] void refuse(const std::string& reason, site where);
+[[noreturn, gnu::cold]] void refuse(const std::string& reason, site where);
+
+// Out of line, so that the checks on a launch's path stay small.
+[[noreturn, gnu::cold]] void refuse_empty(const char* noun, site where);
+[[noreturn, gnu::cold]] void throw_driver_error(cl_int status, const char* call, site where);
 
 error driver_error(cl_int status, const char* call, site where, const std::string& subject = {});
 
 inline void check(cl_int status, const char* call, site where = site::current()) {
-    if (status != CL_SUCCESS) [[unlikely]] {
-        throw driver_error(status, call, where);
-    }
+    if (status != CL_SUCCESS) throw_driver_error(status, call, where);
 }
 
 /// The state behind a handle, which the error calls `noun` if it is empty.
 template <class Handle>
 const auto& require(const Handle& handle, const char* noun, site where = site::current()) {
-    if (!handle) [[unlikely]] {
-        refuse(std::string("the ") + noun + " is an empty handle", where);
-    }
+    if (!handle) refuse_empty(noun, where);
     return state_of(handle);
 }
 

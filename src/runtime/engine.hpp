@@ -2,6 +2,7 @@
 
 #include "driver.hpp"
 #include "host_heap.hpp"
+#include "launch_order.hpp"
 #include "usage.hpp"
 
 #include <unordered_map>
@@ -24,11 +25,17 @@ struct device_traits {
     std::size_t local_bytes;
     bool has_images;
     bool shares_host_memory;
+    bool has_lanes;
     bool wait_by_polling;
+    bool starts_unflushed;
     bool can_peek;
     bool one_kernel_at_a_time;
+    bool one_grid_at_a_time;
     bool keep_sub_buffers;
     bool check_availability;
+
+    /// Often enough to keep the device busy, and too seldom to cost anything.
+    sequence commands_between_flushes() const { return starts_unflushed ? 512 : 64; }
 };
 
 /// Orders, holds, submits and retires the commands of one context.
@@ -60,10 +67,16 @@ public:
         guard& operator=(const guard&) = delete;
 
         void lock() { lock_ = lock_eagerly(owner_.mutex_, owner_.traits.spin); }
-        void unlock() noexcept;
+        void unlock() noexcept {
+            lock_.unlock();
+            if (!to_watch_.empty() || !to_destroy_.empty() || !to_release_.empty() || !to_settle_.empty())
+                catch_up();
+        }
 
     private:
         friend engine;
+
+        void catch_up() noexcept;
 
         engine& owner_;
         std::unique_lock<std::mutex> lock_;
@@ -105,7 +118,10 @@ public:
 
     /// A short cut for the launches of a loop, where issue() would find nothing to do but count. Returns
     /// false, with nothing changed, if that is not so or if the driver is short of memory.
-    bool try_plain_launch(timeline& line, std::span<const access> accesses, const command::enqueuer& enqueue);
+    bool try_plain_launch(timeline& line, const bare_launch& launch);
+    /// The same for an observed launch that can share a later one's driver event. Returns null for false.
+    std::shared_ptr<command_event> try_riding_launch(timeline& line, const bare_launch& launch,
+                                                     const launch_kind& kind, site where);
 
     /// Dooms a command if it is still held, and returns whether it was.
     bool revoke(const point& at, const failure_ptr& reason);
@@ -125,6 +141,9 @@ public:
     /// The one usage of an allocation that is also known outside, however often it is wrapped.
     std::shared_ptr<usage> share_usage(guard& lock, cl_mem allocation, std::shared_ptr<usage> own);
 
+    /// The order that all kernels of a name share, or null if the driver needs none.
+    launch_order* launch_order_of(const std::string& kernel_name);
+
     /// Cancels what is held, waits for the rest, and refuses new commands.
     void shut_down();
 
@@ -142,7 +161,9 @@ private:
                 std::shared_ptr<command_event> observer);
     void skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
               const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
-    bool rides_along(timeline& line, const command& what);
+    bool is_plain(const timeline& line, const bare_launch& launch) const;
+    bool submit_plain(timeline& line, const bare_launch& launch);
+    bool joins_stream(timeline& line, const command& what);
     void mark_tail(timeline& line, site where);
     bool try_mark_tail(timeline& line);
     static cl_int flush(timeline& line);
@@ -155,6 +176,8 @@ private:
     void submit_held(guard& lock, timeline& line, held_command& held);
     void make_foreign_call(guard& lock, timeline& line, held_command& held);
 
+    block_pool::loan create_block(const block_shape& shape, const std::function<owned<cl_mem>()>& make);
+    block_pool::loan reuse_at_once(const timeline& line, const block_shape& shape);
     block_pool::loan reuse_or_reserve(const timeline& line, const block_shape& shape);
     void shed_excess(guard& lock);
     void keep_an_eye_on(guard& lock, const point& command);
@@ -181,10 +204,15 @@ private:
 
     void tend(guard& lock, timeline& line);
     void watch(timeline& line);
+    bool let_completions_gather(guard& lock, timeline& line);
+    static void confirm_ended(timeline& line);
     void drain(guard& lock, timeline& line);
     void bound_backlog(guard& lock, timeline& line);
     void advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
-    cl_int await(cl_event raw, bool flushed) const;
+    bool may_delay_flush(const timeline& line) const;
+    /// Polls, where the driver's wait will not do. Returns the status last seen. `unflushed` is a queue whose
+    /// flush has been delayed, or null.
+    cl_int poll(cl_event raw, cl_command_queue unflushed) const;
     void retire(guard& lock, timeline& line, sequence number);
     void lose(cl_int status, const char* call, site where);
 
@@ -195,6 +223,7 @@ private:
     failure_ptr lost_;
     std::vector<std::shared_ptr<timeline>> lines_;
     point last_kernel_;
+    std::unordered_map<std::string, launch_order> launch_orders_;
     std::unordered_map<cl_mem, std::shared_ptr<usage>> shared_usages_;
     std::size_t next_usage_sweep_ = 0;
 };

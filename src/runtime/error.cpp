@@ -120,6 +120,14 @@ void detail::refuse(const std::string& reason, site where) {
     throw error(errc::invalid_argument, reason, where);
 }
 
+void detail::refuse_empty(const char* noun, site where) {
+    refuse(std::string("the ") + noun + " is an empty handle", where);
+}
+
+void detail::throw_driver_error(cl_int status, const char* call, site where) {
+    throw driver_error(status, call, where);
+}
+
 void detail::throw_negative(long long value, site where) {
     refuse("a size or position is negative: " + std::to_string(value), where);
 }

@@ -76,17 +76,19 @@ callback_scope::callback_scope() noexcept { ++callback_depth; }
 callback_scope::~callback_scope() { --callback_depth; }
 
 void event_state::settle(failure_ptr problem) {
-    std::vector<subscriber> subscribers;
-    {
-        const std::lock_guard lock{mutex_};
-        if (ended()) return;
-        failure_ = std::move(problem);
-        ended_.store(true, std::memory_order_release);
-        subscribers.swap(subscribers_);
-        only_input_.reset();
-        inputs_.clear();
-    }
-    wake_.notify_all();
+    std::unique_lock lock{mutex_};
+    if (ended()) return;
+    failure_ = std::move(problem);
+    ended_.store(true, std::memory_order_release);
+    std::shared_ptr<follower> next = std::move(follower_);
+    std::vector<subscriber> subscribers = std::move(subscribers_);
+    std::condition_variable* const sleepers = wake_.get();
+    only_input_.reset();
+    inputs_.clear();
+    lock.unlock();
+
+    if (sleepers) sleepers->notify_all();
+    if (follower* const first = next.get()) first->source_ended(*this, std::move(next));
     if (!subscribers.empty()) notify_subscribers(*this, std::move(subscribers));
 }
 
@@ -107,9 +109,22 @@ void event_state::subscribe(subscriber notify) {
     demand();
 }
 
+void event_state::add_follower(std::shared_ptr<follower> next) {
+    std::unique_lock lock{mutex_};
+    if (ended() || follower_ || !subscribers_.empty()) {
+        lock.unlock();
+        return subscribe(
+            [later = std::move(next)](event_state& source) { later->source_ended(source, later); });
+    }
+    follower_ = std::move(next);
+    lock.unlock();
+    demand();
+}
+
 bool event_state::sleep_until(clock::time_point deadline) {
     std::unique_lock lock{mutex_};
-    return wake_.wait_until(lock, deadline, [this] { return ended(); });
+    if (!wake_) wake_ = std::make_unique<std::condition_variable>();
+    return wake_->wait_until(lock, deadline, [this] { return ended(); });
 }
 
 bool event_state::wait(std::optional<clock::time_point> deadline, site where) {
@@ -120,7 +135,7 @@ bool event_state::wait(std::optional<clock::time_point> deadline, site where) {
 
     // What the work needs can change meanwhile, so the search for obstacles is repeated.
     const bool may_deadlock = callback_depth > 0 && !deadline;
-    const auto reporter = home();
+    const auto& reporter = home();
     auto notice_time = clock::now() + reporter->stall_notice();
     while (true) {
         const bool notice_due = clock::now() >= notice_time;
@@ -156,12 +171,13 @@ std::shared_ptr<void> event_state::take_value() {
 }
 
 std::shared_ptr<dispatcher> event_state::known_home() {
+    if (first_home_) return *first_home_;
     const std::lock_guard lock{mutex_};
     return home_;
 }
 
-std::shared_ptr<dispatcher> event_state::home() {
-    if (born_with_home_) return home_;
+const std::shared_ptr<dispatcher>& event_state::home() {
+    if (first_home_) return *first_home_;
     const std::lock_guard lock{mutex_};
     if (!home_) home_ = dispatcher::unowned();
     return home_;
@@ -169,7 +185,7 @@ std::shared_ptr<dispatcher> event_state::home() {
 
 void event_state::depend_on(std::span<const event> inputs, bool any_suffices) {
     std::shared_ptr<dispatcher> inherited;
-    for (auto input = inputs.begin(); input != inputs.end() && !inherited && !born_with_home_; ++input) {
+    for (auto input = inputs.begin(); input != inputs.end() && !inherited && !first_home_; ++input) {
         inherited = state_of(*input)->known_home();
     }
 
@@ -182,7 +198,7 @@ void event_state::depend_on(std::span<const event> inputs, bool any_suffices) {
         for (const event& input : inputs) inputs_.emplace_back(state_of(input));
     }
     any_input_suffices_ = any_suffices;
-    if (!home_) home_ = std::move(inherited);
+    if (inherited && !home_) home_ = std::move(inherited);
 }
 
 prerequisites event_state::needs() {

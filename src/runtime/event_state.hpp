@@ -21,6 +21,15 @@ struct prerequisites {
     std::optional<site> gate;
 };
 
+/// Hears of some work's end as a subscriber does, but costs no allocation. It must settle nothing there.
+class follower {
+public:
+    virtual void source_ended(event_state& source, std::shared_ptr<follower> self) = 0;
+
+protected:
+    ~follower() = default;
+};
+
 /// Work that ends once. Subclasses say how to make it progress.
 ///
 /// Whoever is to settle a state owns it until then. States own their successors, through subscribers,
@@ -30,7 +39,7 @@ public:
     using subscriber = std::function<void(event_state& ended)>;
 
     explicit event_state(std::shared_ptr<dispatcher> home)
-        : home_(std::move(home)), born_with_home_(home_ != nullptr) {}
+        : home_(std::move(home)), first_home_(home_ ? &home_ : nullptr) {}
     virtual ~event_state() = default;
 
     bool ended() const noexcept { return ended_.load(std::memory_order_acquire); }
@@ -49,6 +58,7 @@ public:
 
     /// Calls `notify` on the settling thread, or now if the work has ended. Not for the user's code.
     void subscribe(subscriber notify);
+    void add_follower(std::shared_ptr<follower> next);
 
     /// Returns false if the deadline comes first.
     bool wait(std::optional<clock::time_point> deadline, site where);
@@ -57,7 +67,7 @@ public:
     std::shared_ptr<void> take_value();
 
     /// The dispatcher for continuations of this work.
-    std::shared_ptr<dispatcher> home();
+    const std::shared_ptr<dispatcher>& home();
 
     /// Makes sure that the work will be settled with no further help from the caller.
     virtual void demand() {}
@@ -70,6 +80,19 @@ public:
     void depend_on(std::span<const event> inputs, bool any_suffices = false);
 
 protected:
+    /// For a subclass that keeps the home's owner alive anyway.
+    struct borrowed_home {
+        const std::shared_ptr<dispatcher>& home;
+    };
+    explicit event_state(borrowed_home lent) : first_home_(&lent.home) {}
+
+    /// For work that depends on one event, and shares its home.
+    struct sole_input {
+        const event_ptr& state;
+    };
+    explicit event_state(sole_input input)
+        : home_(input.state->home()), first_home_(&home_), only_input_(input.state) {}
+
     /// Blocks in the driver and settles the work, if that is possible: it saves a thread's wake-up.
     virtual void drive() {}
 
@@ -78,18 +101,22 @@ private:
     std::shared_ptr<dispatcher> known_home();
 
     std::mutex mutex_;
-    std::condition_variable wake_;
     std::atomic<bool> ended_ = false;
     failure_ptr failure_;
     std::shared_ptr<void> value_;
+    /// Comes before the subscribers.
+    std::shared_ptr<follower> follower_;
     std::vector<subscriber> subscribers_;
+    /// Set at most once.
     std::shared_ptr<dispatcher> home_;
-    /// Then home_ never changes, and needs no lock.
-    const bool born_with_home_;
+    /// The home, if that was known from the start. It needs no lock.
+    const std::shared_ptr<dispatcher>* const first_home_;
     /// Most work has one input, which then needs no allocation.
     std::weak_ptr<event_state> only_input_;
     std::vector<std::weak_ptr<event_state>> inputs_;
     bool any_input_suffices_ = false;
+    /// Made for the first thread that sleeps.
+    std::unique_ptr<std::condition_variable> wake_;
 };
 
 /// Marks a stretch of the user's code that other work may be waiting for.

@@ -211,6 +211,7 @@ void engine::shut_down() {
     for (const auto& line : lines) line->followed.clear();
     lines_.clear();
     last_kernel_ = {};
+    for (auto& [name, order] : launch_orders_) order.forget_ended();
     shared_usages_.clear();
 }
 

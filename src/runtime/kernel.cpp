@@ -15,17 +15,42 @@ const sampler_state& sampler_behind(const argument& given) {
     return *state_of(*static_cast<const sampler*>(given.address));
 }
 
-void set_argument(kernel_state& kernel, std::size_t index, std::uint64_t key, std::size_t size,
-                  const void* value, site where) {
+// The errors are worded out of line: a launch finds its code evicted by the driver's, so size is time.
+
+[[noreturn, gnu::cold, gnu::noinline]] void throw_argument_error(const kernel_state& kernel,
+                                                                 std::size_t index, cl_int status,
+                                                                 site where) {
+    throw driver_error(status, "clSetKernelArg", where, describe_argument(kernel.name, kernel.actual, index));
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void throw_launch_error(const kernel_state& kernel, cl_int status,
+                                                               site where) {
+    std::string subject = "kernel '" + kernel.name + "'";
+    if (status == CL_INVALID_WORK_GROUP_SIZE) {
+        subject += " (the local size must divide the global size, and be within max_group_size())";
+    }
+    throw driver_error(status, "clEnqueueNDRangeKernel", where, subject);
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_argument(const kernel_state& kernel, std::size_t index,
+                                                            std::string_view fault, site where) {
+    refuse(describe_argument(kernel.name, kernel.actual, index).append(fault), where);
+}
+
+[[gnu::always_inline]] inline void set_argument(kernel_state& kernel, std::size_t index, std::uint64_t key,
+                                                std::size_t size, const void* value, site where) {
     known_argument& current = kernel.current[index];
     if (current.is_set && current.word == key) return;
     current.is_set = false;
     if (const cl_int status = clSetKernelArg(kernel.native.get(), index, size, value); status != CL_SUCCESS) {
-        throw driver_error(status, "clSetKernelArg", where,
-                           describe_argument(kernel.name, kernel.actual, index));
+        throw_argument_error(kernel, index, status, where);
     }
     current.word = key;
     current.is_set = true;
+}
+
+[[gnu::noinline]] void forget_unless_equal(known_argument& current, std::string_view bytes) {
+    if (bytes != current.bytes) current = {.bytes = std::string(bytes)};
 }
 
 void set_value(kernel_state& kernel, std::size_t index, std::size_t size, const void* value, site where) {
@@ -36,17 +61,17 @@ void set_value(kernel_state& kernel, std::size_t index, std::size_t size, const 
         key = narrow;
     } else if (size == sizeof key) {
         std::memcpy(&key, value, sizeof key);
-    } else if (const std::string_view bytes{static_cast<const char*>(value), size};
-               bytes != kernel.current[index].bytes) {
-        kernel.current[index] = {.bytes = std::string(bytes)};
+    } else {
+        forget_unless_equal(kernel.current[index], {static_cast<const char*>(value), size});
     }
     set_argument(kernel, index, key, size, value, where);
 }
 
 void set_arguments(kernel_state& kernel, std::span<const argument> arguments, site where) {
     // After another thread, all are set anew: to a checker, relying on its values would look like a race.
-    if (std::exchange(kernel.last_setter, std::this_thread::get_id()) != std::this_thread::get_id() ||
-        kernel.shared) {
+    const std::thread::id setter = std::this_thread::get_id();
+    if (kernel.last_setter != setter || kernel.shared) {
+        kernel.last_setter = setter;
         for (known_argument& current : kernel.current) current.is_set = false;
     }
     for (std::size_t index = 0; index < arguments.size(); ++index) {
@@ -84,13 +109,7 @@ struct launch_call {
         const cl_int status = clEnqueueNDRangeKernel(
             to.queue, kernel->native.get(), global.dimensions, has_offset ? start : nullptr, global_size,
             local.x != 0 ? local_size : nullptr, to.wait_count, to.wait_list, to.event);
-        if (status == CL_SUCCESS) return;
-
-        std::string subject = "kernel '" + kernel->name + "'";
-        if (status == CL_INVALID_WORK_GROUP_SIZE) {
-            subject += " (the local size must divide the global size, and be within max_group_size())";
-        }
-        throw driver_error(status, "clEnqueueNDRangeKernel", work.where, subject);
+        if (status != CL_SUCCESS) throw_launch_error(*kernel, status, work.where);
     }
 };
 
@@ -140,10 +159,8 @@ void check_range(const range& items, site where) {
 template <class Handle>
 auto& require_argument(const kernel_state& kernel, std::size_t index, const argument& given, site where) {
     const auto& state = state_of(*static_cast<const Handle*>(given.address));
-    if (!state || state->core != kernel.core) [[unlikely]] {
-        refuse(describe_argument(kernel.name, kernel.actual, index) +
-                   (state ? " belongs to another context" : " is an empty handle"),
-               where);
+    if (!state || state->core != kernel.core) {
+        refuse_argument(kernel, index, state ? " belongs to another context" : " is an empty handle", where);
     }
     return *state;
 }
@@ -161,13 +178,30 @@ std::span<const access> collect_accesses(const kernel_state& kernel, std::span<c
             if (object.bytes > 0) room[count++] = object.whole(declared.use);
         } else if (declared.kind == parameter::local &&
                    arguments[index].count > kernel.core->traits.local_bytes / declared.type.size) {
-            refuse(describe_argument(kernel.name, kernel.actual, index) +
-                       " asks for more than the device's " + std::to_string(kernel.core->traits.local_bytes) +
-                       " bytes of local memory",
-                   where);
+            refuse_argument(kernel, index,
+                            " asks for more than the device's " +
+                                std::to_string(kernel.core->traits.local_bytes) + " bytes of local memory",
+                            where);
         }
     }
     return room.first(count);
+}
+
+[[gnu::noinline]] event issue_launch(const queue_state& state, const launch_call& call,
+                                     const bare_launch& bare, bool observed) {
+    const launch_kind kind{call.kernel->identity, call.work.items.global.count()};
+    if (observed && state.after.empty()) {
+        auto rider = state.core().try_riding_launch(*state.lease->line, bare, kind, call.work.where);
+        if (rider) return wrap<event>(std::move(rider));
+    }
+    return state.issue({.kind = command_kind::launch,
+                        .where = call.work.where,
+                        .accesses = bare.accesses,
+                        .enqueue = std::cref(call),
+                        .detach = [&call] { return command::enqueuer{stored_launch{call}}; },
+                        .launched = kind,
+                        .turn = bare.turn,
+                        .observed = observed});
 }
 
 }  // namespace
@@ -186,6 +220,7 @@ std::shared_ptr<kernel_state> make_kernel(std::shared_ptr<engine> core, owned<cl
     kernel->actual = known ? *known : query_signature(native.get(), core->target);
     check_signature(kernel->name, kernel->actual, declared, where);
 
+    kernel->order = core->launch_order_of(kernel->name);
     kernel->core = std::move(core);
     kernel->native = std::move(native);
     kernel->parameters = declared;
@@ -239,17 +274,12 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
     if (work.items.global.empty()) return state.do_nothing(work.where);
 
     const launch_call call{target, arguments, work};
-    if (!observed && state.after.empty() &&
-        state.core().try_plain_launch(*state.lease->line, accesses, std::cref(call))) {
+    const bare_launch bare{
+        accesses, std::cref(call), {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
+    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->line, bare)) {
         return {};
     }
-    return state.issue({.kind = command_kind::launch,
-                        .where = work.where,
-                        .accesses = accesses,
-                        .enqueue = std::cref(call),
-                        .detach = [&call] { return command::enqueuer{stored_launch{call}}; },
-                        .launched = {target->identity, work.items.global.count()},
-                        .observed = observed});
+    return issue_launch(state, call, bare, observed);
 }
 
 }  // namespace cleat

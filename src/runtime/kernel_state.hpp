@@ -26,6 +26,7 @@ struct kernel_state {
     std::shared_ptr<engine> core;
     owned<cl_kernel> native;
     std::uint64_t identity = new_identity();
+    launch_order* order = nullptr;
     std::string name;
     std::vector<parameter> parameters;
     signature actual;

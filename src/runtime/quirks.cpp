@@ -13,6 +13,10 @@ bool is_rusticl(const device& target) { return target.platform().name() == "rust
 
 bool spins_while_waiting(const device& target) { return is_nvidia(target); }
 
+bool starts_work_unflushed(const device& target) { return is_nvidia(target); }
+
+bool copies_on_one_core(const device& target) { return is_pocl(target) && !is_remote(target); }
+
 bool status_query_blocks(const device& target) { return is_rusticl(target); }
 
 bool mixes_up_concurrent_kernels(const device& target) {

@@ -8,13 +8,20 @@ namespace cleat::detail::quirks {
 /// NVIDIA's clWaitForEvents keeps a core busy for as long as it waits.
 bool spins_while_waiting(const device& target);
 
+/// NVIDIA's driver starts work without a flush, which only costs time there.
+bool starts_work_unflushed(const device& target);
+
+/// PoCL copies on one core, so a copy in another queue overlaps kernels though the memory is the host's.
+bool copies_on_one_core(const device& target);
+
 /// Rusticl holds an event's lock while its command runs, so asking for the status is a wait.
 bool status_query_blocks(const device& target);
 
 /// Rusticl 22 gives wrong results when kernels of two queues run at the same time.
 bool mixes_up_concurrent_kernels(const device& target);
 
-/// PoCL 5 and earlier abort if launches of one kernel over different sizes run at the same time.
+/// PoCL 5 and earlier abort if launches of one kernel over different sizes, or with and without an
+/// offset, run at the same time.
 bool aborts_on_overlapping_launches(const device& target);
 
 /// PoCL 7 crashes if a sub-buffer is freed while a command on its parent is being enqueued.

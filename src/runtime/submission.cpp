@@ -4,11 +4,31 @@
 namespace cleat::detail {
 namespace {
 
-// Often enough to keep a lazy driver busy, and too seldom to cost anything.
-constexpr sequence commands_between_flushes = 64;
-
 // Owned host memory of this size is worth a thread's wake-up to free it as soon as it is copied.
 constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
+
+[[noreturn, gnu::cold, gnu::noinline]] void throw_closed(site where) {
+    throw error(errc::closed, "the context has been destroyed", where);
+}
+
+/// Whether the next command, as a launch of that kind, is a short one in a stream.
+bool may_share_event(timeline& line, const launch_kind& kind) {
+    if (line.shared || line.options.profiling) return false;
+    if (!line.stream.flowing() && line.has_watcher && line.wanted > line.completed) {
+        line.stream.resume_for(kind, line.wanted - line.completed);
+    }
+    return line.stream.flowing() && line.stream.is_known_short(kind, line.submitted + 1);
+}
+
+bool has_its_turn(const timeline& line, const launch_turn& turn) {
+    return !turn.order || turn.order->needs_no_wait(turn.grid, line);
+}
+
+/// Whether a stream's earlier groups have had time to end.
+bool is_time_to_look(const timeline& line) {
+    constexpr sequence launches_between_looks = 8;
+    return (line.submitted - line.marked()) % launches_between_looks == 0;
+}
 
 bool has_storage_to_keep(const memory_state& memory) {
     return memory.host_storage || (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0);
@@ -28,11 +48,10 @@ void keep_storage(cargo& kept, const memory_state& memory) {
 
 }  // namespace
 
-void engine::guard::unlock() noexcept {
-    lock_.unlock();
-    if (to_watch_.empty() && to_destroy_.empty() && to_release_.empty() && to_settle_.empty()) return;
+void engine::guard::catch_up() noexcept {
     for (auto& line : std::exchange(to_watch_, {})) {
-        owner_.home->workers().post([core = owner_.shared_from_this(), line] { core->watch(*line); });
+        owner_.home->workers().post(
+            [core = owner_.shared_from_this(), watched = std::move(line)] { core->watch(*watched); });
     }
     to_destroy_.clear();
     to_release_.clear();
@@ -41,8 +60,7 @@ void engine::guard::unlock() noexcept {
 }
 
 void engine::require_open(site where) const {
-    if (closed_.load(std::memory_order_relaxed))
-        throw error(errc::closed, "the context has been destroyed", where);
+    if (closed_.load(std::memory_order_relaxed)) throw_closed(where);
 }
 
 std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
@@ -73,34 +91,57 @@ std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
     return observer;
 }
 
-bool engine::try_plain_launch(timeline& line, std::span<const access> accesses,
-                              const command::enqueuer& enqueue) {
-    if (traits.one_kernel_at_a_time || line.out_of_order) return false;
+bool engine::try_plain_launch(timeline& line, const bare_launch& launch) {
+    const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
+    return line.unmarked.riders.empty() && is_plain(line, launch) && submit_plain(line, launch);
+}
+
+std::shared_ptr<command_event> engine::try_riding_launch(timeline& line, const bare_launch& launch,
+                                                         const launch_kind& kind, site where) {
     const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
     const sequence number = line.submitted + 1;
-    const bool line_is_plain = line.issued == line.submitted && line.unmarked.riders.empty() &&
-                               number - line.completed <= line.options.backlog &&
-                               number - line.marked() < line.options.backlog / 4;
-    const auto is_plain = [&](const access& touched) {
-        const memory_state& memory = *touched.memory;
-        return !has_storage_to_keep(memory) &&
-               memory.allocation->is_settled_on(*memory.own_track, touched.use, line);
-    };
-    if (closed_ || lost_ || !line_is_plain || !std::all_of(accesses.begin(), accesses.end(), is_plain)) {
+    if (!may_share_event(line, kind) || !is_plain(line, launch) ||
+        line.stream.ends_group(line.submitted - line.marked(), clock::now())) {
+        return nullptr;
+    }
+    auto rider =
+        make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number}, where);
+    if (!submit_plain(line, launch)) return nullptr;
+    line.unmarked.riders.push_back(rider);
+    if (is_time_to_look(line)) confirm_ended(line);
+    return rider;
+}
+
+bool engine::is_plain(const timeline& line, const bare_launch& launch) const {
+    const sequence number = line.submitted + 1;
+    if (traits.one_kernel_at_a_time || line.out_of_order || closed_ || lost_ ||
+        line.issued != line.submitted || number - line.completed > line.options.backlog ||
+        number - line.marked() >= line.options.backlog / 4) {
         return false;
     }
+    for (const access& touched : launch.accesses) {
+        const memory_state& memory = *touched.memory;
+        if (has_storage_to_keep(memory) ||
+            !memory.allocation->is_settled_on(*memory.own_track, touched.use, line))
+            return false;
+    }
+    return has_its_turn(line, launch.turn);
+}
 
+bool engine::submit_plain(timeline& line, const bare_launch& launch) {
+    const sequence number = line.submitted + 1;
     try {
-        enqueue({line.native.get(), 0, nullptr, nullptr});
+        launch.enqueue({line.native.get(), 0, nullptr, nullptr});
     } catch (const error& problem) {
         if (may_lack_memory(problem)) return false;
         throw;
     }
     line.issued = line.submitted = number;
-    for (const access& touched : accesses) {
-        touched.memory->allocation->record(*touched.memory->own_track, touched.use, line, number);
+    if (launch.turn.order) launch.turn.order->record(launch.turn.grid, line, number);
+    for (const access& touched : launch.accesses) {
+        touched.memory->allocation->record_settled(*touched.memory->own_track, touched.use, line, number);
     }
-    if (number - line.flushed >= commands_between_flushes) flush(line);
+    if (number - line.flushed >= traits.commands_between_flushes()) flush(line);
     return true;
 }
 
@@ -181,6 +222,7 @@ std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
     if (traits.one_kernel_at_a_time && what.runs_kernels() && !line.follows(last_kernel_)) {
         keep_latest(dependencies, last_kernel_);
     }
+    if (what.turn.order) what.turn.order->find_dependencies(what.turn.grid, dependencies);
     std::erase_if(dependencies, [&](const point& earlier) { return line.follows(earlier); });
 
     std::vector<cl_event> waits;
@@ -205,7 +247,8 @@ std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
 void engine::submit(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
                     std::shared_ptr<command_event> observer) {
     std::vector<cl_event> waits;
-    if (!dependencies.empty() || line.out_of_order || traits.one_kernel_at_a_time) {
+    if (!dependencies.empty() || line.out_of_order || traits.one_kernel_at_a_time ||
+        !has_its_turn(line, what.turn)) {
         waits = prepare_waits(line, what, dependencies);
     }
 
@@ -216,8 +259,10 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     const sequence number = line.submitted + 1;
     const bool backlog_needs_event = number - line.marked() >= line.options.backlog / 4 ||
                                      line.unmarked.bytes + bytes > traits.backlog_bytes / 4;
-    const bool needs_event = what.crossing || !waits.empty() || backlog_needs_event;
-    const bool rides = rides_along(line, what) && !needs_event;
+    const bool in_stream = joins_stream(line, what);
+    const bool ends_group = in_stream && line.stream.ends_group(line.submitted - line.marked(), clock::now());
+    const bool needs_event = what.crossing || !waits.empty() || backlog_needs_event || ends_group;
+    const bool rides = in_stream && !needs_event;
     if (!observer && needs_event) {
         observer = make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number},
                                                 what.where);
@@ -239,8 +284,7 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     } else if (observer) {
         observer->driver_event = adopt(raw);
         observer->epilogue = what.epilogue;
-        line.checkpoints.push_back(
-            {std::move(observer), std::exchange(line.unmarked, {}), std::move(dependencies)});
+        line.add_checkpoint(std::move(observer), std::move(dependencies));
     }
     for (const access& touched : what.accesses) {
         const memory_state& memory = *touched.memory;
@@ -249,9 +293,11 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
         }
     }
     if (traits.one_kernel_at_a_time && what.runs_kernels()) last_kernel_ = {line.shared_from_this(), number};
+    if (what.turn.order) what.turn.order->record(what.turn.grid, line, number);
 
     // A flush that fails here is made again by whatever comes to depend on it.
-    if (number - line.flushed >= commands_between_flushes) flush(line);
+    if (ends_group || number - line.flushed >= traits.commands_between_flushes()) flush(line);
+    if (rides && is_time_to_look(line)) confirm_ended(line);
     if (what.host && what.host_bytes >= promptly_freed_bytes) {
         flush(line);
         line.wanted = std::max(line.wanted, number);
@@ -261,16 +307,9 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
 
 /// Whether a command can do without a driver event of its own, as a short launch in a stream. Before any
 /// other command the riders get their event, so that nothing slow stands between them and their end.
-bool engine::rides_along(timeline& line, const command& what) {
-    const bool has_riders = !line.unmarked.riders.empty();
-    if (!line.stream.flowing() && !has_riders) return false;
-
-    const sequence number = line.submitted + 1;
-    const bool is_short = line.stream.flowing() && what.kind == command_kind::launch && !line.shared &&
-                          !line.options.profiling && line.stream.is_known_short(what.launched, number);
-    if (has_riders && (!is_short || line.submitted - line.marked() >= launch_stream::longest_group)) {
-        mark_tail(line, what.where);
-    }
+bool engine::joins_stream(timeline& line, const command& what) {
+    const bool is_short = what.kind == command_kind::launch && may_share_event(line, what.launched);
+    if (!is_short && !line.unmarked.riders.empty()) mark_tail(line, what.where);
     return is_short;
 }
 
@@ -310,7 +349,7 @@ void engine::mark_tail(timeline& line, site where) {
     auto marker = make_recycled<command_event>(shared_from_this(),
                                                point{line.shared_from_this(), line.submitted}, where);
     marker->driver_event = adopt(raw);
-    line.checkpoints.push_back({std::move(marker), std::exchange(line.unmarked, {})});
+    line.add_checkpoint(std::move(marker));
     // The marker shares its number with a command that may have been flushed without it.
     line.flushed = std::min(line.flushed, line.submitted - 1);
 }

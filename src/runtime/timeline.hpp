@@ -36,7 +36,7 @@ public:
     const point at;
     const site where;
     owned<cl_event> driver_event;
-    /// For a launch that had no driver event of its own, once it has ended: the one that covered it.
+    /// For a launch that has no driver event of its own: the one that covers it, once there is one.
     std::shared_ptr<command_event> stand_in;
     std::function<void()> epilogue;
     /// What a foreign call left in its slot.
@@ -66,6 +66,8 @@ struct checkpoint {
     cargo kept;
     /// Commands of other queues that it waits for.
     std::vector<point> producers;
+    /// It has been waited for and has succeeded, so retiring it needs no more of the driver.
+    bool confirmed = false;
 
     sequence number() const { return event->at.number; }
 };
@@ -116,11 +118,20 @@ struct timeline : std::enable_shared_from_this<timeline> {
 
     bool has_watcher = false;
     launch_stream stream;
+    /// The events of a stream's latest groups, oldest first. They outlast their continuations, so that the
+    /// launching thread releases them and not one that would have to fight it for the driver.
+    std::array<std::shared_ptr<command_event>, 3> spent_groups;
     /// No handle is left, so no command can follow.
     bool abandoned = false;
 
     /// The last command whose end can be learnt without a new marker.
     sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
+
+    /// Makes the last submitted command's event stand in for all those that have none.
+    void add_checkpoint(std::shared_ptr<command_event> event, std::vector<point> producers = {}) {
+        for (const auto& rider : unmarked.riders) rider->stand_in = event;
+        checkpoints.push_back({std::move(event), std::exchange(unmarked, {}), std::move(producers)});
+    }
 
     bool next_is_wanted() const {
         return wanted > completed && (!checkpoints.empty() || !unmarked.riders.empty());
@@ -131,6 +142,12 @@ struct timeline : std::enable_shared_from_this<timeline> {
         const auto found = std::partition_point(checkpoints.begin(), checkpoints.end(),
                                                 [&](const checkpoint& one) { return one.number() < number; });
         return found == checkpoints.end() ? nullptr : &*found;
+    }
+
+    /// Checkpoints are confirmed in order.
+    auto first_unconfirmed() {
+        return std::partition_point(checkpoints.begin(), checkpoints.end(),
+                                    [](const checkpoint& one) { return one.confirmed; });
     }
 
     /// Whether a command given now would come after `other` with no wait list.

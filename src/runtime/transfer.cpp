@@ -50,7 +50,8 @@ std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const ho
 
     // A marker takes the copy's place in the order, so gates and after() mean what they always do.
     const access written = memory->whole(mode::write);
-    state.issue({command_kind::transfer, where, {&written, 1}, marker_enqueuer(where)});
+    state.issue({command_kind::transfer, where, {&written, 1}, marker_enqueuer(where)},
+                &state.line_for(direction::up, host, where));
     return memory;
 }
 
@@ -59,8 +60,7 @@ std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const ho
 timeline& engine::lane_of(timeline& line, direction way, site where) {
     const guard lock{*this};
     require_open(where);
-    // Without memory of its own, a device copies with the same cores that run its kernels.
-    if (traits.shares_host_memory || line.shared || !line.held.empty()) return line;
+    if (!traits.has_lanes || line.shared || !line.held.empty()) return line;
     std::shared_ptr<timeline>& lane = line.lanes[static_cast<std::size_t>(way)];
     if (!lane) {
         auto made = std::make_shared<timeline>();

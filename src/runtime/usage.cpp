@@ -82,7 +82,8 @@ bool usage::is_settled_on(const track& own, mode use, const timeline& line) cons
     }
     const auto is_here = [&](const point& command) { return !command.line || command.line.get() == &line; };
     if (use != mode::read) {
-        return is_here(own.writer) && std::all_of(own.readers.begin(), own.readers.end(), is_here);
+        return is_here(own.writer) &&
+               (own.readers.empty() || (own.readers.size() == 1 && is_here(own.readers.front())));
     }
     return is_here(own.writer) ||
            (line.follows(own.writer) && std::any_of(own.readers.begin(), own.readers.end(), is_here));
@@ -104,6 +105,13 @@ bool usage::precedes(const timeline& line) const {
         return is_followed(part->writer) &&
                std::all_of(part->readers.begin(), part->readers.end(), is_followed);
     });
+}
+
+const point* usage::last_if_only_on(const timeline& line) const {
+    const track& whole = *tracks_.front();
+    if (tracks_.size() != 1 || whole.writer.line.get() != &line || whole.readers.size() > 1) return nullptr;
+    const point& last = whole.readers.empty() ? whole.writer : whole.readers.front();
+    return last.line.get() == &line ? &last : nullptr;
 }
 
 void usage::add_unfinished(std::vector<point>& commands) const {

@@ -31,6 +31,12 @@ public:
     /// Whether a command on `line` needs nothing but record(): there is no wait, error, mapping or slice,
     /// and no account to keep.
     bool is_settled_on(const track& own, mode use, const timeline& line) const;
+    /// A quicker record() for that case.
+    void record_settled(track& own, mode use, timeline& line, sequence number) {
+        if (use == mode::read || !own.writer.line || !own.readers.empty())
+            return record(own, use, line, number);
+        own.writer.number = number;
+    }
 
     bool is_mapped_against(const track& own, mode use) const;
 
@@ -38,6 +44,8 @@ public:
     bool idle() const;
     /// Whether a command given to `line` now would come after all of them with no wait.
     bool precedes(const timeline& line) const;
+    /// The last of them, if all were given to `line`, or else null.
+    const point* last_if_only_on(const timeline& line) const;
     /// Adds the latest of them on each queue, unless it has ended.
     void add_unfinished(std::vector<point>& commands) const;
 

@@ -14,7 +14,7 @@ struct pool_thread {
 thread_local pool_thread* this_worker = nullptr;
 
 /// Spins until something holds, or for `patience`.
-bool spin_until(const auto& condition, std::chrono::microseconds patience) {
+bool spin_until(const auto& condition, clock::duration patience) {
     for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
         if (condition()) return true;
 #ifdef __x86_64__
@@ -31,6 +31,10 @@ std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::micros
     std::unique_lock lock{mutex, std::try_to_lock};
     if (!lock && !spin_until([&] { return lock.try_lock(); }, patience)) lock.lock();
     return lock;
+}
+
+void spin_for(clock::duration time) {
+    spin_until([] { return false; }, time);
 }
 
 void worker_pool::post(task work) {

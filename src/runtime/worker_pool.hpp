@@ -17,6 +17,9 @@ using clock = std::chrono::steady_clock;
 /// Locks a mutex, first trying for up to `patience` without sleeping.
 std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience);
 
+/// Passes a time that is too short to sleep for.
+void spin_for(clock::duration time);
+
 /// Gives every task a thread at once, since tasks block. There is at most one task for each queue, one for
 /// continuations, one for outside events and a few for each copy, and that bounds the number of threads.
 class worker_pool : public std::enable_shared_from_this<worker_pool> {

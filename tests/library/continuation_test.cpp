@@ -21,6 +21,17 @@ const cleat::executor dropping_executor = [](const std::function<void()>& /*task
 
 }  // namespace
 
+TEST_F(Continuations, CapturesMayHaveAnySizeAndAlignment) {
+    struct alignas(256) strict {
+        int value = 1;
+    };
+    const cleat::event start = first.mark();
+    const auto aligned = start.then([kept = strict{}] { return reinterpret_cast<std::uintptr_t>(&kept); });
+    const auto big = start.then([kept = std::array<int, 100>{2}] { return kept.front() + kept.back(); });
+    EXPECT_EQ(aligned.get() % alignof(strict), 0U);
+    EXPECT_EQ(big.get(), 2);
+}
+
 TEST_F(Continuations, EachRunsOnceWithNoFlushOrWait) {
     constexpr int launches = 500;
     const auto data = filled(0);

@@ -125,6 +125,21 @@ TEST_F(Heaps, ARawHandleIsFreeOfEarlierOwnersAndIsNotReused) {
     EXPECT_EQ(earlier.get(), ints(n, 1));
 }
 
+TEST_F(Heaps, ARawHandleAlsoWaitsForAnEarlierOwnersLastReader) {
+    const auto target = filled(0);
+    auto earlier = filled(1);
+    driver_stall stall{ctx, first};
+    first.copy(earlier, target);
+    earlier.reset();
+    first.alloc<int>(n).reset();
+    const auto reused = first.alloc<int>(n);
+    EXPECT_EQ(heap().reused, 2U);
+    std::atomic<bool> released = false;
+    const std::jthread later = release_soon(stall, released);
+    EXPECT_NE(reused.native(), nullptr);
+    EXPECT_TRUE(released);
+}
+
 TEST_F(Heaps, ImagesAreReusedForTheSameFormatAndSize) {
     if (!ctx.device().info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT)) GTEST_SKIP() << "the device has no images";
     const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};

@@ -1,3 +1,4 @@
+#include "../../src/runtime/quirks.hpp"
 #include "rig.hpp"
 
 using Order = Rig;
@@ -48,6 +49,28 @@ TEST_F(Order, ReadersAndDisjointSlicesDoNotWaitForEachOther) {
     EXPECT_TRUE(stays_pending(both));
     stall.release();
     EXPECT_EQ(both.get(), ints(2 * n, 7));
+}
+
+TEST_F(Order, WhereTheDriverWouldAbortOnlyLaunchesOverOneGridOverlap) {
+    if (!cleat::detail::quirks::aborts_on_overlapping_launches(ctx.device())) GTEST_SKIP() << "it would not";
+    const std::array data{filled(0), filled(0), filled(0), filled(0)};
+    const cleat::queue third{ctx};
+    const cleat::queue fourth{ctx};
+    const auto same_add = program.kernel<inout<int>, int>("add");
+    driver_stall stall{ctx, first};
+    first.run(add, n / 2, data[0], 1);
+    EXPECT_TRUE(second.submit(add, n / 2, data[1], 1).wait_for(patience));
+    EXPECT_TRUE(second.submit(scale, n, data[1], data[2], 2).wait_for(patience));
+
+    second.run(same_add, n, data[1], 1);
+    EXPECT_TRUE(stays_pending(second.mark()));
+    EXPECT_TRUE(stays_pending(third.submit(add, n, data[2], 1))) << "it would still overlap the first";
+    fourth.run(add, cleat::range{.global = n / 2, .offset = n / 2}, data[3], 1);
+    EXPECT_TRUE(stays_pending(fourth.mark()));
+    stall.release();
+    EXPECT_EQ(contents(data[1]).front(), 2);
+    EXPECT_EQ(contents(data[2]).front(), 3);
+    EXPECT_EQ(contents(data[3]).back(), 1);
 }
 
 TEST_F(Order, TheConsumerOfAnUploadDoesNotWaitForALaterUpload) {

@@ -24,6 +24,42 @@ TEST(StreamRule, OnlyLaunchesThatHaveProvedShortShareEvents) {
     EXPECT_FALSE(stream.is_known_short({1, 64}, 105));
 }
 
+TEST(StreamRule, AProofOutlastsAPauseAndOneLateRoundButNotSlowWork) {
+    cleat::detail::launch_stream stream;
+    for (int round = 0; round < 3; ++round) stream.note_round(100, 200us, true);
+    stream.is_known_short({1, 64}, 100);
+    stream.is_known_short({2, 64}, 200);
+    stream.judge_up_to(100);
+    const auto resumes = [&](std::uint64_t kernel, std::uint64_t watched) {
+        stream.resume_for({kernel, 64}, watched);
+        return stream.flowing();
+    };
+
+    stream.note_gathered(4);
+    EXPECT_FALSE(resumes(1, 4)) << "a few launches may be waiting for each other";
+    EXPECT_TRUE(resumes(1, 8));
+
+    stream.note_round(1, 1ms, true);
+    stream.judge_up_to(200);
+    EXPECT_FALSE(resumes(2, 8)) << "it was on trial in the slow round";
+    EXPECT_TRUE(resumes(1, 8));
+
+    for (int round = 0; round < 4; ++round) stream.note_round(1, 1ms, true);
+    EXPECT_FALSE(resumes(1, 8));
+}
+
+TEST(StreamRule, AGroupEndsByItsSizeOrItsAge) {
+    cleat::detail::launch_stream stream;
+    const auto start = cleat::detail::clock::now();
+    EXPECT_FALSE(stream.ends_group(0, start));
+    EXPECT_FALSE(stream.ends_group(62, start + 100us));
+    EXPECT_TRUE(stream.ends_group(63, start + 100us));
+    EXPECT_FALSE(stream.ends_group(0, start + 1ms));
+    EXPECT_TRUE(stream.ends_group(1, start + 2ms));
+    EXPECT_TRUE(stream.is_being_fed(start + 2ms + 10us));
+    EXPECT_FALSE(stream.is_being_fed(start + 3ms));
+}
+
 TEST_F(Streams, EveryEventEndsOnceAndHasARawHandle) {
     constexpr int launches = 3000;
     const auto data = filled(0);

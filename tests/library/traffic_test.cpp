@@ -67,7 +67,22 @@ TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
     const cleat::event done = queue.mark();
     EXPECT_TRUE(stays_pending(done));
     EXPECT_EQ(fault_layer::calls_to("clWaitForEvents"), 0);
+    EXPECT_LT(fault_layer::calls_to("clGetEventInfo"), 1000) << "cleat check would call that a busy wait";
     stall.release();
     done.wait();
     EXPECT_GT(fault_layer::calls_to("clWaitForEvents"), 0);
+}
+
+TEST_F(LayerTraffic, ADriverThatShouldStartUnflushedStillGetsItsFlush) {
+    fault_layer::inject({.spinning_platform = true});
+    const cleat::context polled = make_context();
+    const cleat::queue queue{polled};
+    const auto raw = cleat::adopt(clCreateUserEvent(polled.native(), nullptr));
+    cl_event unset = raw.get();
+    ASSERT_EQ(clEnqueueBarrierWithWaitList(queue.native(), 1, &unset, nullptr), CL_SUCCESS);
+    fault_layer::inject({});
+    const cleat::event done = queue.mark().then([] {});
+    EXPECT_TRUE(eventually([] { return fault_layer::calls_to("clFlush") > 0; }));
+    clSetUserEventStatus(unset, CL_COMPLETE);
+    done.wait();
 }

@@ -1,4 +1,5 @@
 // Large transfers, whichever route the device gives them.
+#include "../../src/runtime/quirks.hpp"
 #include "rig.hpp"
 
 class Transfers : public Rig {
@@ -98,7 +99,9 @@ TEST_F(Transfers, ADeviceThatSharesMemoryTakesAHostArrayWithNoCopy) {
 }
 
 TEST_F(Transfers, OnOneQueueAnUploadOvertakesAKernel) {
-    if (shares_memory()) GTEST_SKIP() << "the device has no engine for copying";
+    const bool has_spare_cores = cleat::detail::quirks::copies_on_one_core(ctx.device()) &&
+                                 ctx.device().info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) >= 8;
+    if (shares_memory() && !has_spare_cores) GTEST_SKIP() << "the device has nothing to copy with meanwhile";
     auto values = counting_array();
     cleat::host_array<int> room{ctx, large};
     driver_stall stall{ctx, first};
