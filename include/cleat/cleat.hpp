@@ -1,4 +1,5 @@
-// All of libcleat but the scheduler, which has its own header.
+// All of libcleat but the scheduler, which has its own header. Include these two, not their parts.
+// Nothing in cleat::detail is supported; docs/library-reference.md lists what is.
 #pragma once
 
 #include <cleat/buffer.hpp>

@@ -9,6 +9,7 @@
 
 namespace cleat {
 
+/// Later versions may add kinds, at the end.
 enum class errc {
     driver,            ///< An OpenCL call or command failed; status() has its code.
     invalid_argument,  ///< Refused before it reached the driver. Nothing changed.
@@ -25,6 +26,7 @@ enum class errc {
 /// The one exception type. what() holds everything that the accessors give.
 class error : public std::runtime_error {
 public:
+    /// `call` is not copied, so it should be a literal.
     error(errc kind, const std::string& message, std::source_location where = std::source_location::current(),
           cl_int status = CL_SUCCESS, const char* call = "", std::string_view build_log = {});
 

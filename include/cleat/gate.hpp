@@ -18,6 +18,8 @@ struct gate_state;
 /// open() or cancel(), from any thread, decides. Letting go of the last copy before that cancels.
 class gate : public detail::handle<detail::gate_state> {
 public:
+    gate() = default;
+
     void open(detail::site where = detail::site::current()) const;
 
     /// Fails the commands that the queue was given since hold(), with errc::cancelled. Commands of any

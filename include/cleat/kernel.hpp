@@ -21,7 +21,7 @@ struct inout;
 /// A `local T*` parameter, and its argument: `local<float>{64}`.
 template <class T>
 struct local {
-    std::size_t count;
+    std::size_t count = 0;
 };
 
 namespace detail {

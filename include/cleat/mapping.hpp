@@ -2,6 +2,8 @@
 
 #include <cleat/handle.hpp>
 
+#include <type_traits>
+
 namespace cleat {
 
 namespace detail {
@@ -18,6 +20,8 @@ template <class T>
 class mapping : public detail::handle<detail::mapping_state> {
 public:
     using value_type = std::remove_const_t<T>;
+
+    mapping() = default;
 
     T* data() const noexcept { return static_cast<T*>(detail::mapped_address(state_of(*this).get())); }
     std::size_t size() const noexcept { return detail::mapped_bytes(state_of(*this).get()) / sizeof(T); }

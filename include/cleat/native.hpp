@@ -17,6 +17,13 @@ struct references {
 };
 }  // namespace detail
 
+template <class Native>
+class owned;
+
+/// Takes over the caller's reference.
+template <class Native>
+owned<Native> adopt(Native native) noexcept;
+
 /// One reference to a raw OpenCL object, on its way into a cleat handle. Made by adopt() or retain().
 ///
 ///     cleat::buffer<float> mine{ctx, cleat::adopt(raw)};         // cleat releases it
@@ -25,7 +32,6 @@ template <class Native>
 class [[nodiscard]] owned {
 public:
     owned() = default;
-    explicit owned(Native native) noexcept : native_(native) {}
     owned(owned&& other) noexcept : native_(std::exchange(other.native_, nullptr)) {}
     owned& operator=(owned other) noexcept {
         std::swap(native_, other.native_);
@@ -39,10 +45,12 @@ public:
     explicit operator bool() const noexcept { return native_ != nullptr; }
 
 private:
+    explicit owned(Native native) noexcept : native_(native) {}
+    friend owned adopt<>(Native native) noexcept;
+
     Native native_ = nullptr;
 };
 
-/// Takes over the caller's reference.
 template <class Native>
 owned<Native> adopt(Native native) noexcept {
     return owned<Native>{native};
@@ -52,7 +60,7 @@ owned<Native> adopt(Native native) noexcept {
 template <class Native>
 owned<Native> retain(Native native) {
     if (native) detail::references<Native>::retain(native);
-    return owned<Native>{native};
+    return adopt(native);
 }
 
 }  // namespace cleat

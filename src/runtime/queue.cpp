@@ -178,8 +178,8 @@ event queue::call_foreign(const std::vector<memory_use>& uses,
     const detail::queue_state& state = *detail::require(*this, "queue", where);
     std::vector<detail::access> accesses;
     for (const memory_use& use : uses) {
-        detail::memory_state& object = state.require_memory(use.object, "buffer or image", where);
-        if (object.bytes > 0) accesses.push_back(object.whole(use.mode));
+        detail::memory_state& object = state.require_memory(use.object_, "buffer or image", where);
+        if (object.bytes > 0) accesses.push_back(object.whole(use.use_));
     }
     auto enqueue = [call = std::move(call), where](const detail::submission& to) {
         detail::check(call(to.queue, to.event), "the foreign call", where);

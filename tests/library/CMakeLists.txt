@@ -14,6 +14,7 @@ add_executable(library-tests
     gate_test.cpp
     heap_test.cpp
     image_test.cpp
+    interface_test.cpp
     interop_test.cpp
     kernel_test.cpp
     memory_traffic_test.cpp
@@ -26,7 +27,7 @@ add_executable(library-tests
     transfer_test.cpp)
 target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
 # The tests are longer to optimize than to run, and UBSan is for the library's code.
-target_compile_options(library-tests PRIVATE -O0 -fno-sanitize=undefined)
+target_compile_options(library-tests PRIVATE -O0 -fno-sanitize=undefined -Wno-psabi)
 set_target_properties(library-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 
 set(contract "--gtest_filter=-Layer*:Refused*")
@@ -45,6 +46,9 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
             ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:library-tests> ${contract})
     endif()
 endforeach()
+
+# With enough cores PoCL gets lanes too, though it shares the host's memory.
+cleat_add_driver_test(library.many-cores pocl ${CMAKE_COMMAND} -E env POCL_MAX_PTHREAD_COUNT=8 ${transfers})
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
     --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)

@@ -178,7 +178,7 @@ class driver_stall {
 public:
     driver_stall(const cleat::context& ctx, const cleat::queue& stalled,
                  const std::vector<cleat::memory_use>& uses = {})
-        : raw_(clCreateUserEvent(ctx.native(), nullptr)) {
+        : raw_(cleat::adopt(clCreateUserEvent(ctx.native(), nullptr))) {
         stalled.foreign(uses, [user_event = raw_.get()](cl_command_queue queue, cl_event* slot) {
             return clEnqueueBarrierWithWaitList(queue, 1, &user_event, slot);
         });
