@@ -9,10 +9,9 @@ struct scratch_workload : workload {
             kernel void scribble(global uint* scratch, global uint* counter) {
                 size_t index = get_global_id(0);
                 scratch[index] = 1;
-                if (index < 64) counter[index] += scratch[index];
+                if (index == 0) counter[0] += scratch[0];
             })")
             .kernel<cleat::out<unsigned>, cleat::inout<unsigned>>("scribble");
-    static_assert(size == 64);
 
     void launch_raw(cl_mem scratch, std::size_t count) const {
         cl_kernel kernel = scribble.native();
@@ -40,7 +39,8 @@ void measure_temporaries(benchmark::State& state, const workload& work, std::siz
         finish();
     }
     state.SetItemsProcessed(state.iterations() * batch);
-    work.expect_count(state.iterations() * batch + 1);
+    if (work.queue.download(work.counter).get().front() != state.iterations() * batch + 1)
+        throw std::runtime_error("wrong result");
 }
 
 void temporaries_fresh(benchmark::State& state, std::size_t count) {
