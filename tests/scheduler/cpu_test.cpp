@@ -102,8 +102,21 @@ TEST(SimulatedCpu, ThatWasAHindranceIsLeftOutOfLaterBatches) {
     EXPECT_EQ(run.for_each(1000).statistics()[1].completed, 0U);
 }
 
+TEST(SimulatedCpu, ThatAddsNextToNothingStaysIdleThoughItCanSpareCores) {
+    for (const bool is_split : {false, true}) {
+        simulation run{{{is_split ? 1e7 : 500}, cpu(is_split ? 1e4 : 4, 0.5)}};
+        std::chrono::duration<double> busy{};
+        for (int round = 0; round < 8; ++round) {
+            const cleat::batch all =
+                is_split ? run.split(10'000'000) : run.for_each_of(500, {.overtake = true});
+            if (round > 0) busy += all.statistics()[1].busy;
+        }
+        EXPECT_LT(busy.count(), 0.02 * run.world->now()) << "split " << is_split;
+    }
+}
+
 TEST(SimulatedCpu, ThatWasLeftOutIsTriedAgain) {
-    simulated_device recovering = cpu(6, 0.15);
+    simulated_device recovering = cpu(3);
     recovering.changes_at = 2;
     recovering.later_speed = 100;
     simulation run{{{100}, recovering}};

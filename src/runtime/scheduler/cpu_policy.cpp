@@ -13,6 +13,9 @@ constexpr double tolerated_delay = 0.01;
 /// The part of their throughput that the others are feared to lose while all cores are taken.
 constexpr double feared_loss = 0.5;
 
+/// A CPU that adds less than this part of their throughput is left out: so small a loss is lost in noise.
+constexpr double least_gain_on_half = 0.01, least_gain_on_all = 0.04;
+
 /// With less than this part of their throughput from half of the cores, all cores are not worth that risk.
 constexpr double least_share_for_all = 0.1;
 
@@ -60,8 +63,11 @@ seconds policy::delay_from_trial(const member& cpu, std::size_t size, seconds le
     auto work_meanwhile = static_cast<double>(work_to_count_on());
     if (rules_.in_order && !rules_.overtake) work_meanwhile = std::min(work_meanwhile, room_for_results());
     const seconds standstill = std::max(length - work_meanwhile / others, 0.0);
-    const seconds slowdown = cpu.can_spare_cores ? 0 : feared_loss * length;
-    return std::max(standstill + slowdown - static_cast<double>(size) / others, 0.0);
+    const seconds saved = static_cast<double>(size) / others;
+    // Half of the cores can still slow very short jobs. That is risked once, and then only for a gain.
+    const bool is_untried = !cpu.measured() && cpu.earlier.relative_speed == 0;
+    const bool is_harmless = cpu.can_spare_cores && (is_untried || saved >= least_gain_on_half * length);
+    return std::max(standstill + (is_harmless ? 0 : feared_loss * length) - saved, 0.0);
 }
 
 bool policy::is_worth_trying_cpu(const member& cpu, seconds now) const {
@@ -82,8 +88,7 @@ bool policy::is_worth_trying_cpu(const member& cpu, seconds now) const {
 
 bool policy::adds_too_little(const member& cpu, seconds now) const {
     if (cores_for(cpu, now) != cpu.taken) return false;
-    // A smaller loss could not be told from noise.
-    const double least_gain = cpu.taken == cores::half ? 0.01 : 0.04;
+    const double least_gain = cpu.taken == cores::half ? least_gain_on_half : least_gain_on_all;
     const double loss = has_other_than_cpu() ? interference_.loss(cpu.taken) : 0;
     return cpu.speed.rate(now) < std::max(loss, least_gain * rate_of_others(cpu, now));
 }

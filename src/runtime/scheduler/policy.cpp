@@ -40,8 +40,10 @@ bool policy::is_due_for_retrial(const member& taker, seconds now) const {
     const seconds span = taker.rest * speed.last_duration();
     if (!speed.idle() || (speed.samples() == 1 ? expected_length(now) : speed.idle_time(now)) < span)
         return false;
-    return !is_cpu_beside_others(taker) ||
-           delay_from_trial(taker, rules_.grain, speed.last_duration(), now) <= allowance(taker, now);
+    if (!is_cpu_beside_others(taker)) return true;
+    const std::size_t size = piece_size(taker, now);
+    const seconds length = std::max(speed.last_duration(), speed.time_to_end(size, now));
+    return delay_from_trial(taker, size, length, now) <= allowance(taker, now);
 }
 
 /// The devices with room for a piece: the untried ones, and then by how soon they would end it. An untried
