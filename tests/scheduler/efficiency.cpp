@@ -29,7 +29,7 @@ public:
     }
 
     /// Returns the jobs done in a second.
-    double run(std::size_t count) const {
+    double run(std::size_t count) {
         std::vector<cleat::interval> jobs(count);
         for (std::size_t job = 0; job < count; ++job)
             jobs[job] = {job * load_.job_size, (job + 1) * load_.job_size};
@@ -42,15 +42,20 @@ public:
         const cleat::batch all = way_.is_split ? devices_.split(whole, compute_, check, way_.options)
                                                : devices_.for_each(jobs, compute_, check, way_.options);
         all.wait();
-        return static_cast<double>(count) /
-               std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+        const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
+        last_device_busy_ = all.statistics().back().busy / taken;
+        return static_cast<double>(count) / taken.count();
     }
+
+    /// The part of the latest run for which the last device had work.
+    double last_device_busy() const { return last_device_busy_; }
 
 private:
     workload load_;
     method way_;
     cleat::scheduler devices_;
     churn compute_;
+    double last_device_busy_ = 0;
 };
 
 /// The median, and the least and greatest.
@@ -71,13 +76,13 @@ void measure(const std::vector<cleat::device>& devices, const workload& load, co
     // that a change in the machine's speed meets them all.
     std::vector<double> amounts;
     for (std::size_t index = 0; index < devices.size(); ++index) {
-        const contestant& one = contestants[index];
+        contestant& one = contestants[index];
         amounts.push_back(one.run(1 + static_cast<std::size_t>(one.run(2) / 10)));
     }
     amounts.push_back(std::accumulate(amounts.begin(), amounts.end(), 0.0));
 
     std::vector<std::vector<double>> rates(contestants.size());
-    std::vector<double> efficiency, over_best;
+    std::vector<double> efficiency, over_best, busy;
     for (std::size_t round = 0; round < repetitions; ++round) {
         double sum = 0, best = 0, rate = 0;
         for (std::size_t index = 0; index < contestants.size(); ++index) {
@@ -88,6 +93,7 @@ void measure(const std::vector<cleat::device>& devices, const workload& load, co
         }
         efficiency.push_back(rate / sum);
         over_best.push_back(rate / best);
+        busy.push_back(contestants.back().last_device_busy());
     }
 
     std::printf("%s, %s:", load.name, way.name);
@@ -96,6 +102,8 @@ void measure(const std::vector<cleat::device>& devices, const workload& load, co
     print_spread(efficiency, 3);
     std::printf(", over the best alone");
     print_spread(over_best, 3);
+    std::printf(", last device busy");
+    print_spread(busy, 2);
     std::printf("\n");
     std::fflush(stdout);
 }
