@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "check/model/types.hpp"
 
 namespace cleat::model {
@@ -19,8 +21,10 @@ public:
     virtual void give_back() = 0;
     /// Whether it has made this event, which is still held and which the model doesn't know yet.
     virtual bool holds_event(Handle handle) = 0;
-    /// An event that it saw made and released, later than the object with this serial number.
-    virtual Ref<Event> released_event(Handle handle, std::uint64_t newer_than) = 0;
+    /// If it saw an event with this handle made and released: the newest object's serial number at that time.
+    virtual std::optional<std::uint64_t> saw_released(Handle handle) = 0;
+    /// That event, or null if it has been forgotten since.
+    virtual Ref<Event> released_event(Handle handle) = 0;
 };
 
 /// What can be lent.

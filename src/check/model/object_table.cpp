@@ -44,20 +44,29 @@ Object* ObjectTable::take_back(Handle handle) const {
 
 Object* ObjectTable::find_even_released(Handle handle, Type expected) {
     Object* object = find(handle);
-    if (object &&
-        (expected != Type::event || object->references > 0 || object->origin != Object::Origin::created))
-        return object;
-    for (Borrower* borrower : borrowers_) {
-        const Ref<Event> event = borrower->released_event(handle, object ? object->serial : 0);
-        if (!event) continue;
-        event->serial = ++objects_made_;
-        event->platform = event->parent->platform;
-        event->was_let_go = true;
-        objects_.insert_or_assign(handle, event);
-        bury(*event);
-        return event.get();
+    if (object) {
+        const bool may_be_stale =
+            expected == Type::event && object->references <= 0 && object->origin == Object::Origin::created;
+        // The driver keeps an event until its callbacks have returned.
+        if (!may_be_stale || (object->type == Type::event && static_cast<Event*>(object)->callbacks > 0))
+            return object;
     }
-    return object;
+    Borrower* witness = nullptr;
+    std::uint64_t latest = object ? object->serial : 0;
+    for (Borrower* borrower : borrowers_) {
+        if (const auto when = borrower->saw_released(handle); when && *when >= latest) {
+            witness = borrower;
+            latest = *when;
+        }
+    }
+    const Ref<Event> event = witness ? witness->released_event(handle) : nullptr;
+    if (!event) return peek(handle);
+    event->serial = next_serial();
+    event->platform = event->parent->platform;
+    event->was_let_go = true;
+    objects_.insert_or_assign(handle, event);
+    bury(*event);
+    return event.get();
 }
 
 Allocation* ObjectTable::allocation_at(std::uint64_t address) const {
@@ -68,7 +77,9 @@ Allocation* ObjectTable::allocation_at(std::uint64_t address) const {
 }
 
 void ObjectTable::add(const Ref<Object>& object) {
-    object->serial = ++objects_made_;
+    // After a release that went unseen, the address may be that of a lent object.
+    if (const Object* old = lending_.empty() ? nullptr : peek(object->handle)) old->take_back();
+    object->serial = next_serial();
     if (object->parent && !object->platform) object->platform = object->parent->platform;
     hold_parent(*object);
     if (object->type == Type::allocation) {
@@ -137,7 +148,6 @@ void ObjectTable::bury(Object& object) {
     // The next to go has left the cache by now.
     for (std::size_t line = 0; line < sizeof(Event); line += 64)
         __builtin_prefetch(reinterpret_cast<const char*>(graves.front().get()) + line, 1);
-
     if (--oldest->graves == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
 }
 

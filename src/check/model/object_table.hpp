@@ -50,7 +50,8 @@ public:
     bool gone(const Object& object) const;
 
     std::uint32_t next_queue_number() { return ++queues_made_; }
-    std::uint64_t newest_serial() const { return objects_made_; }
+    /// Needs no lock.
+    std::uint64_t newest_serial() const { return objects_made_.load(std::memory_order_relaxed); }
 
     /// The borrower has to last as long as the table is used.
     void enrol(Borrower& borrower) { borrowers_.push_back(&borrower); }
@@ -68,6 +69,10 @@ public:
 
 private:
     [[gnu::noinline]] Object* take_back(Handle handle) const;
+    std::uint64_t next_serial() {
+        objects_made_.store(newest_serial() + 1, std::memory_order_relaxed);
+        return newest_serial();
+    }
     void add_allocation(const Ref<Allocation>& allocation);
     void bury(Object& object);
     void forget(Object& object);
@@ -78,7 +83,7 @@ private:
     std::array<std::deque<Ref<Object>>, type_count> graves_;
     std::vector<Borrower*> borrowers_;
     std::vector<Borrower*> lending_;  ///< Those of them that have a loan.
-    std::uint64_t objects_made_ = 0;
+    alignas(64) std::atomic<std::uint64_t> objects_made_ = 0;
     std::uint32_t queues_made_ = 0;
 };
 

@@ -6,8 +6,8 @@ namespace cleat::model {
 namespace {
 
 Seq latest_in(const Clock& clock, const Lane* lane) {
-    const auto found = std::ranges::lower_bound(
-        clock.points, lane, {}, [](const Point& point) -> const Lane* { return point.lane.get(); });
+    const auto found = std::ranges::lower_bound(clock.points, lane->rank, {},
+                                                [](const Point& point) { return point.lane->rank; });
     return found != clock.points.end() && found->lane == lane ? found->command.seq : 0;
 }
 
@@ -27,7 +27,7 @@ Ref<const Clock> join(const Clock* base, std::span<const Position> commands, con
     }
 
     // Clocks are sorted already, and mostly there are two and one more point.
-    const auto by_lane = [](const Point* a, const Point* b) { return a->lane < b->lane; };
+    const auto by_lane = [](const Point* a, const Point* b) { return a->lane->rank < b->lane->rank; };
     const auto merge = [&](const auto& first, const auto& second) {
         const decltype(points) runs{first, points.end()};
         const auto split = runs.begin() + (second - first);
@@ -179,16 +179,11 @@ void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& positio
 Ref<Lane> QueueOrder::chain_after(const Clock* clock) {
     // Only a few are tried: a new chain is never wrong, just less compact.
     constexpr std::size_t most_tried = 64;
-    // The latest is taken, since the clock's own order follows addresses and so differs between runs.
-    const Point* latest = nullptr;
     for (std::size_t i = 0; clock && i < std::min(clock->points.size(), most_tried); ++i) {
         const Point& point = clock->points[i];
         const bool is_end_of_own_chain = point.lane->owner == lane_ && point.command.seq == point.lane->last;
-        if (is_end_of_own_chain && !point.seen_complete() &&
-            (!latest || point.command.seq > latest->command.seq))
-            latest = &point;
+        if (is_end_of_own_chain && !point.seen_complete()) return point.lane;
     }
-    if (latest) return latest->lane;
     if (chains_.size() >= prune_chains_at_) {
         std::erase_if(chains_, chain_seen_complete);
         prune_chains_at_ = (2 * chains_.size()) + 16;

@@ -38,6 +38,10 @@ struct Lane : Counted<Lane> {
         bool writes_host = false;
     };
 
+    static inline std::uint64_t lanes_made = 0;
+
+    /// Clocks are sorted by this. By address, findings would differ between runs.
+    std::uint64_t rank = ++lanes_made;
     Ref<Lane> owner;  ///< The queue's lane; null in that lane itself.
     Seq last = 0;
     Seq synchronized = 0;  ///< The host has an edge from every command up to here.

@@ -206,7 +206,11 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
     }
     if (!command.queue->blocked_enqueues.empty() && !command.request.blocking)
         place_blocked_enqueues(*command.queue);
-    if (!command.position) place(caller, command);
+    if (command.position) {
+        take_back(command);
+    } else {
+        place(caller, command);
+    }
     if (command.request.kind == Request::Kind::map) {
         if (const Mapping* mapping = mappings_.mapped(command, outcome))
             host_memory.mapped(command, *mapping);

@@ -11,6 +11,8 @@ Memory* as_memory(Object& object) {
 }  // namespace
 
 void Checker::created(const Caller& caller, const Ref<Object>& object) {
+    // Whether leaking these is serious depends on the commands between their creations.
+    if (object->type != Type::event && !as_memory(*object)) model.objects.take_back_all();
     object->references += 1;
     object->created = caller.site;
     object->creator = caller.thread.id;

@@ -174,8 +174,7 @@ void Shorthand::transcribe_launches() {
 void Shorthand::give_back() {
     if (!active()) return;
     const std::scoped_lock lock{lock_};
-    ObjectTable& table = checker_.model.objects;
-    table.end_lending(*this);
+    checker_.model.objects.end_lending(*this);
     for (Lendable* loan : loans_) loan->borrower = nullptr;
     if (const Launch* begun = std::exchange(begun_, nullptr)) interrupted_ = begun->kernel->kernel;
 
@@ -184,7 +183,7 @@ void Shorthand::give_back() {
     SmallVector<Queue*, 2> queues;
     for (const LentQueue& lent : queues_) queues.push_back(lent.queue);
     Thread thread{thread_};
-    for (const Ref<Event>& event : events_.close({queues.data(), queues.size()}, table.newest_serial()))
+    for (const Ref<Event>& event : events_.close({queues.data(), queues.size()}))
         checker_.created({thread, event->created}, event);
 
     paid_off_ = std::exchange(turns_, 0) > 2 * launches_.size();
@@ -202,14 +201,15 @@ bool Shorthand::holds_event(Handle handle) {
     return events_.queue_of(handle) != nullptr;
 }
 
-Ref<Event> Shorthand::released_event(Handle handle, std::uint64_t newer_than) {
-    std::unique_lock lock{lock_};
-    if (events_.released_since_close(handle)) {
-        lock.unlock();
-        give_back();
-        lock.lock();
-    }
-    return events_.released(handle, newer_than);
+std::optional<std::uint64_t> Shorthand::saw_released(Handle handle) {
+    const std::scoped_lock lock{lock_};
+    return events_.serial_at_release(handle);
+}
+
+Ref<Event> Shorthand::released_event(Handle handle) {
+    give_back();
+    const std::scoped_lock lock{lock_};
+    return events_.released(handle);
 }
 
 }  // namespace cleat::rules

@@ -43,7 +43,7 @@ public:
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
         const std::scoped_lock lock{lock_};
-        return events_.release(event, caller.site);
+        return events_.release(event, caller.site, checker_.model.objects.newest_serial());
     }
 
     // The same for a call that was not noted, after borrowing what it lacked.
@@ -54,7 +54,8 @@ public:
 
     void give_back() override;
     bool holds_event(Handle handle) override;
-    Ref<Event> released_event(Handle handle, std::uint64_t newer_than) override;
+    std::optional<std::uint64_t> saw_released(Handle handle) override;
+    Ref<Event> released_event(Handle handle) override;
 
 private:
     template <class T, std::size_t Most>
@@ -193,7 +194,8 @@ inline Shorthand::Noted Shorthand::end_launch(const Caller& caller, const Reques
     Advice::count_launch(caller.thread, launch->queue->number, launch->shows_on_host);
     if (!outcome.event) return Noted::yes;
 
-    const bool known = events_.overwrite(request.event_variable, outcome.previous_in_variable);
+    const bool known = events_.overwrite(request.event_variable, outcome.previous_in_variable,
+                                         checker_.model.objects.newest_serial());
     events_.add({outcome.event,
                  request.event_variable,
                  launch->queue->queue,

@@ -43,6 +43,9 @@ public:
             verdict.push_back(testing::PrintToString(std::tuple{int(each.fault), each.count, each.sites}));
         verdict.push_back(testing::PrintToString(std::tuple{
             checker().model.commands, refusals_, threads_[0].launch_calls, threads_[1].launch_calls}));
+        for (const Ref<Queue>& queue : checker().model.queues)
+            verdict.push_back(
+                testing::PrintToString(std::tuple{queue->order.lane().last, queue->order.lane().flushed}));
         std::ranges::sort(verdict);
         std::string text;
         for (const std::string& line : verdict) text += line + '\n';
@@ -88,7 +91,10 @@ private:
 
     Outcome outcome_for(Handle* variable) {
         if (!variable) return {};
-        events_.push_back(reinterpret_cast<Handle>(0x10000 + (16 * events_.size())));
+        const bool reuses_address = released_.size() > 3 && below(2) == 0;
+        events_.push_back(reuses_address ? released_.front()
+                                         : reinterpret_cast<Handle>(0x10000 + (16 * events_.size())));
+        if (reuses_address) released_.pop_front();
         return {events_.back(), std::exchange(*variable, events_.back())};
     }
 
@@ -126,6 +132,8 @@ private:
 
     void release(std::size_t site, Handle handle, Type type) {
         Caller caller = call(site);
+        if (handle && type == Type::event && std::ranges::count(released_, handle) == 0)
+            released_.push_back(handle);
         if (!handle || (type == Type::event && shorthand() && shorthand()->release(caller, handle))) return;
         checker().release(caller, handle, type);
         refused(caller);
@@ -145,6 +153,8 @@ private:
         const std::size_t first_site = 3 * below(3);
         const bool swaps = below(2) == 0;
         const bool chained = below(3) == 0;
+        const bool leaks_contexts = below(16) == 0;
+        const bool fills = below(8) == 0;
         const bool sets = below(6) != 0;
         Handle& variable = variables_.at(below(variables_.size()));
         for (std::size_t round = below(40); round > 0; --round) {
@@ -156,6 +166,11 @@ private:
             const Handle previous = variable;
             launch(first_site + 1 + half, queues.at(half), kernels.at(half), chained ? previous : nullptr,
                    events == none ? nullptr : &variable);
+            if (leaks_contexts && round % 10 == 9) leak_context();
+            if (fills && round % 5 == 4) {
+                fill(call(13), queues_[(own + 1) % queues_.size()], nullptr);
+                release(14, variables_[0], Type::event);
+            }
             if (events == released_at_once) release(9, variable, Type::event);
             if (events == released_next_round) release(9, previous, Type::event);
         }
@@ -190,6 +205,12 @@ private:
         }
     }
 
+    void leak_context() {
+        const auto context = make<Resource>(Type::context);
+        context->handle = reinterpret_cast<Handle>(0x4000 + (16 * ++leaked_));
+        checker().created(call(12), context);
+    }
+
     void wait(const Caller& caller, Queue* queue, const Position& position) {
         checker().flush(caller, *queue);
         if (!position.blocked()) checker().synchronize(caller.thread, position, caller.site);
@@ -219,7 +240,9 @@ private:
     std::array<SiteId, 15> sites_{};
     std::array<Handle, 2> variables_{};
     std::vector<Handle> queues_, buffers_, kernels_, events_, gates_;
+    std::deque<Handle> released_;
     int refusals_ = 0;
+    std::size_t leaked_ = 0;
 };
 
 TEST(Shorthand, ChangesNoVerdict) {

@@ -132,3 +132,31 @@ SILENT(loop, threads_launch_while_another_flushes_their_queues) {
         std::this_thread::sleep_for(std::chrono::microseconds{50});
     }
 }
+
+SILENT(loop, callback_queries_its_released_event_at_an_address_that_the_loop_had) {
+    cl_command_queue other = w.queue();
+    cl_mem buffer = w.buffer();
+    const auto query = [](cl_event event, cl_int, void* done) {
+        require(status_of(event) == CL_COMPLETE);
+        ++*static_cast<std::atomic<int>*>(done);
+    };
+    constexpr int enough_for_reuse = 3000;
+    std::atomic<int> done = 0;
+    for (int round = 0; round < enough_for_reuse; ++round) {
+        cl_event event = nullptr;
+        ok(bump(w.q, w.bump, &event, 64));
+        ok(clReleaseEvent(event));
+        fill(other, buffer, 0, bytes, {}, &event);
+        ok(clSetEventCallback(event, CL_COMPLETE, query, &done));
+        ok(clReleaseEvent(event));
+        ok(clFinish(other));
+    }
+    while (done < enough_for_reuse) sleep_ms(1);
+}
+
+REPORTS(loop, kernel_is_leaked_every_tenth_round, "error[leak]") {
+    for (int round = 0; round < rounds; ++round) {
+        if (round % 10 == 9) w.new_kernel("bump");  // here
+        ok(bump(w.q, w.bump));
+    }
+}
