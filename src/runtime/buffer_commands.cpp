@@ -176,6 +176,11 @@ event queue::fill_buffer(const memory_handle& target, const void* value, std::si
         return write_buffer(target, offset, host_source(std::move(repeated)), where);
     }
 
+    if (const std::size_t piece = state.core().traits.largest_fill / unit; count > piece) {
+        fill_buffer(target, value, offset, piece, where);
+        return fill_buffer(target, value, offset + piece, count - piece, where);
+    }
+
     std::memcpy(pattern.data(), value, unit);
     auto enqueue = [into, pattern, unit, where](const submission& to) {
         check(clEnqueueFillBuffer(to.queue, into.memory->native.get(), pattern.data(), unit, into.begin,

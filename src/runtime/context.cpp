@@ -27,6 +27,7 @@ device_traits::device_traits(const device& target)
       backlog_bytes(
           std::min<cl_ulong>(target.info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 4, cl_ulong{1} << 30)),
       largest_allocation(target.info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
+      largest_fill(quirks::hangs_in_huge_fills(target) ? std::size_t{1} << 30 : SIZE_MAX),
       sub_buffer_alignment(std::max<cl_uint>(target.info<cl_uint>(CL_DEVICE_MEM_BASE_ADDR_ALIGN) / 8, 1)),
       local_bytes(target.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
       has_images(target.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE),

@@ -21,6 +21,7 @@ struct device_traits {
     /// A queue whose unfinished commands keep more memory alive than this counts as full.
     std::size_t backlog_bytes;
     std::size_t largest_allocation;
+    std::size_t largest_fill;
     std::size_t sub_buffer_alignment;
     std::size_t local_bytes;
     bool has_images;

@@ -15,6 +15,8 @@ bool spins_while_waiting(const device& target) { return is_nvidia(target); }
 
 bool starts_work_unflushed(const device& target) { return is_nvidia(target); }
 
+bool hangs_in_huge_fills(const device& target) { return is_nvidia(target); }
+
 bool copies_on_one_core(const device& target) { return is_pocl(target) && !is_remote(target); }
 
 bool status_query_blocks(const device& target) { return is_rusticl(target); }

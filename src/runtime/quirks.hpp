@@ -11,6 +11,9 @@ bool spins_while_waiting(const device& target);
 /// NVIDIA's driver starts work without a flush, which only costs time there.
 bool starts_work_unflushed(const device& target);
 
+/// NVIDIA's clEnqueueFillBuffer does not return from a fill of 8 GiB.
+bool hangs_in_huge_fills(const device& target);
+
 /// PoCL copies on one core, so a copy in another queue overlaps kernels though the memory is the host's.
 bool copies_on_one_core(const device& target);
 

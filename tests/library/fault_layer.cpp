@@ -153,10 +153,13 @@ cl_int release_memory(cl_mem memory) {
     return real.clReleaseMemObject(memory);
 }
 
-template <class... Arguments>
-cl_int fill_buffer(Arguments... arguments) {
+template <class... Rest>
+cl_int fill_buffer(cl_command_queue queue, cl_mem target, const void* pattern, size_t unit, size_t offset,
+                   size_t bytes, Rest... rest) {
     if (exceeds_memory_limit(0, true)) return CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return real.clEnqueueFillBuffer(arguments...);
+    const size_t left_out = wanted_faults().fills_only_the_end ? bytes - unit : 0;
+    return real.clEnqueueFillBuffer(queue, target, pattern, unit, offset + left_out, bytes - left_out,
+                                    rest...);
 }
 
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value,

@@ -29,6 +29,8 @@ struct faults {
     std::size_t memory_limit = 0;
     /// Whether the limit fails the fills that follow, rather than the creation.
     bool allocates_lazily = false;
+    /// Fills only the last element of each range, which keeps a huge fill quick.
+    bool fills_only_the_end = false;
 };
 
 bool is_loaded();

@@ -73,6 +73,24 @@ TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
     EXPECT_GT(fault_layer::calls_to("clWaitForEvents"), 0);
 }
 
+TEST_F(LayerTraffic, ADriverThatHangsInHugeFillsGetsThemInPieces) {
+    constexpr std::size_t count = (std::size_t{1} << 30) / sizeof(cl_int16) + 2;
+    if (ctx.device().info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) < count * sizeof(cl_int16)) {
+        GTEST_SKIP() << "it takes a gigabyte";
+    }
+    fault_layer::inject({.spinning_platform = true, .fills_only_the_end = true});
+    const cleat::context split = make_context();
+    const cleat::queue queue{split};
+    const cleat::buffer<cl_int16> data{split, count};
+    queue.fill(data, cl_int16{{7}}, 1, count - 1);
+    EXPECT_EQ(fault_layer::calls_to("clEnqueueFillBuffer"), 2);
+    for (const std::size_t index : {count - 2, count - 1}) {
+        std::array<cl_int16, 1> element{};
+        queue.read(data, element, index);
+        EXPECT_EQ(element[0].s[0], 7) << index;
+    }
+}
+
 TEST_F(LayerTraffic, ADriverThatShouldStartUnflushedStillGetsItsFlush) {
     fault_layer::inject({.spinning_platform = true});
     const cleat::context polled = make_context();
