@@ -272,6 +272,7 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
         collect_accesses(*target, arguments,
                          more_room.empty() ? std::span<detail::access>{usual_room} : more_room, work.where);
     if (work.items.global.empty()) return state.do_nothing(work.where);
+    state.lease->line->note_width(work.items.global.count());
 
     const launch_call call{target, arguments, work};
     const bare_launch bare{

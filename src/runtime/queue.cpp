@@ -184,6 +184,7 @@ event queue::call_foreign(const std::vector<memory_use>& uses,
     auto enqueue = [call = std::move(call), where](const detail::submission& to) {
         detail::check(call(to.queue, to.event), "the foreign call", where);
     };
+    state.lease->line->note_width(SIZE_MAX);
     return state.issue({detail::command_kind::foreign, where, accesses, std::move(enqueue)});
 }
 

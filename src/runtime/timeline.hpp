@@ -124,6 +124,13 @@ struct timeline : std::enable_shared_from_this<timeline> {
     /// No handle is left, so no command can follow.
     bool abandoned = false;
 
+    /// The most work-items of a launch since a scheduler last asked. It is a hint, and needs no lock.
+    std::atomic<std::size_t> widest_launch = 0;
+
+    void note_width(std::size_t items) {
+        if (items > widest_launch.load(std::memory_order_relaxed)) widest_launch = items;
+    }
+
     /// The last command whose end can be learnt without a new marker.
     sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
 

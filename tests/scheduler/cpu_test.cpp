@@ -57,11 +57,11 @@ TEST(SimulatedCpu, TakesAllCoresOnceTheGpuIsLost) {
 }
 
 TEST(SimulatedCpu, AsSlowAsItsDescriptionNeverCostsMoreThanOnePercent) {
-    const simulated_device gpu{.speed = 500, .slowed_by_cpu = 1.7, .nominal_speed = 500};
+    const simulated_device gpu{.speed = 500, .slowed_by_cpu = 1.7, .lanes = 500};
     for (const double on_half : {0.0, 0.5}) {
         for (const double speed : {0.3, 3.0, 30.0}) {
             simulated_device slow = cpu(speed, on_half);
-            slow.nominal_speed = speed;
+            slow.lanes = speed;
             for (const std::size_t count : {10, 300, 2000}) {
                 for (const bool in_order : {true, false}) {
                     const cleat::batch_options options{.in_order = in_order};
@@ -76,13 +76,25 @@ TEST(SimulatedCpu, AsSlowAsItsDescriptionNeverCostsMoreThanOnePercent) {
 }
 
 TEST(SimulatedCpu, FarSlowerThanItsDescriptionDoesNotHoldUpASplitRange) {
-    const simulated_device gpu{.speed = 1e8, .overhead = 50e-6, .nominal_speed = 250};
+    const simulated_device gpu{.speed = 1e8, .overhead = 50e-6, .lanes = 250};
     simulated_device slow = cpu(1e4, 0.5);
-    slow.nominal_speed = 1;
+    slow.lanes = 1;
     simulation alone{{gpu}}, together{{gpu, slow}};
     alone.split(100'000'000).wait();
     EXPECT_GT(together.split(100'000'000).statistics()[1].completed, 0U);
     EXPECT_LE(together.world->now(), 1.001 * alone.world->now());
+}
+
+TEST(SimulatedCpu, JoinsALargeGpuOnlyForLaunchesThatCannotFillIt) {
+    const auto jobs_of_cpu = [](std::size_t width) {
+        simulated_device small = cpu(500, 0.7);
+        small.lanes = 64;
+        simulation run{{{.speed = 1000, .lanes = 16'000}, small}};
+        run.world->launch_width = width;
+        return run.for_each_of(1500).statistics()[1].completed;
+    };
+    EXPECT_GE(jobs_of_cpu(16), 400U);
+    EXPECT_EQ(jobs_of_cpu(1'000'000), 0U);
 }
 
 TEST(SimulatedCpu, GetsNothingOfAShortBatch) {
@@ -151,6 +163,7 @@ TEST(Cpu, RunsOneBuildOnHalfOfItsCoresAndOnAll) {
                 EXPECT_EQ(on.context().device(), whole);
                 EXPECT_EQ(units_of(on), slots == &member.slots ? units : units / 2);
                 EXPECT_EQ(compute(on, {0, 64}).get().back(), compute.expected(63));
+                EXPECT_EQ(opened->take_widest_launch(on), 64U);
             }
         }
     }

@@ -172,7 +172,7 @@ TEST(Simulated, EveryElementIsDeliveredOnceOrListedAsUndone) {
             each.jitter = 0.9;
             each.uses_host_cores = below(2);
             each.on_half = each.uses_host_cores && below(2) ? 0.6 : 0;
-            each.nominal_speed = about(1);
+            each.lanes = about(1);
             one_survives = one_survives || each.fails_at == never;
         }
         const cleat::batch_options options{below(2) == 0, below(12), below(2) == 0};

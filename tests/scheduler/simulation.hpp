@@ -24,7 +24,7 @@ struct simulated_device {
     double slowed_by_cpu = 1;
     /// The part of its speed that a CPU keeps on half of its cores, or 0 if it cannot be divided.
     double on_half = 0;
-    double nominal_speed = 0;
+    double lanes = 0;
 
     double elements_by(double time) const {
         time = std::min(time, fails_at);
@@ -51,7 +51,7 @@ public:
                                    cleat::detail::wrap<cleat::worker>(state));
             };
             members.push_back({.name = "device " + std::to_string(index),
-                               .profile = {each.uses_host_cores, each.on_half > 0, each.nominal_speed},
+                               .profile = {each.uses_host_cores, each.on_half > 0, each.lanes},
                                .slots = slots(),
                                .sparing_slots = slots()});
         }
@@ -61,6 +61,7 @@ public:
     void post(task work) override { agenda_.emplace(now_ + wake_up, std::move(work)); }
     void post_for(std::size_t /*device*/, task work) override { post(std::move(work)); }
     bool survives(const cleat::worker& on) override { return now_ < devices_[on.index()].fails_at; }
+    std::size_t take_widest_launch(const cleat::worker& /*on*/) override { return launch_width; }
     void close() override {}
 
     /// What a job calls in place of a kernel. The result is the first element's number.
@@ -103,6 +104,8 @@ public:
         for (const simulated_device& each : devices_) sum += each.elements_by(now_);
         return sum;
     }
+
+    std::size_t launch_width = 0;
 
 private:
     static constexpr double wake_up = 20e-6;

@@ -235,6 +235,7 @@ const worker& batch_state::worker_for(const assignment& attempt) const {
 
 void batch_state::end_attempt(const assignment& attempt, parcel done) {
     const lock held{state_mutex_};
+    policy_.note_width(devices_.take_widest_launch(worker_for(attempt)));
     if (policy_.succeed(attempt, devices_.now())) {
         statistics_[attempt.device].completed += attempt.piece.size();
         // The stored job is the same one, so replacing it destroys nothing of the user's.

@@ -44,11 +44,16 @@ experience policy::lesson(std::size_t device, seconds now) const {
 
 double policy::guess_relative_speed(const member& cpu) const {
     if (cpu.earlier.relative_speed > 0) return cpu.earlier.relative_speed;
+
+    // Narrow launches leave most of a GPU idle, and then a CPU is a match for it.
+    const double items = widest_launch_ > 0 ? static_cast<double>(widest_launch_) : HUGE_VAL;
     double others = 0;
-    for (const member& one : members_)
-        others += !one.uses_host_cores && one.measured() ? one.nominal_speed : 0;
-    if (others == 0 || cpu.nominal_speed == 0) return 1;
-    return cpu.nominal_speed / (cpu.can_spare_cores ? 2 : 1) / others;
+    for (const member& one : members_) {
+        if (one.uses_host_cores || !one.measured()) continue;
+        others += one.nominal_speed(items * static_cast<double>(rules_.slots_per_device));
+    }
+    const double own = cpu.nominal_speed(items) / (cpu.can_spare_cores ? 2 : 1);
+    return others > 0 && own > 0 ? own / others : 1;
 }
 
 seconds policy::allowance(const member& cpu, seconds now) const {

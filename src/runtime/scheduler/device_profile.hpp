@@ -2,6 +2,8 @@
 
 #include "pace.hpp"
 
+#include <algorithm>
+
 namespace cleat::detail::scheduling {
 
 /// What is known of a device before it has had a job.
@@ -10,8 +12,11 @@ struct device_profile {
     bool uses_host_cores = false;
     /// It can also run on half of them.
     bool can_spare_cores = false;
-    /// Operations in a second that it may be hoped to reach, or 0 if that is unknown.
-    double nominal_speed = 0;
+    /// The work-items that it may be hoped to run at once, or 0 if that is unknown, and its clock rate.
+    double lanes = 0, frequency = 1;
+
+    /// Operations in a second, given so many work-items at a time.
+    double nominal_speed(double items) const { return std::min(lanes, items) * frequency; }
 };
 
 /// What earlier batches of the same work have shown of a CPU beside other devices.

@@ -36,6 +36,10 @@ public:
         }
     }
 
+    std::size_t take_widest_launch(const worker& on) override {
+        return state_of(state_of(on)->queue)->lease->line->widest_launch.exchange(0);
+    }
+
     void close() override {
         for (const auto& lane : lanes_) lane->stop();
         pool_->stop();

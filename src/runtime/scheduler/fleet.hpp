@@ -47,6 +47,8 @@ public:
     virtual void post_for(std::size_t device, task work) = 0;
     /// Waits out what a failed job has left in its queue, and returns whether the device still works.
     virtual bool survives(const worker& on) = 0;
+    /// The most work-items of a launch in the worker's queue since the last call, or 0.
+    virtual std::size_t take_widest_launch(const worker& on) = 0;
     /// Waits for the tasks, and lets the devices go.
     virtual void close() = 0;
 

@@ -7,15 +7,14 @@ namespace cleat::detail::scheduling {
 namespace {
 
 /// OpenCL does not tell a compute unit's width, so this is only good for the order of magnitude.
-double nominal_speed_of(const device& target) {
+double lanes_of(const device& target) {
     constexpr double discrete_lanes = 128, integrated_lanes = 8;
     // A CPU's compiler often leaves a kernel scalar.
     constexpr double cpu_lanes = 4;
 
     double lanes = target.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) ? integrated_lanes : discrete_lanes;
     if (target.type() == device_type::cpu) lanes = cpu_lanes;
-    return lanes * target.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) *
-           target.info<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY) * 1e6;
+    return lanes * target.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
 }
 
 /// With `part`, the queues are on that sub-device of the context's device.
@@ -68,7 +67,8 @@ fleet_member open_member(const device& target, worker_state place, const schedul
     fleet_member member{target, target.name()};
     try {
         device_profile& profile = member.profile;
-        profile.nominal_speed = nominal_speed_of(target);
+        profile.lanes = lanes_of(target);
+        profile.frequency = target.info<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
         profile.uses_host_cores = runs_on_host_cores(target);
         profile.can_spare_cores =
             profile.uses_host_cores && has_others_to_feed && open_with_half(member, place, options, where);

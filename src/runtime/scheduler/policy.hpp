@@ -41,6 +41,9 @@ public:
     bool succeed(const assignment& attempt, seconds now);
     void abandon(const assignment& attempt, seconds now);
 
+    /// Takes note of the work-items of a job's launch.
+    void note_width(std::size_t items) { widest_launch_ = std::max(widest_launch_, items); }
+
     /// Gives a device no more work.
     void remove(std::size_t device) { members_[device].removed = true; }
     /// Gives a device no work for now, unless there is no other.
@@ -106,6 +109,7 @@ private:
     std::vector<member> members_;
     interference interference_;
     std::optional<seconds> began_;
+    std::size_t widest_launch_ = 0;
 };
 
 }  // namespace cleat::detail::scheduling
