@@ -17,7 +17,7 @@ struct queue_options {
     /// Lets event::profile() give times.
     bool profiling = false;
     /// With more unfinished commands than this in the driver, giving another sleeps until half are done.
-    std::size_t backlog = 1024;
+    std::size_t backlog = 4096;
 };
 
 /// Runs commands in the order given. Across queues, a command waits for exactly those earlier ones that

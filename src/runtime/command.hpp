@@ -73,7 +73,6 @@ struct command {
 /// As much of a launch as the engine's short cuts need.
 struct bare_launch {
     std::span<const access> accesses;
-    command::enqueuer enqueue;
     launch_turn turn;
 };
 

@@ -119,9 +119,11 @@ public:
 
     /// A short cut for the launches of a loop, where issue() would find nothing to do but count. Returns
     /// false, with nothing changed, if that is not so or if the driver is short of memory.
-    bool try_plain_launch(timeline& line, const bare_launch& launch);
+    template <class Enqueue>
+    bool try_plain_launch(timeline& line, const bare_launch& launch, const Enqueue& enqueue);
     /// The same for an observed launch that can share a later one's driver event. Returns null for false.
     std::shared_ptr<command_event> try_riding_launch(timeline& line, const bare_launch& launch,
+                                                     const command::enqueuer& enqueue,
                                                      const launch_kind& kind, site where);
 
     /// Dooms a command if it is still held, and returns whether it was.
@@ -162,8 +164,9 @@ private:
                 std::shared_ptr<command_event> observer);
     void skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
               const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
-    bool is_plain(const timeline& line, const bare_launch& launch) const;
-    bool submit_plain(timeline& line, const bare_launch& launch);
+    inline bool is_plain(const timeline& line, const bare_launch& launch) const;
+    template <class Enqueue>
+    bool submit_plain(timeline& line, const bare_launch& launch, const Enqueue& enqueue);
     bool joins_stream(timeline& line, const command& what);
     void mark_tail(timeline& line, site where);
     bool try_mark_tail(timeline& line);

@@ -1,4 +1,5 @@
 #include "kernel_state.hpp"
+#include "plain_launch.hpp"
 
 #include <array>
 #include <cstring>
@@ -53,7 +54,8 @@ const sampler_state& sampler_behind(const argument& given) {
     if (bytes != current.bytes) current = {.bytes = std::string(bytes)};
 }
 
-void set_value(kernel_state& kernel, std::size_t index, std::size_t size, const void* value, site where) {
+[[gnu::always_inline]] inline void set_value(kernel_state& kernel, std::size_t index, std::size_t size,
+                                             const void* value, site where) {
     std::uint64_t key = 0;
     if (size == sizeof(std::uint32_t)) {
         std::uint32_t narrow = 0;
@@ -67,7 +69,8 @@ void set_value(kernel_state& kernel, std::size_t index, std::size_t size, const 
     set_argument(kernel, index, key, size, value, where);
 }
 
-void set_arguments(kernel_state& kernel, std::span<const argument> arguments, site where) {
+[[gnu::always_inline]] inline void set_arguments(kernel_state& kernel, std::span<const argument> arguments,
+                                                 site where) {
     // After another thread, all are set anew: to a checker, relying on its values would look like a race.
     const std::thread::id setter = std::this_thread::get_id();
     if (kernel.last_setter != setter || kernel.shared) {
@@ -99,7 +102,7 @@ struct launch_call {
     std::span<const argument> arguments;
     const located_range& work;
 
-    void operator()(const submission& to) const {
+    [[gnu::always_inline]] void operator()(const submission& to) const {
         set_arguments(*kernel, arguments, work.where);
         const auto& [global, local, offset] = work.items;
         const std::size_t global_size[] = {global.x, global.y, global.z};
@@ -145,7 +148,7 @@ private:
     std::vector<std::shared_ptr<const void>> copies_;
 };
 
-void check_range(const range& items, site where) {
+[[gnu::noinline]] void check_range(const range& items, site where) {
     const auto& [global, local, offset] = items;
     if (local.x != 0 && (local.dimensions != global.dimensions || local.empty())) {
         refuse("the local size needs a size above 0 for each dimension of the global size, and no more",
@@ -166,8 +169,9 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
 }
 
 /// Checks the arguments, and writes what they touch to the front of `room`.
-std::span<const access> collect_accesses(const kernel_state& kernel, std::span<const argument> arguments,
-                                         std::span<access> room, site where) {
+[[gnu::always_inline]] inline std::span<const access> collect_accesses(const kernel_state& kernel,
+                                                                       std::span<const argument> arguments,
+                                                                       std::span<access> room, site where) {
     std::size_t count = 0;
     for (std::size_t index = 0; index < arguments.size(); ++index) {
         const parameter& declared = kernel.parameters[index];
@@ -191,7 +195,8 @@ std::span<const access> collect_accesses(const kernel_state& kernel, std::span<c
                                      const bare_launch& bare, bool observed) {
     const launch_kind kind{call.kernel->identity, call.work.items.global.count()};
     if (observed && state.after.empty()) {
-        auto rider = state.core().try_riding_launch(*state.lease->line, bare, kind, call.work.where);
+        auto rider =
+            state.core().try_riding_launch(*state.lease->line, bare, std::cref(call), kind, call.work.where);
         if (rider) return wrap<event>(std::move(rider));
     }
     return state.issue({.kind = command_kind::launch,
@@ -263,7 +268,8 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
     const auto& target = require(function, "kernel", work.where);
     if (target->core != state.lease->core)
         refuse("kernel '" + target->name + "' belongs to another context", work.where);
-    check_range(work.items, work.where);
+    if (work.items.local.x != 0 || work.items.offset.y != 0 || work.items.offset.z != 0)
+        check_range(work.items, work.where);
 
     // Nothing is allocated for a launch with a usual number of arguments, unless it is held or observed.
     std::array<detail::access, 12> usual_room;
@@ -275,9 +281,8 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
     state.lease->line->note_width(work.items.global.count());
 
     const launch_call call{target, arguments, work};
-    const bare_launch bare{
-        accesses, std::cref(call), {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
-    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->line, bare)) {
+    const bare_launch bare{accesses, {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
+    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->line, bare, call)) {
         return {};
     }
     return issue_launch(state, call, bare, observed);

@@ -1,5 +1,5 @@
 // The engine: from a command to its driver call.
-#include "states.hpp"
+#include "plain_launch.hpp"
 
 namespace cleat::detail {
 namespace {
@@ -20,18 +20,10 @@ bool may_share_event(timeline& line, const launch_kind& kind) {
     return line.stream.flowing() && line.stream.is_known_short(kind, line.submitted + 1);
 }
 
-bool has_its_turn(const timeline& line, const launch_turn& turn) {
-    return !turn.order || turn.order->needs_no_wait(turn.grid, line);
-}
-
 /// Whether a stream's earlier groups have had time to end.
 bool is_time_to_look(const timeline& line) {
     constexpr sequence launches_between_looks = 8;
     return (line.submitted - line.marked()) % launches_between_looks == 0;
-}
-
-bool has_storage_to_keep(const memory_state& memory) {
-    return memory.host_storage || (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0);
 }
 
 /// Keeps what the driver does not keep for a command: the host memory behind a buffer, and sub-buffers
@@ -91,12 +83,8 @@ std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
     return observer;
 }
 
-bool engine::try_plain_launch(timeline& line, const bare_launch& launch) {
-    const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
-    return line.unmarked.riders.empty() && is_plain(line, launch) && submit_plain(line, launch);
-}
-
 std::shared_ptr<command_event> engine::try_riding_launch(timeline& line, const bare_launch& launch,
+                                                         const command::enqueuer& enqueue,
                                                          const launch_kind& kind, site where) {
     const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
     const sequence number = line.submitted + 1;
@@ -106,43 +94,10 @@ std::shared_ptr<command_event> engine::try_riding_launch(timeline& line, const b
     }
     auto rider =
         make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number}, where);
-    if (!submit_plain(line, launch)) return nullptr;
+    if (!submit_plain(line, launch, enqueue)) return nullptr;
     line.unmarked.riders.push_back(rider);
     if (is_time_to_look(line)) confirm_ended(line);
     return rider;
-}
-
-bool engine::is_plain(const timeline& line, const bare_launch& launch) const {
-    const sequence number = line.submitted + 1;
-    if (traits.one_kernel_at_a_time || line.out_of_order || closed_ || lost_ ||
-        line.issued != line.submitted || number - line.completed > line.options.backlog ||
-        number - line.marked() >= line.options.backlog / 4) {
-        return false;
-    }
-    for (const access& touched : launch.accesses) {
-        const memory_state& memory = *touched.memory;
-        if (has_storage_to_keep(memory) ||
-            !memory.allocation->is_settled_on(*memory.own_track, touched.use, line))
-            return false;
-    }
-    return has_its_turn(line, launch.turn);
-}
-
-bool engine::submit_plain(timeline& line, const bare_launch& launch) {
-    const sequence number = line.submitted + 1;
-    try {
-        launch.enqueue({line.native.get(), 0, nullptr, nullptr});
-    } catch (const error& problem) {
-        if (may_lack_memory(problem)) return false;
-        throw;
-    }
-    line.issued = line.submitted = number;
-    if (launch.turn.order) launch.turn.order->record(launch.turn.grid, line, number);
-    for (const access& touched : launch.accesses) {
-        touched.memory->allocation->record_settled(*touched.memory->own_track, touched.use, line, number);
-    }
-    if (number - line.flushed >= traits.commands_between_flushes()) flush(line);
-    return true;
 }
 
 const command_event* engine::as_own_command(const event& any) const {

@@ -75,20 +75,6 @@ void usage::record(track& own, mode use, timeline& line, sequence number) {
     own.writer.number = number;
 }
 
-bool usage::is_settled_on(const track& own, mode use, const timeline& line) const {
-    if (!used_ || tracks_.size() != 1 || tainted() ||
-        own.read_maps + own.write_maps + own.crossing_credit > 0) {
-        return false;
-    }
-    const auto is_here = [&](const point& command) { return !command.line || command.line.get() == &line; };
-    if (use != mode::read) {
-        return is_here(own.writer) &&
-               (own.readers.empty() || (own.readers.size() == 1 && is_here(own.readers.front())));
-    }
-    return is_here(own.writer) ||
-           (line.follows(own.writer) && std::any_of(own.readers.begin(), own.readers.end(), is_here));
-}
-
 bool usage::is_mapped_against(const track& own, mode use) const {
     return std::any_of(tracks_.begin(), tracks_.end(), [&](const auto& part) {
         return (part->write_maps > 0 || (part->read_maps > 0 && use != mode::read)) && overlap(*part, own);

@@ -30,7 +30,7 @@ public:
 
     /// Whether a command on `line` needs nothing but record(): there is no wait, error, mapping or slice,
     /// and no account to keep.
-    bool is_settled_on(const track& own, mode use, const timeline& line) const;
+    inline bool is_settled_on(const track& own, mode use, const timeline& line) const;
     /// A quicker record() for that case.
     void record_settled(track& own, mode use, timeline& line, sequence number) {
         if (use == mode::read || !own.writer.line || !own.readers.empty())
@@ -69,5 +69,20 @@ private:
     std::vector<taint> taints_;
     bool used_ = false;
 };
+
+[[gnu::always_inline]] inline bool usage::is_settled_on(const track& own, mode use,
+                                                        const timeline& line) const {
+    if (!used_ || tracks_.size() != 1 || tainted() ||
+        own.read_maps + own.write_maps + own.crossing_credit > 0) {
+        return false;
+    }
+    const auto is_here = [&](const point& command) { return !command.line || command.line.get() == &line; };
+    if (use != mode::read) {
+        return is_here(own.writer) &&
+               (own.readers.empty() || (own.readers.size() == 1 && is_here(own.readers.front())));
+    }
+    return is_here(own.writer) ||
+           (line.follows(own.writer) && std::any_of(own.readers.begin(), own.readers.end(), is_here));
+}
 
 }  // namespace cleat::detail
