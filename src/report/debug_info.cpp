@@ -93,7 +93,8 @@ DebugInfo::DebugInfo(const std::string& path, const std::string& build_id) {
     unsetenv("DEBUGINFOD_URLS");
     const bool opened =
         open(path, build_id) || (!build_id.empty() && open(installed_debug_file(build_id), build_id));
-    if (!opened) return;
+    // The C library is at the bottom of every stack. Its lines help nobody, and take 60 ms to unpack.
+    if (!opened || std::filesystem::path{path}.filename().native().starts_with("libc.so")) return;
 
     Dwarf* dwarf = dwfl_module_getdwarf(module_, &bias_);
     Dwarf_CU* unit = nullptr;

@@ -24,6 +24,18 @@ public:
         taken_.store(false, std::memory_order_release);
     }
 
+    /// Like std::scoped_lock, which the compiler would not inline into a launch.
+    class Hold {
+    public:
+        [[gnu::always_inline]] explicit Hold(SpinLock& lock) : lock_{lock} { lock.lock(); }
+        Hold(const Hold&) = delete;
+        Hold& operator=(const Hold&) = delete;
+        [[gnu::always_inline]] ~Hold() { lock_.unlock(); }
+
+    private:
+        SpinLock& lock_;
+    };
+
 private:
     void wait_and_take();
 

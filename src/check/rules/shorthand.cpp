@@ -173,7 +173,7 @@ void Shorthand::transcribe_launches() {
 
 void Shorthand::give_back() {
     if (!active()) return;
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     checker_.model.objects.end_lending(*this);
     for (Lendable* loan : loans_) loan->borrower = nullptr;
     if (const Launch* begun = std::exchange(begun_, nullptr)) interrupted_ = begun->kernel->kernel;
@@ -197,18 +197,18 @@ void Shorthand::give_back() {
 }
 
 bool Shorthand::holds_event(Handle handle) {
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     return events_.queue_of(handle) != nullptr;
 }
 
 std::optional<std::uint64_t> Shorthand::saw_released(Handle handle) {
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     return events_.serial_at_release(handle);
 }
 
 Ref<Event> Shorthand::released_event(Handle handle) {
     give_back();
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     return events_.released(handle);
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <mutex>
-
 #include "check/model/spin_lock.hpp"
 #include "check/rules/checker.hpp"
 #include "check/rules/event_notes.hpp"
@@ -42,7 +40,7 @@ public:
     /// The driver took the launch.
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
-        const std::scoped_lock lock{lock_};
+        const SpinLock::Hold hold{lock_};
         return events_.release(event, caller.site, checker_.model.objects.newest_serial());
     }
 
@@ -141,7 +139,7 @@ private:
 
 inline Kernel* Shorthand::set_argument(const Caller& caller, Handle kernel, std::uint32_t index,
                                        ArgumentValue value) {
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     const auto lent = std::ranges::find(kernels_, kernel, &LentKernel::handle);
     if (lent == kernels_.end() || index >= lent->kernel->arguments.size()) return nullptr;
     Argument& argument = lent->kernel->arguments[index];
@@ -161,7 +159,7 @@ inline Kernel* Shorthand::set_argument(const Caller& caller, Handle kernel, std:
 }
 
 inline bool Shorthand::begin_launch(const Caller& caller, const Request& request, bool has_model) {
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     Launch* launch = find_launch(caller.site, request);
     if (!launch || events_.full() || Advice::looks_at(launch->queue->last + 1)) return false;
     const Queue* queue = launch->queue->queue;
@@ -182,7 +180,7 @@ inline bool Shorthand::begin_launch(const Caller& caller, const Request& request
 
 inline Shorthand::Noted Shorthand::end_launch(const Caller& caller, const Request& request,
                                               const Outcome& outcome) {
-    const std::scoped_lock lock{lock_};
+    const SpinLock::Hold hold{lock_};
     Launch* launch = std::exchange(begun_, nullptr);
     if (!launch) return Noted::no;
     Kernel& kernel = *launch->kernel->kernel;
