@@ -29,7 +29,8 @@ struct batch_options {
     /// Off, results are delivered as they come.
     bool in_order = true;
 
-    /// The most jobs or pieces that have been taken and not yet delivered. 0 means 32 for each device.
+    /// The most jobs or pieces that have been taken and not yet delivered. 0 means 32 or more for each
+    /// device.
     std::size_t max_in_flight = 0;
 
     /// Lets an idle device repeat a job that a slower one still has. The first result counts, and the batch

@@ -100,12 +100,18 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
 
 /// Frees what is idle beyond the budget, as far as that needs no wait.
 void engine::shed_excess(guard& lock) {
-    const auto is_finished = [](const block& idle) { return usage_of(idle).idle(); };
+    std::vector<point> users;
+    const auto is_finished = [&](const block& idle) {
+        usage_of(idle).add_unfinished(users);
+        return users.empty();
+    };
     while (device_heap->has_excess()) {
         auto evicted = device_heap->evict_oldest(is_finished);
-        if (!evicted) return;
+        if (!evicted) break;
         lock.to_release_.emplace_back(std::move(evicted));
     }
+    // Nothing else may ever ask whether they have ended.
+    for (const point& user : users) keep_an_eye_on(lock, user);
 }
 
 void engine::keep_an_eye_on(guard& lock, const point& command) {

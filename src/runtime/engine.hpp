@@ -51,6 +51,8 @@ public:
     engine(owned<cl_context> raw, cleat::device chosen, const context_options& options);
 
     const cleat::device target;
+    /// A part of the target that the raw context has too. A scheduler sets it before the context is used.
+    cleat::device sub_device;
     const owned<cl_context> native;
     const device_traits traits;
     const std::shared_ptr<block_pool> device_heap;

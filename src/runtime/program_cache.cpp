@@ -16,7 +16,7 @@ namespace {
 // Part of every key, so an entry of another version is never loaded. Raise it when an entry's layout changes.
 constexpr std::string_view entry_format = "cleat program 1";
 
-constexpr std::string_view extension = ".program";
+constexpr std::string_view extension = ".cleat-program";
 constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20;
 
 std::string entry_path(const std::string& directory, const std::string& key) {
@@ -58,7 +58,7 @@ std::optional<cached_program> deserialize(const std::string& key, std::string te
     return built;
 }
 
-/// Whether a file is an entry or the draft of one: HASH.program or HASH.program.NUMBER.
+/// Whether a file is an entry or the draft of one: HASH.cleat-program or HASH.cleat-program.NUMBER.
 bool is_ours(std::string_view name) {
     const auto is_number = [](std::string_view text) {
         return !text.empty() && text.find_first_not_of("0123456789") == text.npos;

@@ -125,12 +125,15 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
         return detail::query_value<T>("clGetCommandQueueInfo", clGetCommandQueueInfo, native.get(), name);
     };
     detail::require_same_context(*core, property(CL_QUEUE_CONTEXT, cl_context{}), "raw queue", where);
-    if (property(CL_QUEUE_DEVICE, cl_device_id{}) != core->target.native()) {
+    const cl_device_id its_device = property(CL_QUEUE_DEVICE, cl_device_id{});
+    const bool is_on_part = core->sub_device && its_device == core->sub_device.native();
+    if (its_device != core->target.native() && !is_on_part) {
         detail::refuse("the raw queue is for another device than the context's " + core->target.name(),
                        where);
     }
     const auto flags = property(CL_QUEUE_PROPERTIES, cl_command_queue_properties{});
     auto line = std::make_shared<detail::timeline>();
+    if (is_on_part) line->sub_device = core->sub_device;
     line->native = std::move(native);
     line->options.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0;
     line->out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;

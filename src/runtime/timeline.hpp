@@ -91,6 +91,9 @@ enum class direction { up, down };
 
 /// completed <= submitted <= issued. The commands past `submitted` are `held`.
 struct timeline : std::enable_shared_from_this<timeline> {
+    /// Set if the queue is on a part of the context's device. Not every driver keeps that alive for its
+    /// queues.
+    device sub_device;
     owned<cl_command_queue> native;
     queue_options options;
     bool out_of_order = false;

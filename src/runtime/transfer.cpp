@@ -64,7 +64,9 @@ timeline& engine::lane_of(timeline& line, direction way, site where) {
     std::shared_ptr<timeline>& lane = line.lanes[static_cast<std::size_t>(way)];
     if (!lane) {
         auto made = std::make_shared<timeline>();
-        made->native = create_queue(native.get(), target, line.options.profiling, where);
+        made->sub_device = line.sub_device;
+        made->native = create_queue(native.get(), line.sub_device ? line.sub_device : target,
+                                    line.options.profiling, where);
         made->options = line.options;
         lane = lines_.emplace_back(std::move(made));
     }

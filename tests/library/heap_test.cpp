@@ -184,6 +184,21 @@ TEST_F(Heaps, AfterABurstTheyShrinkToTheirBudgets) {
     }
 }
 
+TEST_F(Heaps, TheyShrinkEvenIfNobodyWaitsForTheBurst) {
+    reopen({.device_budget = 2 * bytes, .max_idle = 1h});
+    {
+        const std::array burst{first.alloc<int>(n), first.alloc<int>(n), first.alloc<int>(n),
+                               first.alloc<int>(n)};
+        for (const auto& each : burst) first.fill(each, 1);
+    }
+    const auto is_within_budget = [this] {
+        const auto data = first.alloc<int>(n);
+        return heap().bytes_in_use + heap().bytes_idle <= 2 * bytes;
+    };
+    for (int tries = 0; tries < 1000 && !is_within_budget(); ++tries) std::this_thread::sleep_for(10ms);
+    EXPECT_TRUE(is_within_budget());
+}
+
 TEST_F(Heaps, CanBeTurnedOff) {
     const auto expect_no_reuse = [this] {
         filled(0, n - 1);

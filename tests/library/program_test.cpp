@@ -94,7 +94,8 @@ TEST_F(Programs, TheLeastRecentlyUsedEntriesAreEvicted) {
     ctx.build(source, "-DVALUE=1");
     age(entries().at(0), 9h);
     std::chrono::hours by = 8h;
-    for (const char* name : {"notes.program", "1.program.77", "2.program", "3.program", "4.program"}) {
+    for (const char* name :
+         {"2024.program", "1.cleat-program.77", "2.cleat-program", "3.cleat-program", "4.cleat-program"}) {
         const fs::path file = save(std::string("cache/") + name, "");
         fs::resize_file(file, 100 << 20);
         age(file, by--);
@@ -103,8 +104,10 @@ TEST_F(Programs, TheLeastRecentlyUsedEntriesAreEvicted) {
     ctx.build(source, "-DVALUE=2");
 
     EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
-    for (const char* name : {"1.program.77", "2.program"}) EXPECT_FALSE(fs::exists(cache / name)) << name;
-    for (const char* name : {"notes.program", "3.program"}) EXPECT_TRUE(fs::exists(cache / name)) << name;
+    for (const char* name : {"1.cleat-program.77", "2.cleat-program"})
+        EXPECT_FALSE(fs::exists(cache / name)) << name;
+    for (const char* name : {"2024.program", "3.cleat-program"})
+        EXPECT_TRUE(fs::exists(cache / name)) << name;
 }
 
 TEST_F(Programs, ProcessesShareTheCache) {

@@ -121,10 +121,18 @@ TEST(SimulatedCpu, ThatAddsNextToNothingStaysIdleThoughItCanSpareCores) {
         for (int round = 0; round < 8; ++round) {
             const cleat::batch all =
                 is_split ? run.split(10'000'000) : run.for_each_of(500, {.overtake = true});
-            if (round > 0) busy += all.statistics()[1].busy;
+            if (round > 1) busy += all.statistics()[1].busy;
         }
         EXPECT_LT(busy.count(), 0.02 * run.world->now()) << "split " << is_split;
     }
+}
+
+TEST(SimulatedCpu, WhoseFirstJobWasSpentCompilingGetsASecond) {
+    simulated_device cold = cpu(500, 0.5);
+    cold.start_up = 0.4;
+    simulation run{{{500}, cold}};
+    run.for_each_of(1000, {.in_order = false}).wait();
+    EXPECT_GE(run.for_each_of(1000, {.in_order = false}).statistics()[1].completed, 250U);
 }
 
 TEST(SimulatedCpu, ThatWasLeftOutIsTriedAgain) {
@@ -133,6 +141,16 @@ TEST(SimulatedCpu, ThatWasLeftOutIsTriedAgain) {
     recovering.later_speed = 100;
     simulation run{{{100}, recovering}};
     EXPECT_GE(run.for_each_of(10'000, {.in_order = false}).statistics()[1].completed, 1000U);
+}
+
+TEST(Cpu, TheQueueOfAJobOnHalfOfItsCoresCanBeAdoptedAndKept) {
+    auto member = cleat::detail::scheduling::open_member(cleat::find_device("cpu"), {}, {}, true, {});
+    if (member.sparing_slots.empty()) GTEST_SKIP() << "the CPU cannot be divided";
+    const cleat::worker on = std::exchange(member.sparing_slots, {}).front();
+    const cleat::queue adopted{on.context(), cleat::retain(on.queue().native())};
+    const auto kept = adopted.upload(std::vector{1, 2});
+    member = {};
+    EXPECT_EQ(adopted.download(kept).get(), (std::vector{1, 2}));
 }
 
 TEST(Cpu, RunsOneBuildOnHalfOfItsCoresAndOnAll) {

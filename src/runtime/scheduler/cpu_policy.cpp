@@ -70,7 +70,8 @@ seconds policy::delay_from_trial(const member& cpu, std::size_t size, seconds le
     const seconds standstill = std::max(length - work_meanwhile / others, 0.0);
     const seconds saved = static_cast<double>(size) / others;
     // Half of the cores can still slow very short jobs. That is risked once, and then only for a gain.
-    const bool is_untried = !cpu.measured() && cpu.earlier.relative_speed == 0;
+    const bool is_untried =
+        (!cpu.measured() && cpu.earlier.relative_speed == 0) || cpu.earlier.has_second_chance;
     const bool is_harmless = cpu.can_spare_cores && (is_untried || saved >= least_gain_on_half * length);
     return std::max(standstill + (is_harmless ? 0 : feared_loss * length) - saved, 0.0);
 }
@@ -137,6 +138,11 @@ void policy::learn_about_cpus(member& holder, const assignment& attempt, seconds
     }
     if (++holder.samples_on_taken > 1) holder.rate_on[holder.taken] = holder.speed.rate(now);
     if (attempt.is_trial) {
+        constexpr double suspicious_slowness = 8;
+        const bool is_first = holder.speed.samples() == 1 && holder.earlier.relative_speed == 0;
+        holder.earlier.has_second_chance =
+            is_first && suspicious_slowness * holder.speed.rate(now) <
+                            guess_relative_speed(holder) * rate_of_others(holder, now);
         holder.earlier.allowance -= delay_from_trial(holder, attempt.piece.size(), now - attempt.begun, now);
     }
 }

@@ -25,6 +25,8 @@ struct experience {
     double relative_speed = 0;
     /// The delay that trials may still cause.
     seconds allowance = 0;
+    /// Its only trial was so much slower than guessed that the driver may have been compiling.
+    bool has_second_chance = false;
 };
 
 }  // namespace cleat::detail::scheduling

@@ -10,8 +10,7 @@ struct worker_state {
     /// Tells schedulers apart.
     std::uint64_t fleet_identity;
     std::size_t index;
-    /// Half of a CPU, if the context has that too. Not every driver keeps it alive for its queues.
-    cleat::device half;
+
     cleat::context context;
     cleat::queue queue;
 };

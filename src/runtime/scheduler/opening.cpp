@@ -26,8 +26,9 @@ std::vector<worker> make_slots(worker_state place, std::size_t count, const devi
         if (slots.empty() || !shares_queue) {
             place.queue = queue{place.context, queue_options{}, where};
             if (part) {
-                state_of(place.queue)->lease->line->native =
-                    create_queue(place.context.native(), part, false, where);
+                timeline& line = *state_of(place.queue)->lease->line;
+                line.sub_device = part;
+                line.native = create_queue(place.context.native(), part, false, where);
             }
         }
         slots.push_back(wrap<worker>(std::make_shared<worker_state>(place)));
@@ -42,15 +43,16 @@ bool open_with_half(fleet_member& member, worker_state& place, const scheduler_o
     const device& whole = member.device;
     // The user who made a sub-device has already chosen its cores.
     if (whole.info<cl_device_id>(CL_DEVICE_PARENT_DEVICE)) return false;
-    place.half = whole.partition(whole.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) / 2, where).at(0);
+    const device half = whole.partition(whole.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) / 2, where).at(0);
 
-    const cl_device_id both[] = {whole.native(), place.half.native()};
+    const cl_device_id both[] = {whole.native(), half.native()};
     const cl_context_properties properties[] = {
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(whole.platform().native()), 0};
     place.context =
         context{create("clCreateContext", where, clCreateContext, properties, 2, both, nullptr, nullptr),
                 whole, options.context, where};
-    member.sparing_slots = make_slots(place, options.jobs_per_device, place.half, where);
+    state_of(place.context)->core->sub_device = half;
+    member.sparing_slots = make_slots(place, options.jobs_per_device, half, where);
     return true;
 } catch (const error&) {
     return false;
