@@ -8,7 +8,7 @@
 
 namespace cleat::report {
 
-/// Rises only when a field changes its meaning or goes away.
+/// Fields may be added without raising it. None may change its meaning or go away.
 inline constexpr int json_schema = 1;
 
 std::string to_json_text(const Report& report);
