@@ -64,7 +64,7 @@ model::SiteId StackCache::search(Entrance entrance) {
     recent.entrance = entrance;
     recent.slots.assign(1, {return_slot(entrance.frame), *return_slot(entrance.frame)});
     for (; node->next_slot; node = &nodes_[caller_of(*node, *node->next_slot)])
-        recent.slots.push_back({node->next_slot, *node->next_slot});
+        recent.slots.emplace_back(node->next_slot, *node->next_slot);
     if (node->site == 0) recent.entrance = {};
     return recent.site = node->site;
 }
