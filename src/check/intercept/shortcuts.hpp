@@ -18,8 +18,9 @@ public:
     }
 
     [[gnu::always_inline]] explicit Shortcut(Entrance entrance)
-        : state{*this_thread_state}, caller{state.thread, state.stacks.find(entrance)} {
+        : state{*this_thread_state}, caller{state.thread} {
         inside_checker = true;
+        caller.site = state.stacks.find(entrance);
     }
     Shortcut(const Shortcut&) = delete;
     Shortcut& operator=(const Shortcut&) = delete;
