@@ -2,7 +2,7 @@ find_package(Boost 1.74 REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
 # The model and the rules, which call no OpenCL and so can be tested with no driver.
-file(GLOB core_sources CONFIGURE_DEPENDS model/*.cpp rules/*.cpp wire/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS model/*.cpp rules/*.cpp ../protocol/*.cpp)
 add_library(cleat-check-core OBJECT ${core_sources})
 target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cleat-check-core SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})

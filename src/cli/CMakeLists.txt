@@ -1,20 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-add_executable(cleat-cli
-    commands.cpp
-    doctor.cpp
-    environment.cpp
-    files.cpp
-    journals.cpp
-    main.cpp
-    outputs.cpp
-    policy.cpp
-    probes.cpp
-    processes.cpp
-    program.cpp
-    signals.cpp
-    supervise.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cleat-cli ${cli_sources})
 set_target_properties(cleat-cli PROPERTIES OUTPUT_NAME cleat UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and -O3 makes the option parser slow to build.
 target_compile_options(cleat-cli PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <exception>
 
-#include "cli/commands.hpp"
+#include "cli/commands/commands.hpp"
 #include "cli/failure.hpp"
-#include "cli/outputs.hpp"
+#include "cli/output/outputs.hpp"
 
 namespace cleat::cli {
 namespace {

@@ -13,8 +13,8 @@ file(CONFIGURE OUTPUT rules_manual.inc CONTENT "R\"manual(@manual_text@)manual\"
 # The page of --html, whole but for its data.
 foreach(part page.html page.css format.js process.js selection.js painter.js lanes.js queue_lane.js
         plot_lane.js timeline.js gestures.js findings.js history.js details.js main.js)
-    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${part})
-    file(READ page/${part} part_text)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/page/${part})
+    file(READ formats/page/${part} part_text)
     cmake_path(GET part EXTENSION kind)
     string(SUBSTRING ${kind} 1 -1 kind)
     string(APPEND page_${kind} "${part_text}")
@@ -22,34 +22,8 @@ endforeach()
 string(CONFIGURE "${page_html}" page_text @ONLY)
 file(CONFIGURE OUTPUT page.inc CONTENT "R\"page(@page_text@)page\"\n" @ONLY)
 
-add_library(cleat-report STATIC
-    baseline.cpp
-    cl_errors.cpp
-    collect.cpp
-    debug_info.cpp
-    device_clock.cpp
-    function_name.cpp
-    history.cpp
-    html.cpp
-    journal_reader.cpp
-    json_reader.cpp
-    json_writer.cpp
-    lifetimes.cpp
-    merge.cpp
-    origin.cpp
-    printable.cpp
-    recording.cpp
-    recording_json.cpp
-    recording_reader.cpp
-    rules.cpp
-    sarif.cpp
-    summary.cpp
-    suppressions.cpp
-    symbolizer.cpp
-    text.cpp
-    time_axis.cpp
-    trace.cpp
-    wording.cpp)
+file(GLOB_RECURSE report_sources CONFIGURE_DEPENDS *.cpp)
+add_library(cleat-report STATIC ${report_sources})
 set_target_properties(cleat-report PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(cleat-report PUBLIC CLEAT_VERSION="${PROJECT_VERSION}")
 # Reporting is never hot, and -O3 makes the JSON library slow to build.

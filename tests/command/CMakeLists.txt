@@ -14,19 +14,8 @@ target_link_options(command-subject-optimized PRIVATE -no-pie)
 add_subject(command-subject-recorded recorded.c -O0)
 add_subject(command-subject-bindings bindings.cpp -O1)
 
-add_executable(command-tests
-    check_test.cpp
-    formats_test.cpp
-    journal_test.cpp
-    launch_test.cpp
-    merge_test.cpp
-    page_test.cpp
-    recording_test.cpp
-    release_test.cpp
-    suppressions_test.cpp
-    symbols_test.cpp
-    timeline_test.cpp
-    tools_test.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(command-tests ${test_sources})
 set_target_properties(command-tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Most of these tests' cost is their build.

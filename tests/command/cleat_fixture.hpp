@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "command/samples.hpp"
-#include "report/json.hpp"
+#include "report/formats/json/json.hpp"
 #include "support/command.hpp"
 
 namespace cleat::test {

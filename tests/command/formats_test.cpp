@@ -1,14 +1,14 @@
 #include <nlohmann/json.hpp>
 
 #include "command/samples.hpp"
-#include "report/function_name.hpp"
-#include "report/json.hpp"
-#include "report/origin.hpp"
-#include "report/printable.hpp"
-#include "report/rules.hpp"
-#include "report/sarif.hpp"
-#include "report/suppressions.hpp"
-#include "report/text.hpp"
+#include "report/formats/json/json.hpp"
+#include "report/formats/sarif.hpp"
+#include "report/formats/text.hpp"
+#include "report/symbols/function_name.hpp"
+#include "report/symbols/origin.hpp"
+#include "report/triage/suppressions.hpp"
+#include "report/wording/printable.hpp"
+#include "report/wording/rules.hpp"
 
 namespace cleat::test {
 namespace {
@@ -203,7 +203,7 @@ TEST(Origin, TellsTheUsersCodeFromTheRest) {
 
 TEST(Rules, EveryFaultHasASectionWithSnippetsAndLookAlikes) {
     for (std::uint16_t code = 0;; ++code) {
-        const std::string_view rule = report::word({.fault = static_cast<wire::Fault>(code)}).rule;
+        const std::string_view rule = report::word({.fault = static_cast<protocol::Fault>(code)}).rule;
         if (rule == "unknown") break;
         EXPECT_NE(report::find_rule(rule), nullptr) << rule;
     }

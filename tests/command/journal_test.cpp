@@ -2,44 +2,44 @@
 #include <memory>
 #include <random>
 
-#include "check/wire/recording.hpp"
 #include "command/samples.hpp"
-#include "report/collect.hpp"
-#include "report/html.hpp"
-#include "report/json.hpp"
-#include "report/text.hpp"
-#include "report/trace.hpp"
+#include "protocol/recording.hpp"
+#include "report/formats/html.hpp"
+#include "report/formats/json/json.hpp"
+#include "report/formats/text.hpp"
+#include "report/formats/trace.hpp"
+#include "report/read/collect.hpp"
 
 namespace cleat::test {
 namespace {
 
-constexpr wire::Time second = 1'000'000'000;
+constexpr protocol::Time second = 1'000'000'000;
 
 class Journal : public testing::Test {
 protected:
     struct Memory {
-        wire::Header header;
+        protocol::Header header;
         std::array<std::byte, 2048> records;
     };
 
     Journal() {
-        header().magic = wire::journal_magic;
+        header().magic = protocol::journal_magic;
         header().pid = 42;
-        header().used = sizeof(wire::Header);
+        header().used = sizeof(protocol::Header);
         header().program = add_text("/bin/solver");
     }
 
-    wire::Header& header() { return memory->header; }
+    protocol::Header& header() { return memory->header; }
     std::span<std::byte> bytes() { return std::as_writable_bytes(std::span(memory.get(), 1)); }
 
     template <class T>
-    T& at(wire::Id id) {
+    T& at(protocol::Id id) {
         return *reinterpret_cast<T*>(&bytes()[id]);
     }
 
     template <class T>
-    wire::Id add(const void* trailer, std::size_t trailer_size) {
-        const auto id = static_cast<wire::Id>(header().used);
+    protocol::Id add(const void* trailer, std::size_t trailer_size) {
+        const auto id = static_cast<protocol::Id>(header().used);
         const auto size = static_cast<std::uint32_t>((sizeof(T) + trailer_size + 7) / 8 * 8);
         at<T>(id).record = {T::tag, size};
         std::memcpy(&bytes()[id + sizeof(T)], trailer, trailer_size);
@@ -47,28 +47,28 @@ protected:
         return id;
     }
 
-    wire::Id add_text(std::string_view text) {
-        const wire::Id id = add<wire::Text>(text.data(), text.size());
-        at<wire::Text>(id).length = text.size();
+    protocol::Id add_text(std::string_view text) {
+        const protocol::Id id = add<protocol::Text>(text.data(), text.size());
+        at<protocol::Text>(id).length = text.size();
         return id;
     }
 
-    wire::Id add_site(std::string_view call) {
-        const wire::Id name = add_text(call);
-        const wire::Id path = add_text("/no/such/libgone.so");
-        const wire::Frame frame{0x1234, add<wire::Module>("", 0)};
-        at<wire::Module>(frame.module).path = path;
-        const wire::Id id = add<wire::Site>(&frame, sizeof frame);
-        at<wire::Site>(id).call = name;
-        at<wire::Site>(id).depth = 1;
+    protocol::Id add_site(std::string_view call) {
+        const protocol::Id name = add_text(call);
+        const protocol::Id path = add_text("/no/such/libgone.so");
+        const protocol::Frame frame{0x1234, add<protocol::Module>("", 0)};
+        at<protocol::Module>(frame.module).path = path;
+        const protocol::Id id = add<protocol::Site>(&frame, sizeof frame);
+        at<protocol::Site>(id).call = name;
+        at<protocol::Site>(id).depth = 1;
         return id;
     }
 
-    wire::Finding& add_finding(wire::Holds holds = wire::Holds::always) {
-        const wire::Id subject = add_text("event");
-        const wire::Participant made{
-            wire::Role::created, add_site("clEnqueueTask"), add_text("step"), 3, 5, 6};
-        auto& finding = at<wire::Finding>(add<wire::Finding>(&made, sizeof made));
+    protocol::Finding& add_finding(protocol::Holds holds = protocol::Holds::always) {
+        const protocol::Id subject = add_text("event");
+        const protocol::Participant made{
+            protocol::Role::created, add_site("clEnqueueTask"), add_text("step"), 3, 5, 6};
+        auto& finding = at<protocol::Finding>(add<protocol::Finding>(&made, sizeof made));
         finding.holds = holds;
         finding.participants = 1;
         finding.subject = subject;
@@ -108,19 +108,21 @@ TEST_F(Journal, WithdrawnFindingIsNone) {
 }
 
 TEST_F(Journal, FindingForAnEarlyEndGoesWithANormalExit) {
-    add_finding(wire::Holds::if_cut_short);
+    add_finding(protocol::Holds::if_cut_short);
     EXPECT_THAT(collect().findings, SizeIs(1));
     header().exited = 1;
     EXPECT_THAT(collect().findings, IsEmpty());
 }
 
 TEST_F(Journal, FindingForAStopMustHaveStoodBeforeIt) {
-    add_finding(wire::Holds::if_stopped).changed = 5 * second;
-    const auto stopped_at = [&](wire::Time time) { return collect({.stop = report::Stop{time}}).findings; };
+    add_finding(protocol::Holds::if_stopped).changed = 5 * second;
+    const auto stopped_at = [&](protocol::Time time) {
+        return collect({.stop = report::Stop{time}}).findings;
+    };
     EXPECT_THAT(collect().findings, IsEmpty());
     EXPECT_THAT(stopped_at(4 * second), IsEmpty());
-    EXPECT_THAT(stopped_at(5 * second + wire::least_standing_ns - 1), IsEmpty());
-    EXPECT_THAT(stopped_at(5 * second + wire::least_standing_ns), SizeIs(1));
+    EXPECT_THAT(stopped_at(5 * second + protocol::least_standing_ns - 1), IsEmpty());
+    EXPECT_THAT(stopped_at(5 * second + protocol::least_standing_ns), SizeIs(1));
 }
 
 TEST_F(Journal, WaitsAreThoseAtTheStop) {
@@ -136,8 +138,8 @@ TEST_F(Journal, WaitsAreThoseAtTheStop) {
 }
 
 TEST_F(Journal, SummaryNamesWhatWasNotJudged) {
-    const wire::Id name = add_text("clMagicVENDOR");
-    at<wire::Extension>(add<wire::Extension>("", 0)).name = name;
+    const protocol::Id name = add_text("clMagicVENDOR");
+    at<protocol::Extension>(add<protocol::Extension>("", 0)).name = name;
     header().lost = 2;
     const std::string text = to_text(collect(), {});
     EXPECT_THAT(text, HasSubstr("solver (pid 42) did not get through a normal exit"));
@@ -160,7 +162,7 @@ TEST_F(Journal, DamageIsToldAndSparesTheRest) {
 TEST_F(Journal, RandomDamageStillGivesAReportThatCanBeSaved) {
     add_finding();
     add_finding();
-    const auto records = bytes().subspan(sizeof(wire::Header), header().used - sizeof(wire::Header));
+    const auto records = bytes().subspan(sizeof(protocol::Header), header().used - sizeof(protocol::Header));
     const std::vector<std::byte> intact(records.begin(), records.end());
     std::mt19937 random(1);
     int noticed = 0;
@@ -175,16 +177,16 @@ TEST_F(Journal, RandomDamageStillGivesAReportThatCanBeSaved) {
 }
 
 TEST_F(Journal, AnOverwrittenRecordingStillGivesEveryOutput) {
-    const wire::Hold hold{.object = 1};
-    const wire::Id first = add<wire::Object>("", 0);
-    at<wire::Object>(first).serial = 1;
-    at<wire::Change>(add<wire::Change>("", 0)).object = 1;
-    at<wire::Command>(add<wire::Command>(&hold, sizeof hold)).holds = 1;
-    add<wire::Flush>("", 0);
-    add<wire::Span>("", 0);
+    const protocol::Hold hold{.object = 1};
+    const protocol::Id first = add<protocol::Object>("", 0);
+    at<protocol::Object>(first).serial = 1;
+    at<protocol::Change>(add<protocol::Change>("", 0)).object = 1;
+    at<protocol::Command>(add<protocol::Command>(&hold, sizeof hold)).holds = 1;
+    add<protocol::Flush>("", 0);
+    add<protocol::Span>("", 0);
 
     std::mt19937 random(1);
-    for (std::size_t place = first + sizeof(wire::Record); place < header().used; ++place) {
+    for (std::size_t place = first + sizeof(protocol::Record); place < header().used; ++place) {
         const std::byte kept = std::exchange(bytes()[place], static_cast<std::byte>(random() | 0x80));
         report::JournalReader reader(bytes());
         report::Symbolizer symbols;

@@ -1,11 +1,11 @@
 #include "command/samples.hpp"
-#include "report/baseline.hpp"
-#include "report/json.hpp"
+#include "report/formats/json/json.hpp"
+#include "report/triage/baseline.hpp"
 
 namespace cleat::test {
 namespace {
 
-using wire::Fault;
+using protocol::Fault;
 
 Report saved_and_read(const Report& original) {
     return report::parse_report(to_json_text(original), "r.json");

@@ -5,7 +5,7 @@
 
 #include "command/cleat_fixture.hpp"
 #include "command/recorded_samples.hpp"
-#include "report/html.hpp"
+#include "report/formats/html.hpp"
 
 namespace cleat::test {
 namespace {

@@ -63,8 +63,9 @@ inline Recording relay_recording() {
 
 /// With one finding, which names an object and a command by their serial numbers.
 inline Report report_with(Recording recording, std::uint64_t object, std::uint64_t command = 0) {
-    Finding finding = finding_of({.fault = wire::Fault::unflushed_dependency, .count = 1, .call = "clFinish"},
-                                 {frame_in("main", 5)});
+    Finding finding =
+        finding_of({.fault = protocol::Fault::unflushed_dependency, .count = 1, .call = "clFinish"},
+                   {frame_in("main", 5)});
     finding.sites.front().object = object;
     finding.sites.front().command = command;
     Report result = report_of({finding});

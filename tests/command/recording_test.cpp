@@ -2,12 +2,12 @@
 #include <nlohmann/json.hpp>
 
 #include "command/recorded_samples.hpp"
-#include "report/device_clock.hpp"
-#include "report/json.hpp"
-#include "report/lifetimes.hpp"
-#include "report/text.hpp"
-#include "report/time_axis.hpp"
-#include "report/trace.hpp"
+#include "report/formats/json/json.hpp"
+#include "report/formats/text.hpp"
+#include "report/formats/trace.hpp"
+#include "report/read/device_clock.hpp"
+#include "report/timeline/lifetimes.hpp"
+#include "report/timeline/time_axis.hpp"
 
 namespace cleat::test {
 namespace {

@@ -4,8 +4,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "report/merge.hpp"
-#include "report/report.hpp"
+#include "report/data/report.hpp"
+#include "report/triage/merge.hpp"
 
 namespace cleat::test {
 
@@ -46,9 +46,12 @@ inline Finding finding_of(const report::Facts& facts, std::vector<Frame> stack) 
 }
 
 inline Finding buffer_leak(std::vector<Frame> stack = {frame_in("step", 20), frame_in("main", 40)}) {
-    return finding_of(
-        {.fault = wire::Fault::leak, .count = 2, .bytes = 200, .subject = "buffer", .call = "clCreateBuffer"},
-        std::move(stack));
+    return finding_of({.fault = protocol::Fault::leak,
+                       .count = 2,
+                       .bytes = 200,
+                       .subject = "buffer",
+                       .call = "clCreateBuffer"},
+                      std::move(stack));
 }
 
 inline Report report_of(std::vector<Finding> findings) {

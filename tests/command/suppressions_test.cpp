@@ -1,5 +1,5 @@
-#include "report/suppressions.hpp"
-#include "report/json.hpp"
+#include "report/triage/suppressions.hpp"
+#include "report/formats/json/json.hpp"
 
 #include "command/samples.hpp"
 

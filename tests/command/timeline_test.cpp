@@ -1,7 +1,7 @@
 // Recordings of real programs on real drivers.
-#include "check/wire/recording.hpp"
 #include "command/cleat_fixture.hpp"
 #include "command/recorded_samples.hpp"
+#include "protocol/recording.hpp"
 
 namespace cleat::test {
 namespace {
@@ -87,7 +87,7 @@ TEST_F(Timeline, ProgramCannotNoticeTheProfiling) {
 }
 
 TEST_F(Timeline, PastTheLimitFindingsStayAndTheLossIsTold) {
-    const std::string commands = std::to_string(wire::most_recorded_commands + 123);
+    const std::string commands = std::to_string(protocol::most_recorded_commands + 123);
     const Outcome outcome =
         run(cleat({"check", "--html", "page.html", "--", recorded_subject, "many", commands}));
     EXPECT_EQ(outcome.status, 66);

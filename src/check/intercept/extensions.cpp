@@ -27,9 +27,9 @@ constinit std::array<OpaqueFunction, 96> opaque_functions{};
 model::Handle as_handle(Word word) { return reinterpret_cast<model::Handle>(word); }
 
 void note_unknown_extension(Call& call, const char* name) {
-    wire::Writer& journal = call.process().journal;
-    const wire::Id text = journal.text(name);
-    journal.append<wire::Extension>({}, [&](wire::Extension& record) { record.name = text; });
+    protocol::Writer& journal = call.process().journal;
+    const protocol::Id text = journal.text(name);
+    journal.append<protocol::Extension>({}, [&](protocol::Extension& record) { record.name = text; });
 }
 
 void record_command(Call& call, const OpaqueFunction& function, const Words& words) {

@@ -22,8 +22,8 @@ constinit pthread_key_t thread_key{};
 
 /// The launcher's settings, read before the program can clear its environment.
 struct Settings {
-    const char* directory = copy_of(wire::directory_variable);
-    const char* options = copy_of(wire::options_variable);
+    const char* directory = copy_of(protocol::directory_variable);
+    const char* options = copy_of(protocol::options_variable);
 
     static const char* copy_of(const char* variable) {
         const char* value = std::getenv(variable);
@@ -99,7 +99,7 @@ void finish(int status, void* /*unused*/) {
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
-    if (has_option(wire::option_guard_host)) guard::reserve();
+    if (has_option(protocol::option_guard_host)) guard::reserve();
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.
@@ -124,13 +124,14 @@ Process::Process()
     : pid{getpid()},
       launched{settings().directory != nullptr},
       journal{settings().directory},
-      checker{journal, host, {!has_option(wire::option_no_withholding), has_option(wire::option_record)}},
-      profiler{has_option(wire::option_profile)} {
-    if (const auto faults = option(wire::option_break)) {
-        checker.findings.on_certain = [mask =
-                                           std::strtoull(faults->c_str(), nullptr, 10)](wire::Fault fault) {
-            if (((mask >> static_cast<unsigned>(fault)) & 1) != 0) this_thread_state->must_break = true;
-        };
+      checker{
+          journal, host, {!has_option(protocol::option_no_withholding), has_option(protocol::option_record)}},
+      profiler{has_option(protocol::option_profile)} {
+    if (const auto faults = option(protocol::option_break)) {
+        checker.findings.on_certain =
+            [mask = std::strtoull(faults->c_str(), nullptr, 10)](protocol::Fault fault) {
+                if (((mask >> static_cast<unsigned>(fault)) & 1) != 0) this_thread_state->must_break = true;
+            };
     }
     checker.model.has_blind_spot = forked_from_checked_process;
     auto& slots = journal.header().threads;

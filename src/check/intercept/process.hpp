@@ -32,7 +32,7 @@ struct Process {
 
     pid_t pid;
     bool launched;  ///< By the cleat command, which reads the journal.
-    wire::Writer journal;
+    protocol::Writer journal;
     ProcessHost host;
     rules::Checker checker;
     Sites sites{journal};
@@ -40,7 +40,7 @@ struct Process {
     Profiler profiler;
     std::map<cl_platform_id, Quirks> quirks;
     model::ThreadId threads_seen = 0;
-    std::vector<wire::ThreadSlot*> free_slots;
+    std::vector<protocol::ThreadSlot*> free_slots;
     /// Their notes of released events outlast their threads.
     std::deque<rules::Shorthand> shorthands;
     std::vector<rules::Shorthand*> free_shorthands;
@@ -54,7 +54,7 @@ struct ThreadState {
     }
 
     Process& process;
-    wire::ThreadSlot* slot = nullptr;
+    protocol::ThreadSlot* slot = nullptr;
     bool owns_slot = false;
     model::Thread thread;
     StackCache stacks;

@@ -5,7 +5,7 @@
 namespace cleat::intercept {
 namespace {
 
-void read_times(cl_event event, wire::Command& record) {
+void read_times(cl_event event, protocol::Command& record) {
     record.queued = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED);
     record.started = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
     record.finished = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
@@ -31,7 +31,8 @@ void Profiler::queue_created(const void* queue, bool timed) {
     }
 }
 
-void Profiler::follow(Session& session, cl_event event, bool shared, const void* queue, wire::Id command) {
+void Profiler::follow(Session& session, cl_event event, bool shared, const void* queue,
+                      protocol::Id command) {
     if (command == 0 || !timed_queues_.contains(queue)) {
         if (!shared) session.ask_driver([&] { return clReleaseEvent(event); });
         return;
@@ -45,7 +46,7 @@ void Profiler::collect_now(Session& session, const void* abandoned) {
     // A driver may hold an event's lock while it runs a callback.
     if (!session.thread().callback.description.empty()) return;
     auto taken = std::exchange(followed_, {});
-    const wire::Writer& journal = session.process().journal;
+    const protocol::Writer& journal = session.process().journal;
     session.ask_driver([&] {
         for (auto& [queue, commands] : taken) collect_queue(journal, commands, queue == abandoned);
         return std::erase_if(taken, [](const auto& entry) { return entry.second.empty(); });
@@ -53,13 +54,13 @@ void Profiler::collect_now(Session& session, const void* abandoned) {
     for (auto& [queue, commands] : taken) followed_[queue].splice(followed_[queue].begin(), commands);
 }
 
-void Profiler::collect_queue(const wire::Writer& journal, std::list<Followed>& commands, bool abandoned) {
+void Profiler::collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned) {
     // Going through a long backlog at each call would take quadratic time.
     constexpr std::size_t most_unfinished = 16;
     std::size_t unfinished = 0;
     for (auto one = commands.begin(); one != commands.end() && unfinished < most_unfinished;) {
         if (ask<cl_int>(clGetEventInfo, one->event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
-            read_times(one->event, journal.at<wire::Command>(one->command));
+            read_times(one->event, journal.at<protocol::Command>(one->command));
         } else if (!abandoned) {
             ++unfinished;
             ++one;

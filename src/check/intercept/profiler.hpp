@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "check/intercept/opencl.hpp"
-#include "check/wire/writer.hpp"
+#include "protocol/writer.hpp"
 
 namespace cleat::intercept {
 
@@ -29,7 +29,7 @@ public:
     void queue_created(const void* queue, bool timed);
 
     /// Takes over the reference to the event, or takes one of its own if that is the program's.
-    void follow(Session& session, cl_event event, bool shared, const void* queue, wire::Id command);
+    void follow(Session& session, cl_event event, bool shared, const void* queue, protocol::Id command);
 
     /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
     void collect(Session& session, const void* abandoned = nullptr) {
@@ -39,11 +39,11 @@ public:
 private:
     struct Followed {
         cl_event event;
-        wire::Id command;
+        protocol::Id command;
     };
 
     void collect_now(Session& session, const void* abandoned);
-    static void collect_queue(const wire::Writer& journal, std::list<Followed>& commands, bool abandoned);
+    static void collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned);
 
     bool on_;
     std::set<const void*> timed_queues_;

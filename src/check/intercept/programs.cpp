@@ -72,7 +72,7 @@ std::string build_log(Call& call, cl_program program) {
 template <class Forward>
 auto run_build(Call& call, Forward forward) {
     call.process().profiler.collect(call);
-    const wire::Id span = call.checker().recorder.begin_span(call.caller, wire::Span::What::build);
+    const protocol::Id span = call.checker().recorder.begin_span(call.caller, protocol::Span::What::build);
     call.checker().flushes.build_started();
     const auto result = call.unlocked(forward);
     call.checker().flushes.build_ended();

@@ -9,7 +9,7 @@
 
 #include "check/intercept/python.hpp"
 #include "check/model/host.hpp"
-#include "check/wire/writer.hpp"
+#include "protocol/writer.hpp"
 
 namespace cleat::intercept {
 
@@ -88,21 +88,21 @@ private:
 /// Writes each distinct call and stack to the journal once.
 class Sites {
 public:
-    explicit Sites(wire::Writer& journal) : journal_{journal} {}
+    explicit Sites(protocol::Writer& journal) : journal_{journal} {}
 
     model::SiteId intern(const char* call, std::span<const UnwoundFrame> stack);
     /// The site with these lines in place of the interpreter's own frames.
     model::SiteId with_script(model::SiteId native, std::span<const python::Line> lines);
 
 private:
-    wire::Frame locate(std::uintptr_t address);
-    wire::Id append(wire::Id call, std::span<const wire::Frame> frames);
-    wire::Id append(const python::Line& line);
+    protocol::Frame locate(std::uintptr_t address);
+    protocol::Id append(protocol::Id call, std::span<const protocol::Frame> frames);
+    protocol::Id append(const python::Line& line);
 
-    wire::Writer& journal_;
-    tsl::robin_map<std::uint64_t, wire::Id> sites_;
-    tsl::robin_map<std::uint64_t, wire::Id> modules_;
-    wire::Id interpreter_ = 0;
+    protocol::Writer& journal_;
+    tsl::robin_map<std::uint64_t, protocol::Id> sites_;
+    tsl::robin_map<std::uint64_t, protocol::Id> modules_;
+    protocol::Id interpreter_ = 0;
 };
 
 }  // namespace cleat::intercept

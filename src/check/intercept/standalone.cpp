@@ -31,7 +31,7 @@ int run_with_input(const std::string& command, int input) {
 
 }  // namespace
 
-void render_without_launcher(const wire::Writer& journal) {
+void render_without_launcher(const protocol::Writer& journal) {
     const std::filesystem::path library = path_of(*module_at(reinterpret_cast<const void*>(&run_with_input)));
     const std::string command = (library.parent_path() / CLEAT_COMMAND_FROM_CHECKER).lexically_normal();
 

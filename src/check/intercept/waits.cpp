@@ -34,7 +34,7 @@ Blocked::Blocked(Call& call, rules::Wait wait) : call_{call}, wait_{std::move(wa
     call.checker().begin_wait(call.caller, wait_);
     const auto pending =
         std::ranges::find_if(wait_.targets, [](const Position& target) { return !target.settled(); });
-    wire::ThreadSlot& slot = *call.state().slot;
+    protocol::ThreadSlot& slot = *call.state().slot;
     slot.waiting_for.store(pending == wait_.targets.end() ? 0 : pending->at.command.site,
                            std::memory_order_relaxed);
     slot.waiting_in.store(call.caller.site, std::memory_order_relaxed);

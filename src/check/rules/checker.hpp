@@ -21,7 +21,7 @@ public:
         bool records = false;
     };
 
-    Checker(wire::Writer& journal, Host& host, Options options)
+    Checker(protocol::Writer& journal, Host& host, Options options)
         : model{host},
           findings{journal, host},
           recorder{journal, host, options.records},

@@ -49,7 +49,7 @@ void Checker::user_event_created(const Caller& caller, const Ref<Event>& event) 
 
 void Checker::retain(const Caller& caller, Object& object) {
     model.objects.retain(object, caller.site);
-    recorder.changed(caller, object, wire::Change::What::retained);
+    recorder.changed(caller, object, protocol::Change::What::retained);
 }
 
 void Checker::let_go(const Caller& caller, Object& object) {
@@ -65,7 +65,7 @@ void Checker::let_go(const Caller& caller, Object& object) {
     }
     const Ref<Object> kept = &object;
     model.objects.release(object, caller.site);
-    recorder.changed(caller, object, wire::Change::What::released);
+    recorder.changed(caller, object, protocol::Change::What::released);
 }
 
 bool Checker::release(Caller& caller, Handle handle, Type type) {

@@ -28,7 +28,7 @@ void Checker::may_block(const Caller& caller) {
 void Checker::begin_wait(const Caller& caller, Wait& wait) {
     may_block(caller);
     open_waits_.push_back(&wait);
-    wait.span = recorder.begin_span(caller, wire::Span::What::wait);
+    wait.span = recorder.begin_span(caller, protocol::Span::What::wait);
     flushes.waiting(wait);
     user_events_.waiting(wait);
 }
@@ -74,7 +74,7 @@ void Checker::set_user_event(const Caller& caller, Event& event, std::int32_t st
     if (status == CL_COMPLETE) host_memory.opening(*event.gate, caller.site);
     event.gate->state = status == CL_COMPLETE ? Gate::State::opened : Gate::State::cancelled;
     model.cancelled_work = model.cancelled_work || status < CL_COMPLETE;
-    using What = wire::Change::What;
+    using What = protocol::Change::What;
     recorder.changed(caller, event,
                      status == CL_COMPLETE ? What::user_event_opened : What::user_event_cancelled);
     user_events_.set(*event.gate);
@@ -88,14 +88,14 @@ Ref<Observer> Checker::observe(const Caller& caller, Event& event) {
     observer->site = caller.site;
     ++event.callbacks;
     ++model.open_callbacks;
-    recorder.changed(caller, event, wire::Change::What::callback_set);
+    recorder.changed(caller, event, protocol::Change::What::callback_set);
     flushes.observe(observer);
     user_events_.observed(event.position, Role::callback_set, caller.site);
     return observer;
 }
 
 void Checker::observer_called(Thread& thread, Observer& observer, std::int32_t status) {
-    observer.span = recorder.begin_span({thread, observer.site}, wire::Span::What::callback);
+    observer.span = recorder.begin_span({thread, observer.site}, protocol::Span::What::callback);
     observer.called = true;
     ++model.running_callbacks;
     observer.held = false;
@@ -106,7 +106,7 @@ void Checker::observer_called(Thread& thread, Observer& observer, std::int32_t s
 
 void Checker::observer_returned(Thread& thread, Observer& observer) {
     recorder.end_span(observer.span);
-    recorder.changed({thread, observer.site}, *observer.event, wire::Change::What::callback_returned);
+    recorder.changed({thread, observer.site}, *observer.event, protocol::Change::What::callback_returned);
     observer.held = false;
     observer.returned = true;
     --observer.event->callbacks;

@@ -135,7 +135,7 @@ void Failures::enqueue_failed(const Caller& caller, const Command& command, std:
         report_try(caller, std::move(draft), {Try::At::work_group, kernel->name, nullptr, shape});
     } else if (is_shortage(code)) {
         report_try(caller, std::move(draft),
-                   {Try::At::enqueue, findings_.journal().at<wire::Site>(caller.site).call});
+                   {Try::At::enqueue, findings_.journal().at<protocol::Site>(caller.site).call});
     } else {
         report(caller, draft);
     }
@@ -153,7 +153,7 @@ void Failures::enqueued(const Caller& caller, const Command& command) {
 
     excuse([&](const Try& attempt) {
         if (attempt.at == Try::At::enqueue)
-            return attempt.subject == findings_.journal().at<wire::Site>(caller.site).call;
+            return attempt.subject == findings_.journal().at<protocol::Site>(caller.site).call;
         if (attempt.at != Try::At::work_group || !kernel || attempt.subject != kernel->name) return false;
         // The same kernel again at once from elsewhere is a fallback, perhaps over a padded range.
         const bool falls_back =

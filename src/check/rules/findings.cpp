@@ -21,11 +21,11 @@ Standing Findings::report(const Draft& draft, std::uint64_t count, std::uint64_t
     for (const Part& part : draft.parts) key = mix({key, static_cast<std::uint64_t>(part.role), part.site});
     if (draft.fault == Fault::failed_call) key = mix({key, static_cast<std::uint64_t>(draft.numbers[0])});
 
-    wire::Id& id = known_[key];
+    protocol::Id& id = known_[key];
     if (id == 0) id = append(draft);
     if (id == 0) return {};
 
-    auto& record = journal_.at<wire::Finding>(id);
+    auto& record = journal_.at<protocol::Finding>(id);
     if (draft.holds != Holds::always || draft.announce != Announce::never) record.changed = host_.now();
     record.bytes += bytes;
     record.count += count;
@@ -33,24 +33,25 @@ Standing Findings::report(const Draft& draft, std::uint64_t count, std::uint64_t
     return {&record, host_};
 }
 
-wire::Id Findings::append(const Draft& draft) {
-    std::vector<wire::Participant> participants;
+protocol::Id Findings::append(const Draft& draft) {
+    std::vector<protocol::Participant> participants;
     for (const Part& part : draft.parts) {
         if (part.site == 0) continue;
         participants.push_back(
             {part.role, part.site, journal_.text(part.label), part.times, part.object, part.command});
     }
-    const wire::Id subject = journal_.text(draft.subject);
-    const wire::Id detail = journal_.text(draft.detail);
-    return journal_.append<wire::Finding, wire::Participant>(participants, [&](wire::Finding& record) {
-        record.fault = draft.fault;
-        record.holds = draft.holds;
-        record.announce = draft.announce;
-        record.participants = static_cast<std::uint32_t>(participants.size());
-        record.subject = subject;
-        record.detail = detail;
-        record.numbers = draft.numbers;
-    });
+    const protocol::Id subject = journal_.text(draft.subject);
+    const protocol::Id detail = journal_.text(draft.detail);
+    return journal_.append<protocol::Finding, protocol::Participant>(
+        participants, [&](protocol::Finding& record) {
+            record.fault = draft.fault;
+            record.holds = draft.holds;
+            record.announce = draft.announce;
+            record.participants = static_cast<std::uint32_t>(participants.size());
+            record.subject = subject;
+            record.detail = detail;
+            record.numbers = draft.numbers;
+        });
 }
 
 Part Findings::command(Role role, const Point& point, std::string_view what) const {

@@ -8,15 +8,15 @@
 
 #include "check/model/host.hpp"
 #include "check/model/objects.hpp"
-#include "check/wire/writer.hpp"
+#include "protocol/writer.hpp"
 
 namespace cleat::rules {
 
 using namespace model;
-using wire::Announce;
-using wire::Fault;
-using wire::Holds;
-using wire::Role;
+using protocol::Announce;
+using protocol::Fault;
+using protocol::Holds;
+using protocol::Role;
 
 struct Part {
     Role role{};
@@ -42,7 +42,7 @@ struct Draft {
 class Standing {
 public:
     Standing() = default;
-    Standing(wire::Finding* record, Host& host) : record_{record}, host_{&host} {}
+    Standing(protocol::Finding* record, Host& host) : record_{record}, host_{&host} {}
 
     explicit operator bool() const { return record_ != nullptr; }
 
@@ -56,14 +56,14 @@ public:
     void restate(std::uint64_t count, std::uint64_t bytes) const;
 
 private:
-    wire::Finding* record_ = nullptr;
+    protocol::Finding* record_ = nullptr;
     Host* host_ = nullptr;
 };
 
 /// Writes findings to the journal as they arise. Equal ones share a record.
 class Findings {
 public:
-    Findings(wire::Writer& journal, Host& host) : journal_{journal}, host_{host} {}
+    Findings(protocol::Writer& journal, Host& host) : journal_{journal}, host_{host} {}
 
     [[gnu::cold]] Standing report(const Draft& draft, std::uint64_t count = 1, std::uint64_t bytes = 0);
 
@@ -82,17 +82,17 @@ public:
     static void add_history(Draft& draft, const Object& object);
 
     std::string kernel_noun(NameId name) const;
-    wire::Writer& journal() const { return journal_; }
+    protocol::Writer& journal() const { return journal_; }
 
     /// Called for each occurrence of a finding that is certain to count.
     std::function<void(Fault)> on_certain;
 
 private:
-    wire::Id append(const Draft& draft);
+    protocol::Id append(const Draft& draft);
 
-    wire::Writer& journal_;
+    protocol::Writer& journal_;
     Host& host_;
-    tsl::robin_map<std::uint64_t, wire::Id> known_;
+    tsl::robin_map<std::uint64_t, protocol::Id> known_;
 };
 
 /// "a buffer", "an image".

@@ -12,10 +12,10 @@ constexpr std::uint64_t least_pile = 64;
 constexpr std::uint32_t least_spells = 8;
 constexpr Time spell_ns = 100'000'000;
 
-std::size_t frames_in_common(const wire::Writer& journal, SiteId a, SiteId b) {
+std::size_t frames_in_common(const protocol::Writer& journal, SiteId a, SiteId b) {
     const auto others = journal.frames_at(b);
-    return std::ranges::count_if(journal.frames_at(a), [&](const wire::Frame& frame) {
-        return std::ranges::any_of(others, [&](const wire::Frame& other) {
+    return std::ranges::count_if(journal.frames_at(a), [&](const protocol::Frame& frame) {
+        return std::ranges::any_of(others, [&](const protocol::Frame& other) {
             return other.address == frame.address && other.module == frame.module;
         });
     });
@@ -23,7 +23,7 @@ std::size_t frames_in_common(const wire::Writer& journal, SiteId a, SiteId b) {
 
 /// Pairs each release with the creation or retain that is nearest in the call tree, and gives the
 /// retain that most lacks a partner. Gives an empty tally if only the creation lacks one.
-Tally unmatched_retain(const Object& object, const wire::Writer& journal) {
+Tally unmatched_retain(const Object& object, const protocol::Writer& journal) {
     if (object.retains.empty()) return {};
     std::vector<Tally> gains{{object.created, 1}};
     gains.insert(gains.end(), object.retains.begin(), object.retains.end());

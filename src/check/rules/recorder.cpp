@@ -4,9 +4,10 @@ namespace cleat::rules {
 
 using namespace model;
 
-wire::Moment Recorder::moment(const Caller& caller) {
+protocol::Moment Recorder::moment(const Caller& caller) {
     const Time now = host_.now();
-    if (commands_ >= wire::most_recorded_commands || journal_.header().used >= wire::most_recorded_bytes) {
+    if (commands_ >= protocol::most_recorded_commands ||
+        journal_.header().used >= protocol::most_recorded_bytes) {
         on_ = false;
         journal_.header().recording_ended = now;
     }
@@ -14,8 +15,8 @@ wire::Moment Recorder::moment(const Caller& caller) {
 }
 
 void Recorder::write_object(const Caller& caller, const Object& object) {
-    const wire::Id noun = journal_.text(object.noun);
-    journal_.append<wire::Object>({}, [&](wire::Object& record) {
+    const protocol::Id noun = journal_.text(object.noun);
+    journal_.append<protocol::Object>({}, [&](protocol::Object& record) {
         record.moment = moment(caller);
         record.serial = object.serial;
         record.parent = object.parent ? object.parent->serial : 0;
@@ -30,9 +31,9 @@ void Recorder::write_object(const Caller& caller, const Object& object) {
     });
 }
 
-void Recorder::write_change(const Caller& caller, const Object& object, wire::Change::What what) {
+void Recorder::write_change(const Caller& caller, const Object& object, protocol::Change::What what) {
     if (object.origin != Object::Origin::created) return;
-    journal_.append<wire::Change>({}, [&](wire::Change& record) {
+    journal_.append<protocol::Change>({}, [&](protocol::Change& record) {
         record.moment = moment(caller);
         record.object = object.serial;
         record.what = what;
@@ -40,15 +41,16 @@ void Recorder::write_change(const Caller& caller, const Object& object, wire::Ch
     });
 }
 
-wire::Id Recorder::write_command(const Caller& caller, const Command& command, const Event* event) {
+protocol::Id Recorder::write_command(const Caller& caller, const Command& command, const Event* event) {
     if (!on_) {
         ++journal_.header().unrecorded_commands;
         return 0;
     }
-    using enum wire::Hold::As;
-    std::vector<wire::Hold> holds;
+    using enum protocol::Hold::As;
+    std::vector<protocol::Hold> holds;
     const auto use = [&](const Object* object) {
-        if (!object || std::ranges::find(holds, object->serial, &wire::Hold::object) != holds.end()) return;
+        if (!object || std::ranges::find(holds, object->serial, &protocol::Hold::object) != holds.end())
+            return;
         holds.push_back({object->serial, 0, used});
     };
     use(command.kernel.get());
@@ -60,20 +62,21 @@ wire::Id Recorder::write_command(const Caller& caller, const Command& command, c
 
     ++commands_;
     const Point& point = command.position.at;
-    const wire::Id id = journal_.append<wire::Command, wire::Hold>(holds, [&](wire::Command& record) {
-        record.moment = moment(caller);
-        record.returned = std::exchange(record.moment.time, command.began);
-        record.serial = point.serial();
-        record.kernel = point.command.kernel;
-        record.holds = static_cast<std::uint32_t>(holds.size());
-    });
+    const protocol::Id id =
+        journal_.append<protocol::Command, protocol::Hold>(holds, [&](protocol::Command& record) {
+            record.moment = moment(caller);
+            record.returned = std::exchange(record.moment.time, command.began);
+            record.serial = point.serial();
+            record.kernel = point.command.kernel;
+            record.holds = static_cast<std::uint32_t>(holds.size());
+        });
     if (id != 0) unsynchronized_.add(point, {id, point.lane});
     return id;
 }
 
 void Recorder::flushed(const Caller& caller, const Queue& queue) {
     if (!on_) return;
-    journal_.append<wire::Flush>({}, [&](wire::Flush& record) {
+    journal_.append<protocol::Flush>({}, [&](protocol::Flush& record) {
         record.moment = moment(caller);
         record.last_command = queue.order.tail().at.serial();
     });
@@ -83,23 +86,23 @@ void Recorder::synchronized(const Position& position, SiteId site) {
     Time now = 0;
     unsynchronized_.for_each_covered(position, [&](auto entry) {
         if (now == 0) now = host_.now();
-        auto& record = journal_.at<wire::Command>(entry->second.record);
+        auto& record = journal_.at<protocol::Command>(entry->second.record);
         record.synchronized_at = site;
         record.synchronized = now;
         unsynchronized_.erase(entry);
     });
 }
 
-wire::Id Recorder::begin_span(const Caller& caller, wire::Span::What what) {
+protocol::Id Recorder::begin_span(const Caller& caller, protocol::Span::What what) {
     if (!on_) return 0;
-    return journal_.append<wire::Span>({}, [&](wire::Span& record) {
+    return journal_.append<protocol::Span>({}, [&](protocol::Span& record) {
         record.moment = moment(caller);
         record.what = what;
     });
 }
 
-void Recorder::end_span(wire::Id span) {
-    if (span != 0) journal_.at<wire::Span>(span).end = host_.now();
+void Recorder::end_span(protocol::Id span) {
+    if (span != 0) journal_.at<protocol::Span>(span).end = host_.now();
 }
 
 }  // namespace cleat::rules

@@ -3,8 +3,8 @@
 #include "check/model/command.hpp"
 #include "check/model/host.hpp"
 #include "check/model/pending.hpp"
-#include "check/wire/recording.hpp"
-#include "check/wire/writer.hpp"
+#include "protocol/recording.hpp"
+#include "protocol/writer.hpp"
 
 namespace cleat::rules {
 
@@ -12,7 +12,8 @@ namespace cleat::rules {
 /// it is on, and nothing but count commands once it has reached its limit.
 class Recorder {
 public:
-    Recorder(wire::Writer& journal, model::Host& host, bool on) : journal_{journal}, host_{host}, on_{on} {}
+    Recorder(protocol::Writer& journal, model::Host& host, bool on)
+        : journal_{journal}, host_{host}, on_{on} {}
 
     bool on() const { return on_; }
     /// The time, if it will be needed.
@@ -21,33 +22,34 @@ public:
     void created(const model::Caller& caller, const model::Object& object) {
         if (on_) write_object(caller, object);
     }
-    void changed(const model::Caller& caller, const model::Object& object, wire::Change::What what) {
+    void changed(const model::Caller& caller, const model::Object& object, protocol::Change::What what) {
         if (on_) write_change(caller, object, what);
     }
     /// Gives the command's record, or 0.
-    wire::Id enqueued(const model::Caller& caller, const model::Command& command, const model::Event* event) {
+    protocol::Id enqueued(const model::Caller& caller, const model::Command& command,
+                          const model::Event* event) {
         if (!on_ && journal_.header().recording_ended.load(std::memory_order_relaxed) == 0) return 0;
         return write_command(caller, command, event);
     }
     void flushed(const model::Caller& caller, const model::Queue& queue);
     void synchronized(const model::Position& position, model::SiteId site);
 
-    wire::Id begin_span(const model::Caller& caller, wire::Span::What what);
-    void end_span(wire::Id span);
+    protocol::Id begin_span(const model::Caller& caller, protocol::Span::What what);
+    void end_span(protocol::Id span);
 
 private:
     struct Unsynchronized {
-        wire::Id record;
+        protocol::Id record;
         model::Ref<model::Lane> lane;
     };
 
-    wire::Moment moment(const model::Caller& caller);
+    protocol::Moment moment(const model::Caller& caller);
     void write_object(const model::Caller& caller, const model::Object& object);
-    void write_change(const model::Caller& caller, const model::Object& object, wire::Change::What what);
-    wire::Id write_command(const model::Caller& caller, const model::Command& command,
-                           const model::Event* event);
+    void write_change(const model::Caller& caller, const model::Object& object, protocol::Change::What what);
+    protocol::Id write_command(const model::Caller& caller, const model::Command& command,
+                               const model::Event* event);
 
-    wire::Writer& journal_;
+    protocol::Writer& journal_;
     model::Host& host_;
     bool on_;
     std::uint64_t commands_ = 0;

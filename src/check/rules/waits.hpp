@@ -12,7 +12,7 @@ struct Wait {
     SmallVector<Position, 2> targets;
     Standing unflushed;  ///< The diagnosis, in case the call never returns.
     Time deadline = 0;
-    wire::Id span = 0;
+    protocol::Id span = 0;
 };
 
 /// An event callback that has yet to be called.
@@ -22,7 +22,7 @@ struct Observer : Counted<Observer> {
     bool held = false;  ///< Its command is unflushed, so a strict driver would not call it.
     bool called = false;
     bool returned = false;
-    wire::Id span = 0;
+    protocol::Id span = 0;
     bool was_blocked = false;
     std::uint32_t extensions = 0;
     Seq queue_length = 0;

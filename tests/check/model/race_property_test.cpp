@@ -233,7 +233,7 @@ std::set<std::pair<std::size_t, std::size_t>> reported_races(const RandomProgram
 
     std::set<std::pair<std::size_t, std::size_t>> pairs;
     for (const Reported& finding : rig.findings()) {
-        EXPECT_EQ(finding.fault, wire::Fault::race);
+        EXPECT_EQ(finding.fault, protocol::Fault::race);
         pairs.emplace(step_at.at(finding.sites[1]), step_at.at(finding.sites[0]));
     }
     return pairs;

@@ -27,7 +27,7 @@ public:
 };
 
 struct Reported {
-    wire::Fault fault;
+    protocol::Fault fault;
     std::uint64_t count;
     std::vector<SiteId> sites;
     std::array<std::int64_t, 3> numbers;
@@ -37,7 +37,7 @@ class Rig {
 public:
     /// A call from a site of its own.
     Caller caller() {
-        return {thread, journal.append<wire::Site>({}, [](wire::Site&) {})};
+        return {thread, journal.append<protocol::Site>({}, [](protocol::Site&) {})};
     }
 
     template <class T, class... Args>
@@ -86,20 +86,21 @@ public:
 
     std::vector<Reported> findings() const {
         std::vector<Reported> all;
-        for (wire::Id id = sizeof(wire::Header); id < journal.header().used;
-             id += journal.at<wire::Record>(id).size) {
-            if (journal.at<wire::Record>(id).kind != wire::Kind::finding) continue;
-            const auto& finding = journal.at<wire::Finding>(id);
-            if (finding.count == 0 || finding.holds != wire::Holds::always) continue;
+        for (protocol::Id id = sizeof(protocol::Header); id < journal.header().used;
+             id += journal.at<protocol::Record>(id).size) {
+            if (journal.at<protocol::Record>(id).kind != protocol::Kind::finding) continue;
+            const auto& finding = journal.at<protocol::Finding>(id);
+            if (finding.count == 0 || finding.holds != protocol::Holds::always) continue;
             Reported& reported =
                 all.emplace_back(Reported{finding.fault, finding.count, {}, finding.numbers});
-            const std::span parts{&journal.at<wire::Participant>(id + sizeof finding), finding.participants};
-            for (const wire::Participant& part : parts) reported.sites.push_back(part.site);
+            const std::span parts{&journal.at<protocol::Participant>(id + sizeof finding),
+                                  finding.participants};
+            for (const protocol::Participant& part : parts) reported.sites.push_back(part.site);
         }
         return all;
     }
 
-    wire::Writer journal{nullptr};
+    protocol::Writer journal{nullptr};
     StillHost host;
     rules::Checker checker{journal, host, {}};
     Thread thread{1};

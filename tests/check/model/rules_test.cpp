@@ -6,10 +6,10 @@
 namespace cleat::test {
 namespace {
 
+using protocol::Fault;
 using testing::ElementsAre;
 using testing::Field;
 using testing::IsEmpty;
-using wire::Fault;
 
 auto is(Fault fault) { return Field(&Reported::fault, fault); }
 

@@ -248,7 +248,7 @@ private:
 TEST(Shorthand, ChangesNoVerdict) {
     int noted = 0;
     int interrupted = 0;
-    std::set<wire::Fault> faults;
+    std::set<protocol::Fault> faults;
     for (unsigned seed = 0; seed < 1000; ++seed) {
         LoopProgram in_full{seed, false};
         LoopProgram in_short{seed, true};
@@ -260,7 +260,7 @@ TEST(Shorthand, ChangesNoVerdict) {
     // Or the programs would prove little.
     EXPECT_GT(noted, 20'000);
     EXPECT_GT(interrupted, 300);
-    using enum wire::Fault;
+    using enum protocol::Fault;
     EXPECT_THAT(faults, testing::IsSupersetOf({race_guessed, use_after_release, release_after_release,
                                                leak_overwritten, released_kernel_arg,
                                                release_before_user_event, unfinished_at_exit}));

@@ -1,0 +1,40 @@
+// What the command line asks for. main.cpp declares each flag.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/data/severity.hpp"
+
+namespace cleat::cli {
+
+/// Which findings count, and what they mean for the exit status.
+struct PolicyOptions {
+    std::vector<std::string> disabled_rules;
+    std::vector<std::string> suppression_files;
+    std::optional<std::string> baseline_file;
+    report::Severity fail_on = report::Severity::error;
+    int error_exitcode = 66;
+    bool require_calls = false;
+};
+
+struct OutputOptions {
+    std::optional<std::string> json_file;
+    std::optional<std::string> sarif_file;
+    std::optional<std::string> html_file;
+    std::optional<std::string> trace_file;
+    std::optional<std::string> suppressions_file;
+    std::optional<std::string> source_root;
+    bool history = false;
+};
+
+struct CheckOptions {
+    std::vector<std::string> command;
+    std::optional<double> timeout_seconds;
+    bool guard_host = false;
+    bool record = false;
+    bool break_in_debugger = false;
+};
+
+}  // namespace cleat::cli

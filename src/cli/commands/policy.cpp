@@ -1,0 +1,51 @@
+#include "cli/commands/policy.hpp"
+
+#include <iterator>
+
+#include "cli/io/files.hpp"
+#include "report/formats/json/json.hpp"
+#include "report/triage/baseline.hpp"
+#include "report/wording/rules.hpp"
+
+namespace cleat::cli {
+
+Policy::Policy(PolicyOptions options) : options_(std::move(options)) {
+    for (const std::string& rule : options_.disabled_rules) report::rule_named(rule);
+    for (const std::string& file : options_.suppression_files) {
+        std::ranges::move(report::parse_suppressions(read_file(file), file),
+                          std::back_inserter(suppressions_));
+    }
+    if (const auto& file = options_.baseline_file) baseline_ = report::parse_report(read_file(*file), *file);
+}
+
+bool Policy::disables(std::string_view rule) const {
+    return std::ranges::find(options_.disabled_rules, rule) != options_.disabled_rules.end();
+}
+
+std::uint64_t Policy::failing_faults() const {
+    std::uint64_t faults = 0;
+    for (unsigned code = 0; code < protocol::fault_count; ++code) {
+        const report::Wording wording = report::word({.fault = static_cast<protocol::Fault>(code)});
+        if (wording.severity >= options_.fail_on && !disables(wording.rule))
+            faults |= std::uint64_t{1} << code;
+    }
+    return faults;
+}
+
+void Policy::apply(report::Report& report) const {
+    std::erase_if(report.findings, [&](const report::Finding& finding) { return disables(finding.rule); });
+    report.suppressed += std::erase_if(report.findings, [&](const report::Finding& finding) {
+        return std::ranges::any_of(suppressions_,
+                                   [&](auto& suppression) { return suppression.matches(finding); });
+    });
+    if (baseline_) report::mark_known(report, *baseline_);
+}
+
+int Policy::status(const report::Report& report) const {
+    const bool found = std::ranges::any_of(report.findings, [&](const report::Finding& finding) {
+        return !finding.known && finding.severity >= options_.fail_on;
+    });
+    return found || (options_.require_calls && report.calls == 0) ? options_.error_exitcode : 0;
+}
+
+}  // namespace cleat::cli

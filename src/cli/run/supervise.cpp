@@ -1,0 +1,73 @@
+#include "cli/run/supervise.hpp"
+
+#include <sys/wait.h>
+
+#include "cli/failure.hpp"
+#include "cli/run/program.hpp"
+
+namespace cleat::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using namespace std::chrono_literals;
+
+constexpr Clock::duration poll_interval = 100ms;
+constexpr Clock::duration longest_wait_for_stopping = 1s;
+
+Clock::time_point deadline_after(std::optional<double> seconds) {
+    if (!seconds) return Clock::time_point::max();
+    return Clock::now() +
+           std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(*seconds));
+}
+
+report::Run run_ended_with(int wait_status) {
+    if (WIFSIGNALED(wait_status))
+        return {.end = report::Run::End::signal, .status = 128 + WTERMSIG(wait_status)};
+    return {.end = report::Run::End::exit, .status = WEXITSTATUS(wait_status)};
+}
+
+report::Run watch(Program& program, Journals& journals, const Supervision& supervision,
+                  const SignalQueue& signals) {
+    const Clock::time_point deadline = deadline_after(supervision.timeout_seconds);
+    Clock::time_point next_poll = Clock::now() + poll_interval;
+    for (;;) {
+        if (const auto signal = signals.wait(std::min(next_poll, deadline) - Clock::now())) {
+            if (asks_to_stop(signal->si_signo)) journals.note_stop();
+            program.relay(*signal);
+        }
+        if (const auto wait_status = program.poll()) return run_ended_with(*wait_status);
+        if (Clock::now() >= deadline) {
+            journals.note_stop();
+            program.end_with_descendants();
+            return {.end = report::Run::End::timeout, .status = status_timeout};
+        }
+        if (Clock::now() >= next_poll) {
+            journals.poll(supervision.announce);
+            next_poll = Clock::now() + poll_interval;
+        }
+    }
+}
+
+}  // namespace
+
+report::Report supervise(const Supervision& supervision, const SignalQueue& signals) {
+    Journals journals;
+    Program program(
+        supervision.command,
+        checked_environment(journals.directory(), supervision.checker_options, supervision.routes), signals,
+        supervision.timeout_seconds.has_value());
+    report::Run run = watch(program, journals, supervision, signals);
+    run.command = supervision.command;
+
+    // The status may also be a shell's or `timeout`'s word on its own child.
+    if (run.status == status_timeout || asks_to_stop(run.status - 128)) journals.note_stop();
+    // Ctrl-C reaches all processes at once, and the program may be the first to go.
+    const Clock::time_point deadline = Clock::now() + longest_wait_for_stopping;
+    while (journals.any_still_stopping() && Clock::now() < deadline) signals.wait(10ms);
+
+    report::Report result = journals.collect();
+    result.runs.push_back(std::move(run));
+    return result;
+}
+
+}  // namespace cleat::cli

@@ -1,0 +1,153 @@
+// The journal: how a checked process reports to the cleat command.
+//
+// Each process that calls OpenCL makes one sparse file of `capacity` bytes in the directory that
+// `directory_variable` names, maps it, and closes it. The file is a Header and then records, appended
+// and never moved. So a crash, _exit or kill loses nothing, and there is no descriptor for the program
+// to close. Both sides come from one build: this is not a stored format.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+
+#include "protocol/faults.hpp"
+
+namespace cleat::protocol {
+
+inline constexpr char directory_variable[] = "CLEAT_JOURNAL_DIR";
+
+/// Holds the comma-separated words below.
+inline constexpr char options_variable[] = "CLEAT_OPTIONS";
+/// Don't hold back waits, polls and callbacks of unflushed commands: missing-flush is disabled.
+inline constexpr char option_no_withholding[] = "no-withholding";
+inline constexpr char option_guard_host[] = "guard-host";
+/// Write the records of recording.hpp.
+inline constexpr char option_record[] = "record";
+/// With `record`: also get each command's times from the driver.
+inline constexpr char option_profile[] = "profile";
+/// Followed by a decimal number, in which bit N asks to stop in an attached debugger at Fault N.
+inline constexpr char option_break[] = "break=";
+
+inline constexpr std::uint64_t journal_magic = 0x316c'6e72'6a74'6c63;
+inline constexpr std::uint64_t capacity = std::uint64_t{256} << 20;
+
+/// A record's offset in the file; 0 is "none". Records refer only to earlier ones.
+using Id = std::uint32_t;
+
+/// All times are nanoseconds of CLOCK_MONOTONIC.
+using Time = std::uint64_t;
+
+/// A slot is reused when its thread ends, and keeps its count of calls.
+struct alignas(64) ThreadSlot {
+    std::atomic<std::uint64_t> calls;
+    std::atomic<Id> waiting_in;   ///< The Site of the blocking call that the thread is in, if any.
+    std::atomic<Id> waiting_for;  ///< The Site that made the command or user event it waits for, if known.
+};
+
+struct Header {
+    std::atomic<std::uint64_t> magic;  ///< Set last; until then the file may be short or blank.
+    std::int32_t pid;
+    Id program;                         ///< Text: the path of the executable.
+    std::atomic<std::uint64_t> used;    ///< The end of the last whole record.
+    std::atomic<std::uint32_t> exited;  ///< The process got through its exit, and the exit's rules ran.
+    std::atomic<std::uint32_t> lost;    ///< Records that did not fit.
+    std::atomic<Time> recording_ended;  ///< When the recording reached its limit, if it did.
+    std::atomic<std::uint64_t> unrecorded_commands;
+    std::array<ThreadSlot, 256> threads;
+};
+
+enum class Kind : std::uint32_t {
+    text,
+    module,
+    site,
+    finding,
+    extension,
+    script_line,
+    object,
+    change,
+    command,
+    flush,
+    span
+};
+
+/// Starts every record. `size` includes what trails the record, and is a multiple of 8.
+struct Record {
+    Kind kind;
+    std::uint32_t size;
+};
+
+/// Trailed by `length` bytes, which need not be UTF-8.
+struct Text {
+    static constexpr Kind tag = Kind::text;
+    Record record;
+    std::uint64_t length;
+};
+
+struct Module {
+    static constexpr Kind tag = Kind::module;
+    Record record;
+    Id path;      ///< Text: absolute.
+    Id build_id;  ///< Text: the raw bytes of the GNU build id, if it has one.
+};
+
+/// A line of a Python program.
+struct ScriptLine {
+    static constexpr Kind tag = Kind::script_line;
+    Record record;
+    Id file;      ///< Text: absolute, or as "<string>" where there is no file.
+    Id function;  ///< Text.
+    std::uint64_t line;
+};
+
+struct Frame {
+    /// Inside the instruction (a return address less one), as in the module's ELF file. Without a
+    /// module, as in the process.
+    std::uint64_t address;
+    Id module;
+    Id script_line;  ///< A ScriptLine, for an interpreted frame. It then has no address or module.
+};
+
+/// An OpenCL call and its stack. Trailed by `depth` Frames, innermost first, without those of the
+/// checker and the loader.
+struct Site {
+    static constexpr Kind tag = Kind::site;
+    Record record;
+    Id call;  ///< Text: the function's name. None for the host's own access to memory.
+    std::uint32_t depth;
+};
+
+struct Participant {
+    Role role;
+    Id site;
+    Id label;               ///< Text: more about this call, such as its kernel and queue. Optional.
+    std::uint32_t times;    ///< How often the call played this part, where that is more than once.
+    std::uint64_t object;   ///< The serial number in this process of the object concerned, or 0.
+    std::uint64_t command;  ///< The serial number in this process of the command that it made, or 0.
+};
+
+/// Trailed by `participants` Participants, the headline first. Equal findings share one record.
+struct Finding {
+    static constexpr Kind tag = Kind::finding;
+    Record record;
+    Fault fault;
+    Holds holds;
+    Announce announce;
+    std::uint32_t participants;
+    Id subject;                           ///< Text: a noun for the wording, such as "buffer".
+    Id detail;                            ///< Text: a build log or the driver's own message.
+    std::array<std::int64_t, 3> numbers;  ///< For the wording; of the first occurrence.
+    /// Rises with each occurrence and falls when one is withdrawn. At 0 there is no finding.
+    std::atomic<std::uint64_t> count;
+    std::atomic<std::uint64_t> bytes;
+    std::atomic<Time> changed;  ///< Kept only where `holds` or `announce` needs it.
+};
+
+/// The program called an extension function that the checker does not know.
+struct Extension {
+    static constexpr Kind tag = Kind::extension;
+    Record record;
+    Id name;  ///< Text.
+    std::uint32_t padding;
+};
+
+}  // namespace cleat::protocol

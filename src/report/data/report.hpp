@@ -1,0 +1,88 @@
+// A report as plain data. Every output format is written from this alone. An empty string or a zero
+// stands for what is unknown. Strings hold the checked program's bytes: each writer makes them safe.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "report/data/recording.hpp"
+#include "report/data/severity.hpp"
+#include "report/data/site.hpp"
+#include "report/wording/wording.hpp"
+
+namespace cleat::report {
+
+struct Finding {
+    std::string rule;
+    Severity severity{};
+    std::uint64_t count = 0;
+    std::uint64_t bytes = 0;
+    std::string subject;
+    std::string message;
+    std::string note;
+    std::string fix;
+    std::string detail;
+    std::vector<Site> sites;  ///< The headline first.
+    std::vector<int> pids;
+    std::size_t process = 0;     ///< The place in `Report::processes` of the first occurrence.
+    bool known = false;          ///< It is in the baseline.
+    std::optional<Facts> facts;  ///< To word the message again when the count changes.
+};
+
+/// A thread that was inside a blocking call when its process was stopped.
+struct Wait {
+    Site in;
+    std::optional<Site> awaited;
+};
+
+struct Process {
+    enum class End { exited, cut_short, running };
+
+    int pid = 0;
+    std::string program;
+    std::uint64_t calls = 0;
+    End end = End::exited;
+    std::uint64_t lost_records = 0;
+    bool damaged = false;  ///< The program wrote over its journal.
+    std::vector<std::string> unknown_extensions;
+    std::vector<Wait> waits;
+    std::optional<Recording> recording;
+};
+
+/// One `cleat check`.
+struct Run {
+    enum class End { exit, signal, timeout };
+
+    std::vector<std::string> command;
+    End end = End::exit;
+    int status = 0;  ///< As a shell gives it: 128 + the signal, and 124 for the timeout.
+};
+
+struct Report {
+    std::uint64_t calls = 0;
+    std::vector<Finding> findings;
+    std::uint64_t suppressed = 0;
+    std::vector<Run> runs;
+    std::vector<Process> processes;
+
+    /// The recording in which the finding's serial numbers hold, or null.
+    const Recording* recording_of(const Finding& finding) const {
+        if (finding.process >= processes.size()) return nullptr;
+        const std::optional<Recording>& recording = processes[finding.process].recording;
+        return recording ? &*recording : nullptr;
+    }
+
+    bool has_recording() const {
+        return std::ranges::any_of(processes, [](const Process& one) { return one.recording.has_value(); });
+    }
+};
+
+inline std::string_view severity_name(Severity severity) {
+    if (severity == Severity::error) return "error";
+    return severity == Severity::warning ? "warning" : "advice";
+}
+
+}  // namespace cleat::report

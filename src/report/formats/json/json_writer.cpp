@@ -1,0 +1,85 @@
+#include "report/formats/json/json.hpp"
+#include "report/formats/json/json_support.hpp"
+#include "report/formats/json/recording_json.hpp"
+
+namespace cleat::report {
+namespace {
+
+template <class T>
+Json or_null(const T& value) {
+    return value == T{} ? Json() : Json(value);
+}
+
+Json frame_json(const Frame& frame) {
+    return {{"function", or_null(frame.function)},
+            {"file", or_null(frame.file)},
+            {"line", or_null(frame.line)},
+            {"source", or_null(frame.source)},
+            {"module", or_null(frame.module)},
+            {"offset", frame.offset},
+            {"inlined", frame.inlined},
+            {"own", frame.own}};
+}
+
+Json wait_json(const Wait& wait) {
+    return {{"in", site_json(wait.in)}, {"for", wait.awaited ? site_json(*wait.awaited) : Json()}};
+}
+
+Json process_json(const Process& process) {
+    return {{"pid", process.pid},
+            {"program", or_null(process.program)},
+            {"calls", process.calls},
+            {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
+            {"lost_records", process.lost_records},
+            {"damaged", process.damaged},
+            {"unknown_extensions", process.unknown_extensions},
+            {"waits", json_array(process.waits, wait_json)}};
+}
+
+Json run_json(const Run& run) {
+    return {{"command", run.command},
+            {"end", run_end_words.at(static_cast<std::size_t>(run.end))},
+            {"status", run.status}};
+}
+
+}  // namespace
+
+Json stack_json(const Site& site) { return json_array(site.stack, frame_json); }
+
+Json site_json(const Site& site) {
+    return {{"role", site.role},        {"call", or_null(site.call)},     {"label", or_null(site.label)},
+            {"times", site.times},      {"object", or_null(site.object)}, {"command", or_null(site.command)},
+            {"stack", stack_json(site)}};
+}
+
+Json finding_json(const Finding& finding) {
+    return {{"rule", finding.rule},
+            {"severity", severity_name(finding.severity)},
+            {"count", finding.count},
+            {"bytes", or_null(finding.bytes)},
+            {"subject", or_null(finding.subject)},
+            {"message", finding.message},
+            {"note", or_null(finding.note)},
+            {"fix", finding.fix},
+            {"detail", or_null(finding.detail)},
+            {"known", finding.known},
+            {"pids", finding.pids},
+            {"process", finding.process},
+            {"sites", json_array(finding.sites, site_json)}};
+}
+
+std::string to_json_text(const Report& report) {
+    std::string text = dump_json({{"schema", json_schema},
+                                  {"calls", report.calls},
+                                  {"findings", json_array(report.findings, finding_json)},
+                                  {"suppressed", report.suppressed},
+                                  {"runs", json_array(report.runs, run_json)},
+                                  {"processes", json_array(report.processes, process_json)}});
+    // Indented like the rest, each of its numbers would take a line.
+    if (report.has_recording()) {
+        text.insert(text.rfind("\n}"), ",\n  \"recordings\": " + recordings_json(report.processes));
+    }
+    return text;
+}
+
+}  // namespace cleat::report

@@ -1,0 +1,124 @@
+#include "report/read/collect.hpp"
+
+#include "report/read/recording_reader.hpp"
+#include "report/symbols/origin.hpp"
+
+namespace cleat::report {
+namespace {
+
+Site read_site(JournalReader& journal, protocol::Role role, protocol::Id id, Symbolizer& symbolizer) {
+    Site site{.role = std::string(role_name(role))};
+    if (const auto raw = journal.site(id)) {
+        site.call = raw->call;
+        site.stack = symbolizer.stack(raw->frames);
+    }
+    return site;
+}
+
+bool holds_at(const protocol::Finding& finding, bool exited, const Ending& ending) {
+    switch (finding.holds) {
+        case protocol::Holds::always: return true;
+        case protocol::Holds::if_cut_short: return !exited;
+        case protocol::Holds::if_stopped:
+            return ending.stop && has_stood(finding, protocol::least_standing_ns, ending.stop->time);
+    }
+    return false;
+}
+
+std::vector<Wait> read_waits(JournalReader& journal, const Stop& stop, Symbolizer& symbolizer) {
+    std::vector<Wait> waits;
+    for (const RawWait& raw : stop.waits) {
+        Wait wait{.in = read_site(journal, protocol::Role::waited, raw.in, symbolizer)};
+        if (raw.awaited != 0) {
+            wait.awaited = read_site(journal, protocol::Role::enqueued, raw.awaited, symbolizer);
+            if (wait.awaited->call == "clCreateUserEvent") {
+                wait.awaited->role = role_name(protocol::Role::user_event_created);
+            }
+        }
+        waits.push_back(std::move(wait));
+    }
+    return waits;
+}
+
+}  // namespace
+
+Stop stop_at(protocol::Time time, const JournalReader& journal) {
+    Stop stop{.time = time};
+    for (const protocol::ThreadSlot& thread : journal.header().threads) {
+        const RawWait wait{thread.waiting_in, thread.waiting_for};
+        if (wait.in != 0) stop.waits.push_back(wait);
+    }
+    return stop;
+}
+
+bool has_stood(const protocol::Finding& finding, std::uint64_t duration, protocol::Time time) {
+    const protocol::Time changed = finding.changed;
+    return changed <= time && time - changed >= duration;
+}
+
+std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Symbolizer& symbolizer) {
+    const protocol::Finding* raw = journal.finding(id);
+    if (!raw) return std::nullopt;
+    Facts facts{raw->fault, raw->count, raw->bytes, journal.text(raw->subject), raw->numbers};
+    if (facts.count == 0) return std::nullopt;
+
+    std::vector<Site> sites;
+    for (const protocol::Participant& participant : journal.participants(id)) {
+        Site site = read_site(journal, participant.role, participant.site, symbolizer);
+        site.label = journal.text(participant.label);
+        site.times = std::max<std::uint64_t>(participant.times, 1);
+        site.object = participant.object;
+        site.command = participant.command;
+        sites.push_back(std::move(site));
+    }
+    if (!sites.empty()) {
+        const Site& first = sites.front();
+        facts.call = first.call;
+        facts.through_bindings = !first.stack.empty() && origin_of(first.stack[0], "") == Origin::bindings;
+    }
+
+    Wording wording = word(facts);
+    return Finding{.rule = std::string(wording.rule),
+                   .severity = wording.severity,
+                   .count = facts.count,
+                   .bytes = facts.bytes,
+                   .subject = facts.subject,
+                   .message = std::move(wording.message),
+                   .note = std::move(wording.note),
+                   .fix = std::move(wording.fix),
+                   .detail = journal.text(raw->detail),
+                   .sites = std::move(sites),
+                   .pids = {journal.header().pid},
+                   .facts = facts};
+}
+
+Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symbolizer) {
+    const protocol::Header& header = journal.header();
+    // Read first: once this is set, the exit's findings are all there.
+    const bool exited = header.exited != 0;
+    journal.catch_up();
+
+    Report report;
+    for (const protocol::Id id : journal.findings()) {
+        const protocol::Finding* raw = journal.finding(id);
+        if (!raw || !holds_at(*raw, exited, ending)) continue;
+        if (auto finding = read_finding(journal, id, symbolizer)) {
+            report.findings.push_back(std::move(*finding));
+        }
+    }
+    for (const protocol::ThreadSlot& thread : header.threads) report.calls += thread.calls;
+
+    Process process{.pid = header.pid,
+                    .program = journal.text(header.program),
+                    .calls = report.calls,
+                    .lost_records = header.lost,
+                    .unknown_extensions = journal.unknown_extensions()};
+    if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
+    if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);
+    process.recording = read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer);
+    process.damaged = journal.damaged();
+    report.processes.push_back(std::move(process));
+    return report;
+}
+
+}  // namespace cleat::report

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "report/data/report.hpp"
+
+namespace cleat::report {
+
+/// Equal for one call from one place, whatever its process or role.
+std::string identity(const Site& site);
+
+/// Equal for findings that are one fault at the same places, whatever their process or count.
+std::string identity(const Finding& finding);
+
+/// One report, with equal findings added up and the most urgent first.
+Report merge(std::vector<Report> reports);
+
+/// For a finding read from a file: the facts from which this version of cleat gives the same words.
+std::optional<Facts> recover_facts(const Finding& finding);
+
+}  // namespace cleat::report

@@ -1,0 +1,146 @@
+#include "report/wording/summary.hpp"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <set>
+
+namespace cleat::report {
+namespace {
+
+constexpr std::size_t most_processes_named = 3;
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+}
+
+std::string how_it_ended(const Run& run) {
+    const std::string program = run.command.empty() ? "the program" : run.command.front();
+    if (run.end == Run::End::timeout) return program + " was ended at the timeout";
+    if (run.end == Run::End::exit) return fmt::format("{} exited with status {}", program, run.status);
+    const int signal = run.status - 128;
+    return fmt::format("{} was ended by signal {} ({})", program, signal, strsignal(signal));
+}
+
+template <class Predicate>
+void add_caveat(std::vector<std::string>& lines, const Report& report, Predicate applies,
+                std::string_view consequence) {
+    std::vector<std::string> names;
+    for (const Process& process : report.processes) {
+        if (applies(process)) names.push_back(process_name(process));
+    }
+    if (names.empty()) return;
+    if (names.size() > most_processes_named) {
+        const std::size_t others = names.size() - most_processes_named;
+        names.resize(most_processes_named);
+        names.back() += fmt::format(" and {} more", others);
+    }
+    lines.push_back(fmt::format("{} {}", fmt::join(names, ", "), consequence));
+}
+
+void add_limits(std::vector<std::string>& lines, const Report& report) {
+    const auto was_cut = [](const Process& process) {
+        return process.recording && process.recording->cut != none;
+    };
+    std::uint64_t kept = 0;
+    std::uint64_t dropped = 0;
+    for (const Process& process : report.processes) {
+        if (!was_cut(process)) continue;
+        kept += process.recording->commands.size();
+        dropped += process.recording->dropped_commands;
+    }
+    add_caveat(
+        lines, report, was_cut,
+        fmt::format("reached the recording's limit after {}, so timelines and histories lack the other "
+                    "{} and all later objects, references and waits; the findings are complete",
+                    counted(kept, "command", "commands"), counted(dropped, "command", "commands")));
+}
+
+}  // namespace
+
+std::string describe_role(const Site& site) {
+    std::string text = site.role;
+    std::ranges::replace(text, '-', ' ');
+    if (!site.call.empty()) text += ": " + site.call;
+    if (!site.label.empty()) text += fmt::format(" ({})", site.label);
+    if (site.times > 1) text += fmt::format(", {} times", site.times);
+    return text;
+}
+
+std::string describe_place(const Frame& frame, std::string_view directory) {
+    std::string text;
+    if (frame.line > 0) {
+        const bool below = !directory.empty() && frame.file.starts_with(std::string(directory) + '/');
+        text = fmt::format("{}:{}", frame.file.substr(below ? directory.size() + 1 : 0), frame.line);
+    } else {
+        text = fmt::format("{}{}{:#x}", frame.module, frame.module.empty() ? "" : "+", frame.offset);
+    }
+    return frame.function.empty() ? text : text + " in " + frame.function;
+}
+
+std::string describe_place(const Recording& recording, Row site, std::string_view directory) {
+    const Frame* frame = site == none ? nullptr : recording.sites[site].headline();
+    return frame ? describe_place(*frame, directory) : "an unknown place";
+}
+
+std::string process_name(const Process& process) {
+    const std::string name = process.program.substr(process.program.rfind('/') + 1);
+    return fmt::format("{} (pid {})", name.empty() ? "a process" : name, process.pid);
+}
+
+std::vector<std::string> caveats(const Report& report) {
+    std::vector<std::string> lines;
+    for (const Run& run : report.runs) {
+        if (run.status == 0) continue;
+        std::string line = how_it_ended(run);
+        if (std::ranges::find(lines, line) == lines.end()) lines.push_back(std::move(line));
+    }
+    add_caveat(
+        lines, report, [](const Process& process) { return process.end == Process::End::cut_short; },
+        "did not get through a normal exit, so leaks and unfinished work were not judged");
+    add_caveat(
+        lines, report, [](const Process& process) { return process.end == Process::End::running; },
+        "kept running after the program ended, so leaks and later calls were not judged");
+    add_caveat(
+        lines, report, [](const Process& process) { return process.lost_records > 0; },
+        "had more to report than fits, so records were lost and findings may be missing");
+    add_caveat(
+        lines, report, [](const Process& process) { return process.damaged; },
+        "wrote over cleat's records, so findings may be missing or wrong; look for a stray pointer");
+
+    add_limits(lines, report);
+
+    std::set<std::string> extensions;
+    for (const Process& process : report.processes) {
+        extensions.insert(process.unknown_extensions.begin(), process.unknown_extensions.end());
+    }
+    if (!extensions.empty()) {
+        lines.push_back(fmt::format("extension functions that cleat does not know were not checked: {}",
+                                    fmt::join(extensions, ", ")));
+    }
+    return lines;
+}
+
+std::string totals(const Report& report) {
+    std::vector<std::string> parts;
+    const auto add_part = [&](Severity severity, std::string_view one, std::string_view many) {
+        const auto count = std::ranges::count_if(report.findings, [&](const Finding& found) {
+            return !found.known && found.severity == severity;
+        });
+        if (count > 0) parts.push_back(counted(count, one, many));
+    };
+    add_part(Severity::error, "error", "errors");
+    add_part(Severity::warning, "warning", "warnings");
+    add_part(Severity::advice, "piece of advice", "pieces of advice");
+
+    const auto known = std::ranges::count_if(report.findings, &Finding::known);
+    if (parts.empty()) parts.emplace_back(known > 0 ? "no new findings" : "no findings");
+    std::string text =
+        fmt::format("{} in {}", fmt::join(parts, ", "), counted(report.calls, "OpenCL call", "OpenCL calls"));
+    if (report.processes.size() > 1) text += fmt::format(" of {} processes", report.processes.size());
+    if (report.suppressed > 0) text += fmt::format("; {} suppressed", report.suppressed);
+    if (known > 0) text += fmt::format("; {} in the baseline", known);
+    return text;
+}
+
+}  // namespace cleat::report
