@@ -1,7 +1,7 @@
 #include <cleat/error.hpp>
 #include <cleat/geometry.hpp>
 
-#include "driver.hpp"
+#include "runtime/devices/driver.hpp"
 
 #include <CL/cl_ext.h>
 

@@ -3,9 +3,9 @@
 
 #include <cleat/cleat.hpp>
 
-#include "engine.hpp"
-#include "outside_events.hpp"
-#include "sub_buffer_store.hpp"
+#include "runtime/events/outside_events.hpp"
+#include "runtime/memory/sub_buffer_store.hpp"
+#include "runtime/order/engine.hpp"
 
 namespace cleat::detail {
 

@@ -6,25 +6,9 @@ target_link_libraries(cleat-fault-layer PRIVATE OpenCL::OpenCL Threads::Threads)
 
 # Suites named Layer* run under the fault layer, and Refused* provoke errors in the driver.
 # The others are the contract, which any driver must pass and `cleat check` must find clean.
-add_executable(library-tests
-    buffer_test.cpp
-    continuation_test.cpp
-    device_test.cpp
-    fault_test.cpp
-    gate_test.cpp
-    heap_test.cpp
-    image_test.cpp
-    interface_test.cpp
-    interop_test.cpp
-    kernel_test.cpp
-    memory_traffic_test.cpp
-    order_test.cpp
-    program_test.cpp
-    random_program_test.cpp
-    shutdown_test.cpp
-    stream_test.cpp
-    traffic_test.cpp
-    transfer_test.cpp)
+file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
+add_executable(library-tests ${suites})
+target_include_directories(library-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
 # The tests are longer to optimize than to run, and UBSan is for the library's code.
 target_compile_options(library-tests PRIVATE -O0 -fno-sanitize=undefined -Wno-psabi)

@@ -1,5 +1,5 @@
-#include "../../src/runtime/quirks.hpp"
 #include "rig.hpp"
+#include "runtime/devices/quirks.hpp"
 
 using Order = Rig;
 

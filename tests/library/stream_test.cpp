@@ -1,7 +1,7 @@
 // In a stream of short launches, events may share the driver's. Whether they do depends on the machine's
 // pace, so the rule is tested on its own, and the promises on whatever happens.
-#include "../../src/runtime/launch_stream.hpp"
 #include "rig.hpp"
+#include "runtime/order/launch_stream.hpp"
 
 using Streams = Rig;
 

@@ -1,6 +1,6 @@
 // Large transfers, whichever route the device gives them.
-#include "../../src/runtime/quirks.hpp"
 #include "rig.hpp"
+#include "runtime/devices/quirks.hpp"
 
 class Transfers : public Rig {
 public:

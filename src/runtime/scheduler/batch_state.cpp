@@ -1,6 +1,6 @@
 #include "batch_state.hpp"
 
-#include "../driver.hpp"
+#include "runtime/devices/driver.hpp"
 
 namespace cleat::detail::scheduling {
 namespace {

@@ -1,7 +1,7 @@
 #include "fleet.hpp"
 
-#include "../states.hpp"
 #include "opening.hpp"
+#include "runtime/states.hpp"
 
 namespace cleat::detail::scheduling {
 namespace {

@@ -1,7 +1,7 @@
 #include "opening.hpp"
 
-#include "../quirks.hpp"
-#include "../states.hpp"
+#include "runtime/devices/quirks.hpp"
+#include "runtime/states.hpp"
 
 namespace cleat::detail::scheduling {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "../event_state.hpp"
 #include "fleet.hpp"
 #include "logbook.hpp"
+#include "runtime/events/event_state.hpp"
 
 namespace cleat::detail::scheduling {
 

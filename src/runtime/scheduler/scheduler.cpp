@@ -1,7 +1,7 @@
 #include <cleat/scheduler.hpp>
 
-#include "../driver.hpp"
 #include "batch_state.hpp"
+#include "runtime/devices/driver.hpp"
 
 #include <algorithm>
 

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cleat/queue.hpp>
+
+#include "runtime/devices/driver.hpp"
+#include "runtime/events/event_state.hpp"
+#include "runtime/order/launch_stream.hpp"
+
+namespace cleat::detail {
+
+class launch_order;
+struct timeline;
+
+/// The bytes [begin, end) of a buffer or image that a command touches.
+struct access {
+    // No defaults: clearing a launch's room for these would be its largest cost.
+    memory_state* memory;
+    std::size_t begin;
+    std::size_t end;
+    mode use;
+    /// For mode::write, whether some bytes in between keep their contents, as in a rectangle.
+    bool has_gaps;
+};
+
+/// The parameters that all clEnqueue* functions share.
+struct submission {
+    cl_command_queue queue;
+    cl_uint wait_count;
+    const cl_event* wait_list;
+    cl_event* event;
+    /// The host side of a transfer.
+    void* host = nullptr;
+};
+
+/// A launch's place among those of its kernel. `order` is null unless the driver needs one.
+struct launch_turn {
+    launch_order* order = nullptr;
+    std::uint64_t grid = 0;
+};
+
+enum class command_kind { launch, transfer, map, unmap, marker, foreign, gate };
+
+/// A command as it is handed to the engine. It borrows from the caller; the engine copies it to hold it.
+struct command {
+    using enqueuer = std::function<void(const submission&)>;
+
+    command_kind kind;
+    site where;
+    std::span<const access> accesses;
+    /// Makes the driver call, and throws if that fails.
+    enqueuer enqueue;
+    /// Only if `enqueue` borrows: gives an equal one that does not.
+    std::function<enqueuer()> detach;
+    std::span<const event> after;
+    /// A queue whose commands so far, with those in its lanes, must end first.
+    timeline* follows_all_of = nullptr;
+    void* host_address = nullptr;
+    /// Host memory to keep until the end, which is also the value of a download.
+    std::shared_ptr<void> host;
+    std::size_t host_bytes = 0;
+    bool host_is_result = false;
+    /// What the host has to do after the driver has succeeded, before the command counts as ended.
+    std::function<void()> epilogue;
+    launch_kind launched;
+    launch_turn turn;
+    bool observed = true;
+    /// Set by the engine: its memory has lately passed between queues, so it will likely be waited for.
+    bool crossing = false;
+
+    bool runs_kernels() const { return kind == command_kind::launch || kind == command_kind::foreign; }
+};
+
+/// As much of a launch as the engine's short cuts need.
+struct bare_launch {
+    std::span<const access> accesses;
+    launch_turn turn;
+};
+
+inline command::enqueuer marker_enqueuer(site where) {
+    return [where](const submission& to) {
+        check(clEnqueueMarkerWithWaitList(to.queue, to.wait_count, to.wait_list, to.event),
+              "clEnqueueMarkerWithWaitList", where);
+    };
+}
+
+command::enqueuer write_enqueuer(const access& into, site where);
+
+}  // namespace cleat::detail

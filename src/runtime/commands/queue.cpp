@@ -1,0 +1,194 @@
+#include "runtime/states.hpp"
+
+namespace cleat {
+namespace detail {
+namespace {
+
+std::shared_ptr<queue_state> lease_queue(const std::shared_ptr<engine>& core,
+                                         std::shared_ptr<timeline> line) {
+    core->add_queue(line);
+    return std::make_shared<queue_state>(queue_state{std::make_shared<queue_lease>(core, std::move(line))});
+}
+
+class gate_event final : public event_state {
+public:
+    gate_event(std::shared_ptr<dispatcher> owner, site where)
+        : event_state(std::move(owner)), where_(where) {}
+
+    prerequisites needs() override { return {.gate = where_}; }
+
+private:
+    site where_;
+};
+
+}  // namespace
+
+owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where) {
+    const cl_command_queue_properties flags = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
+    if (target.platform().version().starts_with("OpenCL 1.")) {
+        return create("clCreateCommandQueue", where, clCreateCommandQueue, context, target.native(), flags);
+    }
+    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, 0};
+    return create("clCreateCommandQueueWithProperties", where, clCreateCommandQueueWithProperties, context,
+                  target.native(), properties);
+}
+
+struct gate_state {
+    gate_state(std::shared_ptr<command_event> entry, event_ptr opening)
+        : place(std::move(entry)), opened(std::move(opening)) {}
+    ~gate_state() { cancel("the command was held by a gate that was dropped unopened", place->where); }
+    gate_state(const gate_state&) = delete;
+    gate_state& operator=(const gate_state&) = delete;
+
+    void open() {
+        if (!decided.exchange(true)) opened->settle();
+    }
+
+    void cancel(const char* explanation, site where) {
+        if (decided.exchange(true)) return;
+        const failure_ptr reason = cancellation(explanation, where);
+        place->owner->cancel_after(place->at, reason);
+        opened->settle(reason);
+    }
+
+    const std::shared_ptr<command_event> place;
+    const event_ptr opened;
+    std::atomic<bool> decided = false;
+};
+
+memory_state& queue_state::require_memory(const memory_handle& object, const char* noun, site where) const {
+    memory_state& state = *require(object, noun, where);
+    if (state.core != lease->core) refuse(std::string("the ") + noun + " belongs to another context", where);
+    return state;
+}
+
+event queue_state::issue(command&& what, timeline* line) const {
+    what.after = after;
+    if (what.kind == command_kind::marker || what.kind == command_kind::foreign) {
+        what.follows_all_of = lease->line.get();
+    }
+    const auto attempt = [&] { return core().issue(line ? *line : *lease->line, what); };
+    // A foreign call that fails may have done part of its work.
+    return wrap<event>(what.kind == command_kind::foreign ? attempt() : core().with_enough_memory(attempt));
+}
+
+event queue_state::do_nothing(site where, std::shared_ptr<void> value) const {
+    core().require_open(where);
+    auto state = std::make_shared<event_state>(core().home);
+    state->set_value(std::move(value));
+    state->settle();
+    return wrap<event>(std::move(state));
+}
+
+void queue_state::complete(const event& done, site where) const {
+    auto& state = static_cast<command_event&>(*state_of(done));
+    try {
+        state.wait(std::nullopt, where);
+    } catch (...) {
+        if (core().revoke(state.at, std::make_shared<failure>(std::current_exception()))) throw;
+    }
+    done.wait(where);
+}
+
+}  // namespace detail
+
+void gate::open(detail::site where) const {
+    // A copy: a foreign call that this sets off may let go of the handle.
+    const auto state =
+        detail::require(*this, "gate", where);  // NOLINT(performance-unnecessary-copy-initialization)
+    state->open();
+}
+
+void gate::cancel(detail::site where) const {
+    const auto state =
+        detail::require(*this, "gate", where);  // NOLINT(performance-unnecessary-copy-initialization)
+    state->cancel("the command was held by a gate that was cancelled", where);
+}
+
+event gate::opened(detail::site where) const {
+    return detail::wrap<event>(detail::require(*this, "gate", where)->opened);
+}
+
+queue::queue(const context& owner, queue_options options, site where) {
+    const auto& core = detail::require(owner, "context", where)->core;
+    if (options.backlog == 0) detail::refuse("a queue's backlog must be at least 1", where);
+    auto line = std::make_shared<detail::timeline>();
+    line->native = detail::create_queue(core->native.get(), core->target, options.profiling, where);
+    line->options = options;
+    state_of(*this) = detail::lease_queue(core, std::move(line));
+}
+
+queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
+    const auto& core = detail::require(owner, "context", where)->core;
+    if (!native) detail::refuse("the raw queue is null", where);
+    const auto property = [&]<class T>(cl_command_queue_info name, T /*type*/) {
+        return detail::query_value<T>("clGetCommandQueueInfo", clGetCommandQueueInfo, native.get(), name);
+    };
+    detail::require_same_context(*core, property(CL_QUEUE_CONTEXT, cl_context{}), "raw queue", where);
+    const cl_device_id its_device = property(CL_QUEUE_DEVICE, cl_device_id{});
+    const bool is_on_part = core->sub_device && its_device == core->sub_device.native();
+    if (its_device != core->target.native() && !is_on_part) {
+        detail::refuse("the raw queue is for another device than the context's " + core->target.name(),
+                       where);
+    }
+    const auto flags = property(CL_QUEUE_PROPERTIES, cl_command_queue_properties{});
+    auto line = std::make_shared<detail::timeline>();
+    if (is_on_part) line->sub_device = core->sub_device;
+    line->native = std::move(native);
+    line->options.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0;
+    line->out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
+    line->shared = true;
+    state_of(*this) = detail::lease_queue(core, std::move(line));
+}
+
+queue queue::after(const event& first, site where) const {
+    auto view = std::make_shared<detail::queue_state>(*detail::require(*this, "queue", where));
+    detail::require(first, "event", where);
+    view->after.push_back(first);
+    return detail::wrap<queue>(std::move(view));
+}
+
+gate queue::hold(site where) const {
+    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    const auto opened = detail::wrap<event>(std::make_shared<detail::gate_event>(state.core().home, where));
+    std::vector<event> awaited{opened};
+    awaited.insert(awaited.end(), state.after.begin(), state.after.end());
+
+    detail::command entry{.kind = detail::command_kind::gate, .where = where, .after = awaited};
+    auto place = state.core().issue(*state.lease->line, entry);
+    return detail::wrap<gate>(std::make_shared<detail::gate_state>(std::move(place), state_of(opened)));
+}
+
+event queue::mark(site where) const {
+    return detail::require(*this, "queue", where)
+        ->issue({detail::command_kind::marker, where, {}, detail::marker_enqueuer(where)});
+}
+
+void queue::finish(site where) const { mark(where).wait(where); }
+
+cl_command_queue queue::native(site where) const {
+    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    // Raw commands must find all of cleat's earlier ones ahead of them.
+    if (state.core().share_queue(*state.lease->line, where)) {
+        detail::queue_state{state.lease}.issue(
+            {detail::command_kind::marker, where, {}, detail::marker_enqueuer(where)});
+    }
+    return state.lease->line->native.get();
+}
+
+event queue::call_foreign(const std::vector<memory_use>& uses,
+                          std::function<cl_int(cl_command_queue, cl_event*)> call, site where) const {
+    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    std::vector<detail::access> accesses;
+    for (const memory_use& use : uses) {
+        detail::memory_state& object = state.require_memory(use.object_, "buffer or image", where);
+        if (object.bytes > 0) accesses.push_back(object.whole(use.use_));
+    }
+    auto enqueue = [call = std::move(call), where](const detail::submission& to) {
+        detail::check(call(to.queue, to.event), "the foreign call", where);
+    };
+    state.lease->line->note_width(SIZE_MAX);
+    return state.issue({detail::command_kind::foreign, where, accesses, std::move(enqueue)});
+}
+
+}  // namespace cleat

@@ -1,0 +1,121 @@
+// How host memory gets to the device and back: directly, through pinned memory, or with no copy, and
+// in the queue itself or in a lane beside it.
+#include "runtime/states.hpp"
+
+namespace cleat::detail {
+namespace {
+
+// Below this, a transfer takes about as long as the driver calls that any other route would add.
+constexpr std::size_t large_transfer = std::size_t{128} << 10;
+
+/// Sends a transfer through pinned memory, if that is faster.
+void stage(engine& core, command& what, const host_data& host) {
+    // Others may still write borrowed memory before the command's turn, or read it as soon as the driver
+    // says that the command has ended.
+    const bool is_ours_alone = host.owner || (host.blocks && what.after.empty());
+    if (host.bytes < large_transfer || !is_ours_alone) return;
+    std::shared_ptr<void> pinned = core.host_memory.stage_for(host.address, host.bytes);
+    if (!pinned) return;
+
+    what.host_address = pinned.get();
+    worker_pool& workers = core.home->workers();
+    if (what.accesses.front().use == mode::read) {
+        what.epilogue = [&workers, host, pinned] {
+            copy_in_parallel(workers, host.address, pinned.get(), host.bytes);
+        };
+    } else {
+        copy_in_parallel(workers, pinned.get(), host.address, host.bytes);
+        what.host = std::move(pinned);
+    }
+}
+
+bool device_can_use_in_place(const engine& core, const host_data& host) {
+    return core.traits.shares_host_memory && host.owner && host.bytes >= large_transfer &&
+           reinterpret_cast<std::uintptr_t>(host.address) % core.traits.sub_buffer_alignment == 0;
+}
+
+std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const host_data& host,
+                                              std::size_t element_size, site where) {
+    engine& core = state.core();
+    auto memory = std::make_shared<memory_state>();
+    memory->core = state.lease->core;
+    memory->bytes = allocation_size(core, "buffer", host.bytes / element_size, element_size, where);
+    memory->element_size = element_size;
+    memory->host_storage = host.owner;
+    memory->native = core.with_enough_memory([&] {
+        return create("clCreateBuffer", where, clCreateBuffer, core.native.get(),
+                      CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.bytes, host.address);
+    });
+    start_tracking(*memory, false);
+
+    // A marker takes the copy's place in the order, so gates and after() mean what they always do.
+    const access written = memory->whole(mode::write);
+    state.issue({command_kind::transfer, where, {&written, 1}, marker_enqueuer(where)},
+                &state.line_for(direction::up, host, where));
+    return memory;
+}
+
+}  // namespace
+
+timeline& engine::lane_of(timeline& line, direction way, site where) {
+    const guard lock{*this};
+    require_open(where);
+    if (!traits.has_lanes || line.shared || !line.held.empty()) return line;
+    std::shared_ptr<timeline>& lane = line.lanes[static_cast<std::size_t>(way)];
+    if (!lane) {
+        auto made = std::make_shared<timeline>();
+        made->sub_device = line.sub_device;
+        made->native = create_queue(native.get(), line.sub_device ? line.sub_device : target,
+                                    line.options.profiling, where);
+        made->options = line.options;
+        lane = lines_.emplace_back(std::move(made));
+    }
+    return *lane;
+}
+
+bool engine::share_queue(timeline& line, site where) {
+    const guard lock{*this};
+    if (!line.unmarked.riders.empty()) mark_tail(line, where);
+    return !std::exchange(line.shared, true) && (line.lanes[0] || line.lanes[1]) && !closed_ && !lost_;
+}
+
+timeline& queue_state::line_for(direction way, const host_data& host, site where) const {
+    const bool may_go_beside = host.owner && host.bytes >= large_transfer && after.empty();
+    return may_go_beside ? core().lane_of(*lease->line, way, where) : *lease->line;
+}
+
+event queue_state::transfer(command what, const host_data& host, timeline* line) const {
+    const site where = what.where;
+    what.after = after;
+    what.host_address = host.address;
+    what.host = host.owner;
+    what.host_bytes = host.bytes;
+    if (what.host_is_result) {
+        // Whoever has a download's result may rely on all earlier commands having ended.
+        line = &line_for(direction::down, host, where);
+        what.follows_all_of = lease->line.get();
+    }
+    stage(core(), what, host);
+    event done = issue(std::move(what), line);
+    if (host.blocks) complete(done, where);
+    return done;
+}
+
+}  // namespace cleat::detail
+
+std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const host_data& host,
+                                                                         std::size_t element_size,
+                                                                         site where) const {
+    using namespace detail;
+    const queue_state& state = *require(*this, "queue", where);
+    if (device_can_use_in_place(state.core(), host)) return upload_in_place(state, host, element_size, where);
+
+    // Nothing can tell that this overtakes earlier commands: the buffer is new, and there is no event.
+    timeline& line = state.line_for(direction::up, host, where);
+    auto memory = allocate_buffer(state.lease->core, line, host.bytes / element_size, element_size, where);
+    if (host.bytes == 0) return memory;
+    const detail::access written = memory->whole(mode::write);
+    state.transfer({command_kind::transfer, where, {&written, 1}, write_enqueuer(written, where)}, host,
+                   &line);
+    return memory;
+}

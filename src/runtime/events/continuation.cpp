@@ -1,0 +1,220 @@
+#include <cleat/coroutine.hpp>
+
+#include "event_state.hpp"
+#include "runtime/devices/driver.hpp"
+
+namespace cleat::detail {
+namespace {
+
+/// A continuation and its result.
+class continuation_state final : public event_state, public follower {
+public:
+    continuation_state(const event_ptr& source, std::unique_ptr<continuation> work, trigger when, site where)
+        : event_state(sole_input{source}),
+          runner_(*home()),
+          work_(std::move(work)),
+          when_(when),
+          where_(where) {}
+
+    void source_ended(event_state& source, std::shared_ptr<follower> self) override {
+        source_ = wrap<event>(source.shared_from_this());
+        // The dispatcher runs every task, so one that is a bare pointer leaks nothing and needs no
+        // allocation.
+        due_ = std::move(self);
+        runner_.post([this] {
+            const std::shared_ptr<follower> kept = std::move(due_);
+            dispatch();
+        });
+    }
+
+    prerequisites needs() override {
+        prerequisites result = event_state::needs();
+        result.needs_this_thread =
+            thread_ == std::this_thread::get_id() || (!dispatched_ && runner_.runs_on_this_thread());
+        return result;
+    }
+
+private:
+    /// Owned by the task that an executor gets, to notice if that is dropped.
+    struct errand {
+        std::shared_ptr<continuation_state> state;
+
+        explicit errand(std::shared_ptr<continuation_state> owner) : state(std::move(owner)) {}
+        errand(const errand&) = delete;
+        errand& operator=(const errand&) = delete;
+        ~errand() {
+            if (!state->claimed_.exchange(true))
+                state->runner_.post([dropped = state] { dropped->give_up(); });
+        }
+    };
+
+    std::shared_ptr<continuation_state> shared() {
+        return std::static_pointer_cast<continuation_state>(shared_from_this());
+    }
+
+    void dispatch() {
+        dispatched_.store(true, std::memory_order_release);
+        const executor* target = state_of(source_)->target();
+        if (!target || is_skipped()) return run();
+
+        // It owns the executor, and run() lets go of it.
+        const event source = source_;
+        const auto ticket = std::make_shared<errand>(shared());
+        try {
+            (*target)([ticket] {
+                if (!ticket->state->claimed_.exchange(true)) ticket->state->run();
+            });
+        } catch (...) {
+            refusal_ = std::current_exception();
+        }
+    }
+
+    bool is_skipped() const { return when_ == trigger::on_success && state_of(source_)->failed(); }
+
+    void run() {
+        outcome result;
+        failure_ptr problem;
+        if (is_skipped()) {
+            problem = state_of(source_)->failed();
+        } else {
+            const callback_scope scope;
+            thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
+            try {
+                result = work_->run(source_);
+            } catch (...) {
+                problem = runner_.fail(std::current_exception());
+            }
+            thread_.store({}, std::memory_order_relaxed);
+        }
+        let_go();
+
+        if (!result.rest) {
+            if (result.value) set_value(std::move(result.value));
+            return settle(std::move(problem));
+        }
+        depend_on({&result.rest, 1});
+        state_of(result.rest)
+            ->subscribe([self = shared(), has_value = result.rest_has_value](event_state& rest) {
+                self->settle_as(rest, has_value);
+            });
+    }
+
+    void give_up() {
+        const auto reason = refusal_ ? refusal_
+                                     : std::make_exception_ptr(error(
+                                           errc::cancelled, "the executor dropped a continuation", where_));
+        const bool delivered = work_->abandon(reason);
+        let_go();
+        settle(delivered ? nullptr : runner_.fail(reason));
+    }
+
+    /// Comes before settling, so that whoever sees the end also finds the captures released.
+    void let_go() {
+        work_.reset();
+        source_.reset();
+    }
+
+    dispatcher& runner_;
+    std::unique_ptr<continuation> work_;
+    const trigger when_;
+    const site where_;
+    event source_;
+    std::shared_ptr<follower> due_;
+    std::exception_ptr refusal_;
+    std::atomic<bool> dispatched_ = false;
+    std::atomic<bool> claimed_ = false;
+    std::atomic<std::thread::id> thread_;
+};
+
+/// Mirrors another event, and names an executor for continuations.
+class rerouted_state final : public event_state {
+public:
+    explicit rerouted_state(executor chosen) : event_state(nullptr), target_(std::move(chosen)) {}
+
+    const executor* target() const noexcept override { return &target_; }
+
+private:
+    executor target_;
+};
+
+class resumption final : public continuation {
+public:
+    resumption(std::coroutine_handle<> coroutine, std::exception_ptr& dropped)
+        : coroutine_(coroutine), dropped_(dropped) {}
+
+    outcome run(const event& /*source*/) override {
+        coroutine_.resume();
+        return {};
+    }
+
+    bool abandon(const std::exception_ptr& reason) override {
+        const callback_scope scope;
+        dropped_ = reason;
+        coroutine_.resume();
+        return true;
+    }
+
+private:
+    std::coroutine_handle<> coroutine_;
+    std::exception_ptr& dropped_;
+};
+
+/// Room for a continuation with a few captures.
+struct small_continuation {
+    alignas(std::max_align_t) std::byte room[64];
+};
+
+}  // namespace
+
+void* continuation::operator new(std::size_t bytes) {
+    if (bytes > sizeof(small_continuation)) return ::operator new(bytes);
+    return recycling_allocator<small_continuation>{}.allocate(1);
+}
+
+void continuation::operator delete(void* memory, std::size_t bytes) noexcept {
+    if (bytes > sizeof(small_continuation)) return ::operator delete(memory);
+    recycling_allocator<small_continuation>{}.deallocate(static_cast<small_continuation*>(memory), 1);
+}
+
+event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where) {
+    const event_ptr& input = require(source, "event", where);
+    auto next = make_recycled<continuation_state>(input, std::move(work), when, where);
+    input->add_follower(next);
+    return wrap<event>(std::move(next));
+}
+
+event reroute(const event& source, executor target, bool has_value, site where) {
+    event_state& original = *require(source, "event", where);
+    if (!target) refuse("the executor is empty", where);
+    auto mirror = std::make_shared<rerouted_state>(std::move(target));
+    mirror->depend_on({&source, 1});
+    original.subscribe([mirror, has_value](event_state& ended) { mirror->settle_as(ended, has_value); });
+    return wrap<event>(std::move(mirror));
+}
+
+event start_coroutine() { return wrap<event>(std::make_shared<event_state>(nullptr)); }
+
+void end_coroutine(const event& result, std::shared_ptr<void> value,
+                   const std::exception_ptr& thrown) noexcept {
+    event_state& state = *state_of(result);
+    state.set_value(std::move(value));
+    state.settle(thrown ? state.home()->fail(thrown) : nullptr);
+}
+
+bool needs_suspension(const event& source) {
+    const event_state& state = *require(source, "awaited event");
+    return !state.ended() || state.target();
+}
+
+void resume_after(const event& source, std::coroutine_handle<> coroutine, const event& result,
+                  std::exception_ptr& dropped) {
+    // Both references point into the frame, which may be gone as soon as the continuation is added.
+    const event awaited = source;  // NOLINT(performance-unnecessary-copy-initialization)
+    auto next = make_recycled<continuation_state>(
+        state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
+    const auto resumed = wrap<event>(next);
+    if (result) state_of(result)->depend_on({&resumed, 1});
+    state_of(awaited)->add_follower(std::move(next));
+}
+
+}  // namespace cleat::detail
