@@ -10,7 +10,7 @@
 namespace cleat {
 
 namespace detail {
-struct queue_state;
+struct queue_view;
 }
 
 struct queue_options {
@@ -31,7 +31,7 @@ struct queue_options {
 /// A command that is refused throws and changes nothing. One that fails later fails its event and those
 /// that read its output. One of zero length does nothing. Offsets and counts are in elements, and
 /// host_data.hpp says which transfers block. Threads may share a queue.
-class queue : public detail::handle<detail::queue_state> {
+class queue : public detail::handle<detail::queue_view> {
     using site = detail::site;
 
 public:

@@ -48,7 +48,7 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     /// The size of a buffer's element or an image's pixel.
     std::size_t element_size = 1;
 
-    std::shared_ptr<usage> allocation;
+    std::shared_ptr<dependency_tracker> allocation;
     std::shared_ptr<track> own_track;
     std::atomic<bool> exported = false;
 
@@ -75,12 +75,17 @@ struct device_block final : block {
 /// Fills in the ordering state of an object from the rest. `imported` means that others know its handle.
 void start_tracking(memory_state& memory, bool imported);
 
+/// Stands for a program's variables in the order: each launch of its kernels adds `whole(mode::update)` to
+/// its accesses. All that wrap one raw program share the order.
+std::shared_ptr<memory_state> track_program_variables(const std::shared_ptr<engine>& core,
+                                                      cl_program program);
+
 /// The bytes of an array. Refuses more than the device can allocate at once.
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
                             site where);
 
 /// From the heap, for first use on `line`.
-std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const timeline& line,
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& line,
                                               std::size_t count, std::size_t element_size, site where);
 
 /// Whether this thread is inside the user's part of a foreign call.
@@ -99,17 +104,17 @@ struct sampler_state {
 
 /// Tells the engine when a queue's last handle has gone.
 struct queue_lease {
-    queue_lease(std::shared_ptr<engine> owner, std::shared_ptr<timeline> leased)
-        : core(std::move(owner)), line(std::move(leased)) {}
-    ~queue_lease() { core->abandon_queue(*line); }
+    queue_lease(std::shared_ptr<engine> owner, std::shared_ptr<queue_state> leased)
+        : core(std::move(owner)), queue(std::move(leased)) {}
+    ~queue_lease() { core->abandon_queue(*queue); }
     queue_lease(const queue_lease&) = delete;
     queue_lease& operator=(const queue_lease&) = delete;
 
     const std::shared_ptr<engine> core;
-    const std::shared_ptr<timeline> line;
+    const std::shared_ptr<queue_state> queue;
 };
 
-struct queue_state {
+struct queue_view {
     std::shared_ptr<queue_lease> lease;
     /// What queue::after() added.
     std::vector<event> after;
@@ -120,13 +125,13 @@ struct queue_state {
     memory_state& require_memory(const memory_handle& object, const char* noun, site where) const;
 
     /// The queue itself or one of its lanes, for an upload() or a download().
-    timeline& line_for(direction way, const host_data& host, site where) const;
+    queue_state& queue_for(direction way, const host_data& host, site where) const;
 
-    /// `line` is the result of line_for(), or null for the queue itself.
-    event issue(command&& what, timeline* line = nullptr) const;
+    /// `line` is the result of queue_for(), or null for the queue itself.
+    event issue(command&& what, queue_state* line = nullptr) const;
 
     /// Issues a command that uses host memory, and waits for it if that is only lent for the call.
-    event transfer(command what, const host_data& host, timeline* line = nullptr) const;
+    event transfer(command what, const host_data& host, queue_state* line = nullptr) const;
 
     /// The event of a command of zero length.
     event do_nothing(site where, std::shared_ptr<void> value = nullptr) const;

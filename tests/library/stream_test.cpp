@@ -1,12 +1,12 @@
 // In a stream of short launches, events may share the driver's. Whether they do depends on the machine's
 // pace, so the rule is tested on its own, and the promises on whatever happens.
 #include "rig.hpp"
-#include "runtime/order/launch_stream.hpp"
+#include "runtime/order/event_batching.hpp"
 
 using Streams = Rig;
 
 TEST(StreamRule, OnlyLaunchesThatHaveProvedShortShareEvents) {
-    cleat::detail::launch_stream stream;
+    cleat::detail::event_batching stream;
     for (int round = 0; round < 10; ++round) stream.note_round(1, 10us, false);
     EXPECT_FALSE(stream.flowing()) << "one launch at a time is no stream";
     for (int round = 0; round < 3; ++round) stream.note_round(20, 200us, true);
@@ -25,7 +25,7 @@ TEST(StreamRule, OnlyLaunchesThatHaveProvedShortShareEvents) {
 }
 
 TEST(StreamRule, AProofOutlastsAPauseAndOneLateRoundButNotSlowWork) {
-    cleat::detail::launch_stream stream;
+    cleat::detail::event_batching stream;
     for (int round = 0; round < 3; ++round) stream.note_round(100, 200us, true);
     stream.is_known_short({1, 64}, 100);
     stream.is_known_short({2, 64}, 200);
@@ -49,7 +49,7 @@ TEST(StreamRule, AProofOutlastsAPauseAndOneLateRoundButNotSlowWork) {
 }
 
 TEST(StreamRule, AGroupEndsByItsSizeOrItsAge) {
-    cleat::detail::launch_stream stream;
+    cleat::detail::event_batching stream;
     const auto start = cleat::detail::clock::now();
     EXPECT_FALSE(stream.ends_group(0, start));
     EXPECT_FALSE(stream.ends_group(62, start + 100us));

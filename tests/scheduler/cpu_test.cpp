@@ -159,9 +159,9 @@ TEST(Cpu, RunsOneBuildOnHalfOfItsCoresAndOnAll) {
     const auto units = whole.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS);
     const bool is_divisible = whole.info<cl_uint>(CL_DEVICE_PARTITION_MAX_SUB_DEVICES) > 1;
 
-    const auto opened = scheduling::open_fleet({whole}, {}, {});
+    const auto opened = scheduling::open_pool({whole}, {}, {});
     EXPECT_FALSE(opened->members[0].profile.can_spare_cores) << "there is no other device to spare them for";
-    const scheduling::fleet_member& member = opened->members[0] =
+    const scheduling::pool_member& member = opened->members[0] =
         scheduling::open_member(whole, {}, {}, true, {});
     const auto devices = cleat::detail::wrap<cleat::scheduler>(
         std::make_shared<cleat::detail::scheduler_state>(opened, cleat::context_options{}));

@@ -38,9 +38,9 @@ struct simulated_device {
     }
 };
 
-class simulated_fleet final : public cleat::detail::scheduling::fleet {
+class simulated_pool final : public cleat::detail::scheduling::device_pool {
 public:
-    simulated_fleet(std::vector<simulated_device> devices, unsigned seed)
+    simulated_pool(std::vector<simulated_device> devices, unsigned seed)
         : devices_(std::move(devices)), free_at_(devices_.size()), all_cores_until_(free_at_), random_(seed) {
         for (const simulated_device& each : devices_) {
             const std::size_t index = members.size();
@@ -120,7 +120,7 @@ private:
 class simulation {
 public:
     explicit simulation(std::vector<simulated_device> models, unsigned seed = 1)
-        : world(std::make_shared<simulated_fleet>(std::move(models), seed)),
+        : world(std::make_shared<simulated_pool>(std::move(models), seed)),
           devices(cleat::detail::wrap<cleat::scheduler>(
               std::make_shared<cleat::detail::scheduler_state>(world, cleat::context_options{}))) {}
 
@@ -151,7 +151,7 @@ public:
 
     double efficiency(std::size_t count) const { return static_cast<double>(count) / world->capacity(); }
 
-    const std::shared_ptr<simulated_fleet> world;
+    const std::shared_ptr<simulated_pool> world;
     const cleat::scheduler devices;
     std::vector<cleat::interval> delivered;
     std::size_t most_in_flight = 0;

@@ -68,7 +68,7 @@ void require_host_fits(const memory_state& memory, const rect& part, const host_
 
 constexpr std::size_t host_origin[3] = {};
 
-event read_elements(const queue_state& state, const memory_handle& source, std::size_t offset,
+event read_elements(const queue_view& state, const memory_handle& source, std::size_t offset,
                     const host_data& host, bool is_download, site where) {
     memory_state& memory = state.require_memory(source, "source buffer", where);
     const access from = elements_of(memory, offset, host.bytes / memory.element_size, mode::read, where);
@@ -99,7 +99,7 @@ command::enqueuer write_enqueuer(const access& into, site where) {
 std::shared_ptr<detail::memory_state> queue::allocate(std::size_t count, std::size_t element_size,
                                                       site where) const {
     const detail::queue_lease& lease = *detail::require(*this, "queue", where)->lease;
-    return detail::allocate_buffer(lease.core, *lease.line, count, element_size, where);
+    return detail::allocate_buffer(lease.core, *lease.queue, count, element_size, where);
 }
 
 event queue::read_buffer(const memory_handle& source, std::size_t offset, const host_data& host,
@@ -120,7 +120,7 @@ event queue::download_buffer(const memory_handle& source, const host_data& host,
 event queue::write_buffer(const memory_handle& target, std::size_t offset, const host_data& host,
                           site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(target, "target buffer", where);
     const detail::access into =
         elements_of(object, offset, host.bytes / object.element_size, mode::write, where);
@@ -142,7 +142,7 @@ event queue::copy_whole_buffer(const memory_handle& source, const memory_handle&
 event queue::copy_buffer(const memory_handle& source, std::size_t source_offset, const memory_handle& target,
                          std::size_t target_offset, std::size_t count, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     const auto from = elements_of(state.require_memory(source, "source buffer", where), source_offset, count,
                                   mode::read, where);
     const auto into = elements_of(state.require_memory(target, "target buffer", where), target_offset, count,
@@ -161,7 +161,7 @@ event queue::copy_buffer(const memory_handle& source, std::size_t source_offset,
 event queue::fill_buffer(const memory_handle& target, const void* value, std::size_t offset,
                          std::size_t count, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(target, "target buffer", where);
     const detail::access into = elements_of(object, offset, count, mode::write, where);
     if (count == 0) return state.do_nothing(where);
@@ -193,7 +193,7 @@ event queue::fill_buffer(const memory_handle& target, const void* value, std::si
 event queue::write_rect(const memory_handle& target, const rect& part, const host_data& host,
                         site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(target, "target buffer", where);
     require_host_fits(object, part, host, where);
     if (part.size.empty()) return state.do_nothing(where);
@@ -212,7 +212,7 @@ event queue::write_rect(const memory_handle& target, const rect& part, const hos
 event queue::read_rect(const memory_handle& source, const rect& part, const host_data& host,
                        site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(source, "source buffer", where);
     require_host_fits(object, part, host, where);
     if (part.size.empty()) return state.do_nothing(where);
@@ -230,7 +230,7 @@ event queue::read_rect(const memory_handle& source, const rect& part, const host
 event queue::copy_rect(const memory_handle& source, const rect& source_part, const memory_handle& target,
                        const rect& target_part, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& source_object = state.require_memory(source, "source buffer", where);
     memory_state& target_object = state.require_memory(target, "target buffer", where);
     const extent& size = source_part.size;

@@ -4,12 +4,12 @@
 
 #include "runtime/devices/driver.hpp"
 #include "runtime/events/event_state.hpp"
-#include "runtime/order/launch_stream.hpp"
+#include "runtime/order/event_batching.hpp"
 
 namespace cleat::detail {
 
 class launch_order;
-struct timeline;
+struct queue_state;
 
 /// The bytes [begin, end) of a buffer or image that a command touches.
 struct access {
@@ -53,7 +53,7 @@ struct command {
     std::function<enqueuer()> detach;
     std::span<const event> after;
     /// A queue whose commands so far, with those in its lanes, must end first.
-    timeline* follows_all_of = nullptr;
+    queue_state* follows_all_of = nullptr;
     void* host_address = nullptr;
     /// Host memory to keep until the end, which is also the value of a download.
     std::shared_ptr<void> host;

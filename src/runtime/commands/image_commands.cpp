@@ -21,7 +21,7 @@ std::string describe_size(const extent& size) {
     return std::to_string(size.x) + "x" + std::to_string(size.y) + "x" + std::to_string(size.z);
 }
 
-pixel_box place_box(const queue_state& state, const image& picture, const box& part, mode use, site where) {
+pixel_box place_box(const queue_view& state, const image& picture, const box& part, mode use, site where) {
     memory_state& memory =
         state.require_memory(picture, use == mode::read ? "source image" : "target image", where);
     const extent& whole = memory.image_size;
@@ -61,7 +61,7 @@ data_type::family color_family(cl_channel_type type) {
     }
 }
 
-event read_pixels(const queue_state& state, const image& source, const box& part, const host_data& host,
+event read_pixels(const queue_view& state, const image& source, const box& part, const host_data& host,
                   bool is_download, site where) {
     const pixel_box from = place_box(state, source, part, mode::read, where);
     require_packed(from, host.bytes, "host data", where);
@@ -91,7 +91,7 @@ event queue::download_image(const image& source, const host_data& host, site whe
 
 event queue::write_image(const image& target, const box& part, const host_data& host, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     const pixel_box into = place_box(state, target, part, mode::write, where);
     require_packed(into, host.bytes, "host data", where);
     if (into.bytes == 0) return state.do_nothing(where);
@@ -114,7 +114,7 @@ event queue::copy(const image& source, const image& target, site where) const {
 event queue::copy(const image& source, const box& part, const image& target, position corner,
                   site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     const pixel_box from = place_box(state, source, part, mode::read, where);
     const pixel_box into = place_box(state, target, {corner, part.size}, mode::write, where);
     if (source.format().image_channel_order != target.format().image_channel_order ||
@@ -134,7 +134,7 @@ event queue::copy(const image& source, const box& part, const image& target, pos
 
 event queue::copy_image_to_buffer(const image& source, const memory_handle& target, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     const pixel_box from = place_box(state, source, {{}, source.size(where)}, mode::read, where);
     memory_state& into = state.require_memory(target, "target buffer", where);
     require_packed(from, into.bytes, "buffer", where);
@@ -150,7 +150,7 @@ event queue::copy_image_to_buffer(const image& source, const memory_handle& targ
 
 event queue::copy_buffer_to_image(const memory_handle& source, const image& target, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& from = state.require_memory(source, "source buffer", where);
     const pixel_box into = place_box(state, target, {{}, target.size(where)}, mode::write, where);
     require_packed(into, from.bytes, "buffer", where);
@@ -167,7 +167,7 @@ event queue::copy_buffer_to_image(const memory_handle& source, const image& targ
 event queue::fill_image(const image& target, const void* color, detail::data_type::family kind,
                         const box& part, site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     const pixel_box into = place_box(state, target, part, mode::write, where);
     if (const auto needed = color_family(target.format().image_channel_data_type); kind != needed) {
         constexpr const char* names[] = {"", "cl_int4", "cl_uint4", "cl_float4"};

@@ -44,12 +44,12 @@ void detail::mapping_state::unmap() {
     const access touched = memory->whole(use);
     command what{command_kind::unmap, where, {&touched, 1}, enqueue};
     try {
-        lease->core->with_enough_memory([&] { return lease->core->issue(*lease->line, what); });
+        lease->core->with_enough_memory([&] { return lease->core->issue(*lease->queue, what); });
     } catch (const error& problem) {
         if (problem.kind() != errc::closed) throw;
         // Some drivers never free a mapped buffer. The queue is idle, and nothing else would wait for this.
-        enqueue({lease->line->native.get(), 0, nullptr, nullptr});
-        check(clFinish(lease->line->native.get()), "clFinish", where);
+        enqueue({lease->queue->native.get(), 0, nullptr, nullptr});
+        check(clFinish(lease->queue->native.get()), "clFinish", where);
     }
 }
 
@@ -62,7 +62,7 @@ std::size_t detail::mapped_bytes(const mapping_state* state) noexcept {
 std::shared_ptr<detail::mapping_state> queue::map_buffer(const memory_handle& target, detail::mode use,
                                                          site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(target, "buffer", where);
     auto mapped = std::make_shared<mapping_state>(state.lease, object, use, where);
     if (object.bytes == 0) return mapped;

@@ -4,10 +4,10 @@ namespace cleat {
 namespace detail {
 namespace {
 
-std::shared_ptr<queue_state> lease_queue(const std::shared_ptr<engine>& core,
-                                         std::shared_ptr<timeline> line) {
+std::shared_ptr<queue_view> lease_queue(const std::shared_ptr<engine>& core,
+                                        std::shared_ptr<queue_state> line) {
     core->add_queue(line);
-    return std::make_shared<queue_state>(queue_state{std::make_shared<queue_lease>(core, std::move(line))});
+    return std::make_shared<queue_view>(queue_view{std::make_shared<queue_lease>(core, std::move(line))});
 }
 
 class gate_event final : public event_state {
@@ -56,23 +56,23 @@ struct gate_state {
     std::atomic<bool> decided = false;
 };
 
-memory_state& queue_state::require_memory(const memory_handle& object, const char* noun, site where) const {
+memory_state& queue_view::require_memory(const memory_handle& object, const char* noun, site where) const {
     memory_state& state = *require(object, noun, where);
     if (state.core != lease->core) refuse(std::string("the ") + noun + " belongs to another context", where);
     return state;
 }
 
-event queue_state::issue(command&& what, timeline* line) const {
+event queue_view::issue(command&& what, queue_state* line) const {
     what.after = after;
     if (what.kind == command_kind::marker || what.kind == command_kind::foreign) {
-        what.follows_all_of = lease->line.get();
+        what.follows_all_of = lease->queue.get();
     }
-    const auto attempt = [&] { return core().issue(line ? *line : *lease->line, what); };
+    const auto attempt = [&] { return core().issue(line ? *line : *lease->queue, what); };
     // A foreign call that fails may have done part of its work.
     return wrap<event>(what.kind == command_kind::foreign ? attempt() : core().with_enough_memory(attempt));
 }
 
-event queue_state::do_nothing(site where, std::shared_ptr<void> value) const {
+event queue_view::do_nothing(site where, std::shared_ptr<void> value) const {
     core().require_open(where);
     auto state = std::make_shared<event_state>(core().home);
     state->set_value(std::move(value));
@@ -80,7 +80,7 @@ event queue_state::do_nothing(site where, std::shared_ptr<void> value) const {
     return wrap<event>(std::move(state));
 }
 
-void queue_state::complete(const event& done, site where) const {
+void queue_view::complete(const event& done, site where) const {
     auto& state = static_cast<command_event&>(*state_of(done));
     try {
         state.wait(std::nullopt, where);
@@ -112,7 +112,7 @@ event gate::opened(detail::site where) const {
 queue::queue(const context& owner, queue_options options, site where) {
     const auto& core = detail::require(owner, "context", where)->core;
     if (options.backlog == 0) detail::refuse("a queue's backlog must be at least 1", where);
-    auto line = std::make_shared<detail::timeline>();
+    auto line = std::make_shared<detail::queue_state>();
     line->native = detail::create_queue(core->native.get(), core->target, options.profiling, where);
     line->options = options;
     state_of(*this) = detail::lease_queue(core, std::move(line));
@@ -132,7 +132,7 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
                        where);
     }
     const auto flags = property(CL_QUEUE_PROPERTIES, cl_command_queue_properties{});
-    auto line = std::make_shared<detail::timeline>();
+    auto line = std::make_shared<detail::queue_state>();
     if (is_on_part) line->sub_device = core->sub_device;
     line->native = std::move(native);
     line->options.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0;
@@ -142,20 +142,20 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
 }
 
 queue queue::after(const event& first, site where) const {
-    auto view = std::make_shared<detail::queue_state>(*detail::require(*this, "queue", where));
+    auto view = std::make_shared<detail::queue_view>(*detail::require(*this, "queue", where));
     detail::require(first, "event", where);
     view->after.push_back(first);
     return detail::wrap<queue>(std::move(view));
 }
 
 gate queue::hold(site where) const {
-    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    const detail::queue_view& state = *detail::require(*this, "queue", where);
     const auto opened = detail::wrap<event>(std::make_shared<detail::gate_event>(state.core().home, where));
     std::vector<event> awaited{opened};
     awaited.insert(awaited.end(), state.after.begin(), state.after.end());
 
     detail::command entry{.kind = detail::command_kind::gate, .where = where, .after = awaited};
-    auto place = state.core().issue(*state.lease->line, entry);
+    auto place = state.core().issue(*state.lease->queue, entry);
     return detail::wrap<gate>(std::make_shared<detail::gate_state>(std::move(place), state_of(opened)));
 }
 
@@ -167,18 +167,18 @@ event queue::mark(site where) const {
 void queue::finish(site where) const { mark(where).wait(where); }
 
 cl_command_queue queue::native(site where) const {
-    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    const detail::queue_view& state = *detail::require(*this, "queue", where);
     // Raw commands must find all of cleat's earlier ones ahead of them.
-    if (state.core().share_queue(*state.lease->line, where)) {
-        detail::queue_state{state.lease}.issue(
+    if (state.core().share_queue(*state.lease->queue, where)) {
+        detail::queue_view{state.lease}.issue(
             {detail::command_kind::marker, where, {}, detail::marker_enqueuer(where)});
     }
-    return state.lease->line->native.get();
+    return state.lease->queue->native.get();
 }
 
 event queue::call_foreign(const std::vector<memory_use>& uses,
                           std::function<cl_int(cl_command_queue, cl_event*)> call, site where) const {
-    const detail::queue_state& state = *detail::require(*this, "queue", where);
+    const detail::queue_view& state = *detail::require(*this, "queue", where);
     std::vector<detail::access> accesses;
     for (const memory_use& use : uses) {
         detail::memory_state& object = state.require_memory(use.object_, "buffer or image", where);
@@ -187,7 +187,7 @@ event queue::call_foreign(const std::vector<memory_use>& uses,
     auto enqueue = [call = std::move(call), where](const detail::submission& to) {
         detail::check(call(to.queue, to.event), "the foreign call", where);
     };
-    state.lease->line->note_width(SIZE_MAX);
+    state.lease->queue->note_width(SIZE_MAX);
     return state.issue({detail::command_kind::foreign, where, accesses, std::move(enqueue)});
 }
 

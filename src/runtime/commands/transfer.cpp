@@ -34,7 +34,7 @@ bool device_can_use_in_place(const engine& core, const host_data& host) {
            reinterpret_cast<std::uintptr_t>(host.address) % core.traits.sub_buffer_alignment == 0;
 }
 
-std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const host_data& host,
+std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const host_data& host,
                                               std::size_t element_size, site where) {
     engine& core = state.core();
     auto memory = std::make_shared<memory_state>();
@@ -51,19 +51,19 @@ std::shared_ptr<memory_state> upload_in_place(const queue_state& state, const ho
     // A marker takes the copy's place in the order, so gates and after() mean what they always do.
     const access written = memory->whole(mode::write);
     state.issue({command_kind::transfer, where, {&written, 1}, marker_enqueuer(where)},
-                &state.line_for(direction::up, host, where));
+                &state.queue_for(direction::up, host, where));
     return memory;
 }
 
 }  // namespace
 
-timeline& engine::lane_of(timeline& line, direction way, site where) {
+queue_state& engine::transfer_queue_of(queue_state& line, direction way, site where) {
     const guard lock{*this};
     require_open(where);
-    if (!traits.has_lanes || line.shared || !line.held.empty()) return line;
-    std::shared_ptr<timeline>& lane = line.lanes[static_cast<std::size_t>(way)];
+    if (!traits.has_transfer_queues || line.shared || !line.held.empty()) return line;
+    std::shared_ptr<queue_state>& lane = line.transfer_queues[static_cast<std::size_t>(way)];
     if (!lane) {
-        auto made = std::make_shared<timeline>();
+        auto made = std::make_shared<queue_state>();
         made->sub_device = line.sub_device;
         made->native = create_queue(native.get(), line.sub_device ? line.sub_device : target,
                                     line.options.profiling, where);
@@ -73,18 +73,19 @@ timeline& engine::lane_of(timeline& line, direction way, site where) {
     return *lane;
 }
 
-bool engine::share_queue(timeline& line, site where) {
+bool engine::share_queue(queue_state& line, site where) {
     const guard lock{*this};
-    if (!line.unmarked.riders.empty()) mark_tail(line, where);
-    return !std::exchange(line.shared, true) && (line.lanes[0] || line.lanes[1]) && !closed_ && !lost_;
+    if (!line.unmarked.batched_events.empty()) mark_tail(line, where);
+    return !std::exchange(line.shared, true) && (line.transfer_queues[0] || line.transfer_queues[1]) &&
+           !closed_ && !lost_;
 }
 
-timeline& queue_state::line_for(direction way, const host_data& host, site where) const {
+queue_state& queue_view::queue_for(direction way, const host_data& host, site where) const {
     const bool may_go_beside = host.owner && host.bytes >= large_transfer && after.empty();
-    return may_go_beside ? core().lane_of(*lease->line, way, where) : *lease->line;
+    return may_go_beside ? core().transfer_queue_of(*lease->queue, way, where) : *lease->queue;
 }
 
-event queue_state::transfer(command what, const host_data& host, timeline* line) const {
+event queue_view::transfer(command what, const host_data& host, queue_state* line) const {
     const site where = what.where;
     what.after = after;
     what.host_address = host.address;
@@ -92,8 +93,8 @@ event queue_state::transfer(command what, const host_data& host, timeline* line)
     what.host_bytes = host.bytes;
     if (what.host_is_result) {
         // Whoever has a download's result may rely on all earlier commands having ended.
-        line = &line_for(direction::down, host, where);
-        what.follows_all_of = lease->line.get();
+        line = &queue_for(direction::down, host, where);
+        what.follows_all_of = lease->queue.get();
     }
     stage(core(), what, host);
     event done = issue(std::move(what), line);
@@ -107,11 +108,11 @@ std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const h
                                                                          std::size_t element_size,
                                                                          site where) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", where);
+    const queue_view& state = *require(*this, "queue", where);
     if (device_can_use_in_place(state.core(), host)) return upload_in_place(state, host, element_size, where);
 
     // Nothing can tell that this overtakes earlier commands: the buffer is new, and there is no event.
-    timeline& line = state.line_for(direction::up, host, where);
+    queue_state& line = state.queue_for(direction::up, host, where);
     auto memory = allocate_buffer(state.lease->core, line, host.bytes / element_size, element_size, where);
     if (host.bytes == 0) return memory;
     const detail::access written = memory->whole(mode::write);

@@ -32,7 +32,7 @@ device_traits::device_traits(const device& target)
       local_bytes(target.info<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE)),
       has_images(target.info<cl_bool>(CL_DEVICE_IMAGE_SUPPORT) == CL_TRUE),
       shares_host_memory(target.info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE),
-      has_lanes(!shares_host_memory || has_cores_for_copying(target)),
+      has_transfer_queues(!shares_host_memory || has_cores_for_copying(target)),
       wait_by_polling(quirks::spins_while_waiting(target) || quirks::strands_commands_when_lost(target)),
       starts_unflushed(quirks::starts_work_unflushed(target)),
       can_peek(!quirks::status_query_blocks(target)),
@@ -53,23 +53,24 @@ engine::engine(owned<cl_context> raw, cleat::device chosen, const context_option
                   options.heap),
       home(std::make_shared<dispatcher>(options, traits.spin)) {}
 
-void engine::add_queue(std::shared_ptr<timeline> line) {
+void engine::add_queue(std::shared_ptr<queue_state> line) {
     const guard lock{*this};
     lines_.push_back(std::move(line));
 }
 
-std::shared_ptr<usage> engine::share_usage(guard& /*lock*/, cl_mem allocation, std::shared_ptr<usage> own) {
-    if (shared_usages_.size() >= next_usage_sweep_) {
-        std::erase_if(shared_usages_, [](const auto& entry) {
+std::shared_ptr<dependency_tracker> engine::share_tracker(guard& /*lock*/, const void* allocation,
+                                                          std::shared_ptr<dependency_tracker> own) {
+    if (shared_trackers_.size() >= next_tracker_sweep_) {
+        std::erase_if(shared_trackers_, [](const auto& entry) {
             return entry.second.use_count() == 1 && entry.second->idle();
         });
-        next_usage_sweep_ = 2 * shared_usages_.size() + 16;
+        next_tracker_sweep_ = 2 * shared_trackers_.size() + 16;
     }
-    std::shared_ptr<usage>& known = shared_usages_[allocation];
+    std::shared_ptr<dependency_tracker>& known = shared_trackers_[allocation];
     if (own) {
         known = std::move(own);
     } else if (!known) {
-        known = std::make_shared<usage>();
+        known = std::make_shared<dependency_tracker>();
     } else if (known.use_count() == 1) {
         // The handle may name a new object by now. Waiting for the old one's commands does no harm.
         known->set_taint(0, SIZE_MAX, nullptr);

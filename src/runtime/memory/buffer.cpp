@@ -46,9 +46,20 @@ void start_tracking(memory_state& memory, bool imported) {
         memory.kept_sub_buffers = std::make_shared<sub_buffer_store>();
     }
     engine::guard lock{*memory.core};
-    if (imported) memory.allocation = memory.core->share_usage(lock, memory.root(), nullptr);
-    if (!memory.allocation) memory.allocation = std::make_shared<usage>();
+    if (imported) memory.allocation = memory.core->share_tracker(lock, memory.root(), nullptr);
+    if (!memory.allocation) memory.allocation = std::make_shared<dependency_tracker>();
     memory.own_track = memory.allocation->track_for(memory.offset, memory.offset + memory.bytes);
+}
+
+std::shared_ptr<memory_state> track_program_variables(const std::shared_ptr<engine>& core,
+                                                      cl_program program) {
+    // It has no bytes for a failure to spoil, since nothing could ever overwrite them.
+    auto variables = std::make_shared<memory_state>();
+    variables->core = core;
+    engine::guard lock{*core};
+    variables->allocation = core->share_tracker(lock, program, nullptr);
+    variables->own_track = variables->allocation->track_for(0, 1);
+    return variables;
 }
 
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
@@ -62,7 +73,7 @@ std::size_t allocation_size(const engine& core, const char* noun, std::size_t co
            where);
 }
 
-std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const timeline& line,
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& line,
                                               std::size_t count, std::size_t element_size, site where) {
     if (count == 0) return create_own_buffer(core, 0, element_size, where);
     const std::size_t bytes = allocation_size(*core, "buffer", count, element_size, where);
@@ -162,7 +173,7 @@ cl_mem export_memory(const memory_handle& object, site where) {
 
     // The handle may come back through retain(), and must then share this one's order.
     engine::guard lock{*state.core};
-    state.core->share_usage(lock, state.root(), state.allocation);
+    state.core->share_tracker(lock, state.root(), state.allocation);
     if (device_block* const home = state.heap_block) {
         // Others may keep the handle, and only a foreign call is ordered after the block's earlier owners.
         home->reusable = false;

@@ -1,14 +1,16 @@
 // The engine: the heap of buffers and images, and running out of memory.
 //
-// A block keeps its `usage` from one owner to the next, so the new owner's commands wait for the old one's
-// as for any others. The choice of a block only decides how often that happens. Held commands keep their
-// buffers, so an idle block has no held users.
+// A block keeps its `dependency_tracker` from one owner to the next, so the new owner's commands wait for the
+// old one's as for any others. The choice of a block only decides how often that happens. Held commands keep
+// their buffers, so an idle block has no held users.
 #include "runtime/states.hpp"
 
 namespace cleat::detail {
 namespace {
 
-const usage& usage_of(const block& idle) { return *static_cast<const device_block&>(idle).object.allocation; }
+const dependency_tracker& tracker_of(const block& idle) {
+    return *static_cast<const device_block&>(idle).object.allocation;
+}
 
 std::shared_ptr<memory_state> lend_object(block_pool::loan taken) {
     return {&static_cast<device_block*>(taken.release())->object, [](memory_state* back) {
@@ -18,7 +20,7 @@ std::shared_ptr<memory_state> lend_object(block_pool::loan taken) {
 
 }  // namespace
 
-std::shared_ptr<memory_state> engine::allocate(const timeline& line, const block_shape& shape, site where,
+std::shared_ptr<memory_state> engine::allocate(const queue_state& line, const block_shape& shape, site where,
                                                const std::function<owned<cl_mem>()>& make) {
     require_open(where);
     device_heap->scavenge();
@@ -42,10 +44,10 @@ block_pool::loan engine::create_block(const block_shape& shape, const std::funct
 
 /// A short cut for the temporaries of a loop. It needs no lock of the engine's, since nothing else can
 /// reach an idle block, and it does not ask how far any queue has got.
-block_pool::loan engine::reuse_at_once(const timeline& line, const block_shape& shape) {
+block_pool::loan engine::reuse_at_once(const queue_state& line, const block_shape& shape) {
     if (device_heap->has_excess()) return nullptr;
     block_pool::loan reused = device_heap->take_newest(
-        shape, [&](const block& idle) { return usage_of(idle).last_if_only_on(line) != nullptr; });
+        shape, [&](const block& idle) { return tracker_of(idle).last_if_only_on(line) != nullptr; });
     if (!reused) return nullptr;
     auto& memory = static_cast<device_block&>(*reused);
     keep_latest(memory.former_users, *memory.object.allocation->last_if_only_on(line));
@@ -53,7 +55,7 @@ block_pool::loan engine::reuse_at_once(const timeline& line, const block_shape& 
 }
 
 /// Gives an idle block, or else null and a reservation for a new one.
-block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shape& shape) {
+block_pool::loan engine::reuse_or_reserve(const queue_state& line, const block_shape& shape) {
     guard lock{*this};
     const auto renewed = [&](block_pool::loan reused) {
         auto& memory = static_cast<device_block&>(*reused);
@@ -64,7 +66,7 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
         if (device_heap->has_excess()) shed_excess(lock);
         return reused;
     };
-    const auto costs_no_wait = [&](const block& idle) { return usage_of(idle).precedes(line); };
+    const auto costs_no_wait = [&](const block& idle) { return tracker_of(idle).precedes(line); };
 
     while (true) {
         if (auto reused = device_heap->take_newest(shape, costs_no_wait)) return renewed(std::move(reused));
@@ -72,7 +74,7 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
         const bool may_grow = device_heap->try_reserve(shape.bytes);
         std::vector<point> users;
         auto busy = device_heap->take_oldest(shape, [&](const block& idle) {
-            usage_of(idle).add_unfinished(users);
+            tracker_of(idle).add_unfinished(users);
             return !may_grow;
         });
         if (busy) return renewed(std::move(busy));
@@ -84,7 +86,7 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
 
         // Releasing a block that commands still use would free nothing.
         auto evicted = device_heap->evict_oldest([&](const block& idle) {
-            usage_of(idle).add_unfinished(users);
+            tracker_of(idle).add_unfinished(users);
             return users.empty();
         });
         if (!evicted && users.empty()) {
@@ -102,7 +104,7 @@ block_pool::loan engine::reuse_or_reserve(const timeline& line, const block_shap
 void engine::shed_excess(guard& lock) {
     std::vector<point> users;
     const auto is_finished = [&](const block& idle) {
-        usage_of(idle).add_unfinished(users);
+        tracker_of(idle).add_unfinished(users);
         return users.empty();
     };
     while (device_heap->has_excess()) {
@@ -115,14 +117,14 @@ void engine::shed_excess(guard& lock) {
 }
 
 void engine::keep_an_eye_on(guard& lock, const point& command) {
-    timeline& line = *command.line;
+    queue_state& line = *command.line;
     if (line.marked() < command.number && !try_mark_tail(line)) return;
     line.wanted = std::max(line.wanted, command.number);
     tend(lock, line);
 }
 
 void engine::wait_until_ended(guard& lock, const point& command) {
-    timeline& line = *command.line;
+    queue_state& line = *command.line;
     if (command.number <= line.completed) return;
     if (line.marked() < command.number) mark_tail(line, {});
     advance(lock, line, command.number);

@@ -95,7 +95,7 @@ image queue::alloc_image(cl_image_format format, extent size, site where) const 
                             {description.image_width, description.image_height, description.image_depth}};
     const auto make = [&] { return create_raw_image(*core, format, description, where); };
 
-    auto memory = core->allocate(*lease.line, shape, where, make);
+    auto memory = core->allocate(*lease.queue, shape, where, make);
     note_layout(*memory, size);
     return wrap<image>(std::move(memory));
 }

@@ -55,7 +55,7 @@ cl_event command_event::timed_event(site caller) {
 cl_event engine::export_event(command_event& observer, site where) {
     const guard lock{*this};
     if (observer.skipped) observer.skipped->rethrow();
-    timeline& line = *observer.at.line;
+    queue_state& line = *observer.at.line;
     const sequence number = observer.at.number;
     if (number > line.submitted) refuse("the command is held, so the driver has no event for it yet", where);
     if (!observer.driver_event && !observer.stand_in && number > line.completed) {
@@ -79,9 +79,9 @@ void engine::drive(const point& at) {
     if (at.number > at.line->completed && at.number <= at.line->marked()) advance(lock, *at.line, at.number);
 }
 
-void engine::abandon_queue(timeline& line) noexcept {
+void engine::abandon_queue(queue_state& line) noexcept {
     guard lock{*this};
-    for (timeline* part : {line.lanes[0].get(), line.lanes[1].get(), &line}) {
+    for (queue_state* part : {line.transfer_queues[0].get(), line.transfer_queues[1].get(), &line}) {
         if (!part) continue;
         part->abandoned = true;
         if (!closed_) tend(lock, *part);
@@ -89,7 +89,7 @@ void engine::abandon_queue(timeline& line) noexcept {
 }
 
 /// Starts a watcher if one is needed, and forgets an abandoned queue once it is done.
-void engine::tend(guard& lock, timeline& line) {
+void engine::tend(guard& lock, queue_state& line) {
     if (line.abandoned && line.held.empty()) {
         if (line.completed == line.submitted) {
             lock.to_release_.push_back(line.shared_from_this());
@@ -115,11 +115,11 @@ void engine::tend(guard& lock, timeline& line) {
 
 /// A lone short command can end in less time than a flush takes, if the driver starts it without one.
 /// poll() makes up for the flush if it does not.
-bool engine::may_delay_flush(const timeline& line) const {
+bool engine::may_delay_flush(const queue_state& line) const {
     return traits.starts_unflushed && traits.wait_by_polling && line.submitted == line.completed + 1;
 }
 
-void engine::watch(timeline& line) {
+void engine::watch(queue_state& line) {
     guard lock{*this};
     while (line.next_is_wanted() || line.stream.flowing()) {
         if (line.stream.flowing() && !let_completions_gather(lock, line)) continue;
@@ -146,13 +146,14 @@ void engine::watch(timeline& line) {
 ///
 /// It keeps out of the driver while another thread is launching, since they would fight for the driver's
 /// lock. That thread gives each group its event and confirms its end.
-bool engine::let_completions_gather(guard& lock, timeline& line) {
-    const bool has_dried_up = !line.unmarked.riders.empty() && !line.stream.is_being_fed(clock::now());
+bool engine::let_completions_gather(guard& lock, queue_state& line) {
+    const bool has_dried_up =
+        !line.unmarked.batched_events.empty() && !line.stream.is_being_fed(clock::now());
     if (has_dried_up && line.next_is_wanted()) return true;
 
     const sequence marked_before = line.marked();
     lock.unlock();
-    std::this_thread::sleep_for(launch_stream::moment);
+    std::this_thread::sleep_for(event_batching::moment);
     lock.lock();
     line.stream.note_gathered(line.next_is_wanted() ? line.submitted - line.completed : 0);
     if (!line.next_is_wanted()) return false;
@@ -162,20 +163,20 @@ bool engine::let_completions_gather(guard& lock, timeline& line) {
     return line.checkpoints.front().confirmed || line.checkpoints.front().number() <= marked_before;
 }
 
-void engine::confirm_ended(timeline& line) {
+void engine::confirm_ended(queue_state& line) {
     for (auto next = line.first_unconfirmed();
          next != line.checkpoints.end() && next->number() <= line.flushed; ++next) {
         cl_event raw = next->event->driver_event.get();
         if (execution_status(raw) != CL_COMPLETE || clWaitForEvents(1, &raw) != CL_SUCCESS) return;
         next->confirmed = true;
-        if (next->kept.riders.empty() || !line.has_watcher) continue;
+        if (next->kept.batched_events.empty() || !line.has_watcher) continue;
         std::shift_left(line.spent_groups.begin(), line.spent_groups.end(), 1);
         line.spent_groups.back() = next->event;
     }
 }
 
 /// Waits for a marker, not with clFinish: Rusticl 22's does not wait for what was flushed before.
-void engine::drain(guard& lock, timeline& line) {
+void engine::drain(guard& lock, queue_state& line) {
     const sequence last = line.submitted;
     if (line.completed == last) return;
     try {
@@ -190,7 +191,7 @@ void engine::drain(guard& lock, timeline& line) {
     retire(lock, line, last);
 }
 
-void engine::bound_backlog(guard& lock, timeline& line) {
+void engine::bound_backlog(guard& lock, queue_state& line) {
     if (line.submitted - line.completed > line.options.backlog) [[unlikely]] {
         const sequence halfway = std::min(line.submitted - line.options.backlog / 2, line.marked());
         if (halfway > line.completed) advance(lock, line, halfway);
@@ -204,7 +205,7 @@ void engine::bound_backlog(guard& lock, timeline& line) {
 
 /// Waits, outside the lock, for a command that a checkpoint covers, and retires it. With `look_ahead`,
 /// it also retires at least half of the later ones that have already ended.
-void engine::advance(guard& lock, timeline& line, sequence number, bool look_ahead) {
+void engine::advance(guard& lock, queue_state& line, sequence number, bool look_ahead) {
     if (line.checkpoint_covering(number)->confirmed && !traits.check_availability) {
         return retire(lock, line, std::prev(line.first_unconfirmed())->number());
     }
@@ -279,13 +280,14 @@ cl_int engine::poll(cl_event raw, cl_command_queue unflushed) const {
 }
 
 /// Takes note that a command has ended, and with it those of any queue that it waited for.
-void engine::retire(guard& lock, timeline& line, sequence number) {
+void engine::retire(guard& lock, queue_state& line, sequence number) {
     const std::size_t first_retired = lock.to_settle_.size();
     std::vector<point> open;
     for (point next{nullptr, number};;) {
-        timeline& ended = next.line ? *next.line : line;
-        const auto let_go = [&](cargo kept) {
-            for (auto& rider : kept.riders) lock.to_settle_.emplace_back(std::move(rider), nullptr);
+        queue_state& ended = next.line ? *next.line : line;
+        const auto let_go = [&](keep_alive kept) {
+            for (auto& batched : kept.batched_events)
+                lock.to_settle_.emplace_back(std::move(batched), nullptr);
             ended.pending_bytes -= kept.bytes;
             std::move(kept.objects.begin(), kept.objects.end(), std::back_inserter(lock.to_release_));
         };

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "dependency_tracker.hpp"
 #include "launch_order.hpp"
 #include "runtime/devices/driver.hpp"
 #include "runtime/memory/host_heap.hpp"
-#include "usage.hpp"
 
 #include <unordered_map>
 
@@ -26,7 +26,7 @@ struct device_traits {
     std::size_t local_bytes;
     bool has_images;
     bool shares_host_memory;
-    bool has_lanes;
+    bool has_transfer_queues;
     bool wait_by_polling;
     bool starts_unflushed;
     bool can_peek;
@@ -86,21 +86,21 @@ public:
         std::vector<std::pair<event_ptr, failure_ptr>> to_settle_;
         std::vector<std::shared_ptr<void>> to_release_;
         std::vector<held_command> to_destroy_;
-        std::vector<std::shared_ptr<timeline>> to_watch_;
+        std::vector<std::shared_ptr<queue_state>> to_watch_;
     };
 
     void require_open(site where) const;
 
-    void add_queue(std::shared_ptr<timeline> line);
-    void abandon_queue(timeline& line) noexcept;
+    void add_queue(std::shared_ptr<queue_state> line);
+    void abandon_queue(queue_state& line) noexcept;
     /// A queue's lane, or the queue itself if it cannot use one now.
-    timeline& lane_of(timeline& line, direction way, site where);
+    queue_state& transfer_queue_of(queue_state& line, direction way, site where);
     /// Takes note that others get the raw queue. Returns whether it has yet to catch up with its lanes.
-    bool share_queue(timeline& line, site where);
+    bool share_queue(queue_state& line, site where);
 
     /// An object from the heap, whole apart from its size, for first use on `line`. `make` creates the
     /// driver's object for a new one.
-    std::shared_ptr<memory_state> allocate(const timeline& line, const block_shape& shape, site where,
+    std::shared_ptr<memory_state> allocate(const queue_state& line, const block_shape& shape, site where,
                                            const std::function<owned<cl_mem>()>& make);
     void trim();
 
@@ -117,16 +117,16 @@ public:
     void wait_until_ended(guard& lock, const point& command);
 
     /// Submits a command or holds it. The result is null unless the command is observed.
-    std::shared_ptr<command_event> issue(timeline& line, command& what);
+    std::shared_ptr<command_event> issue(queue_state& line, command& what);
 
     /// A short cut for the launches of a loop, where issue() would find nothing to do but count. Returns
     /// false, with nothing changed, if that is not so or if the driver is short of memory.
     template <class Enqueue>
-    bool try_plain_launch(timeline& line, const bare_launch& launch, const Enqueue& enqueue);
+    bool try_plain_launch(queue_state& line, const bare_launch& launch, const Enqueue& enqueue);
     /// The same for an observed launch that can share a later one's driver event. Returns null for false.
-    std::shared_ptr<command_event> try_riding_launch(timeline& line, const bare_launch& launch,
-                                                     const command::enqueuer& enqueue,
-                                                     const launch_kind& kind, site where);
+    std::shared_ptr<command_event> try_batched_launch(queue_state& line, const bare_launch& launch,
+                                                      const command::enqueuer& enqueue,
+                                                      const launch_kind& kind, site where);
 
     /// Dooms a command if it is still held, and returns whether it was.
     bool revoke(const point& at, const failure_ptr& reason);
@@ -143,8 +143,9 @@ public:
     cl_event export_event(command_event& observer, site where);
     prerequisites prerequisites_of(const point& at);
 
-    /// The one usage of an allocation that is also known outside, however often it is wrapped.
-    std::shared_ptr<usage> share_usage(guard& lock, cl_mem allocation, std::shared_ptr<usage> own);
+    /// The one dependency_tracker of an allocation that is also known outside, however often it is wrapped.
+    std::shared_ptr<dependency_tracker> share_tracker(guard& lock, const void* allocation,
+                                                      std::shared_ptr<dependency_tracker> own);
 
     /// The order that all kernels of a name share, or null if the driver needs none.
     launch_order* launch_order_of(const std::string& kernel_name);
@@ -156,35 +157,35 @@ private:
     /// Null unless it is a command of this context, which the driver can wait for in cleat's place.
     const command_event* as_own_command(const event& any) const;
 
-    std::vector<point> find_dependencies(timeline& line, command& what);
-    void record_accesses(timeline& line, const command& what);
+    std::vector<point> find_dependencies(queue_state& line, command& what);
+    void record_accesses(queue_state& line, const command& what);
     bool can_submit(const command& what, std::span<const point> dependencies, bool doomed) const;
     failure_ptr inherited_failure(const command& what) const;
-    std::vector<cl_event> prepare_waits(timeline& line, const command& what,
+    std::vector<cl_event> prepare_waits(queue_state& line, const command& what,
                                         std::vector<point>& dependencies);
-    void submit(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+    void submit(guard& lock, queue_state& line, const command& what, std::vector<point> dependencies,
                 std::shared_ptr<command_event> observer);
-    void skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+    void skip(guard& lock, queue_state& line, const command& what, std::vector<point> dependencies,
               const std::shared_ptr<command_event>& observer, const failure_ptr& reason);
-    inline bool is_plain(const timeline& line, const bare_launch& launch) const;
+    inline bool is_plain(const queue_state& line, const bare_launch& launch) const;
     template <class Enqueue>
-    bool submit_plain(timeline& line, const bare_launch& launch, const Enqueue& enqueue);
-    bool joins_stream(timeline& line, const command& what);
-    void mark_tail(timeline& line, site where);
-    bool try_mark_tail(timeline& line);
-    static cl_int flush(timeline& line);
+    bool submit_plain(queue_state& line, const bare_launch& launch, const Enqueue& enqueue);
+    bool joins_stream(queue_state& line, const command& what);
+    void mark_tail(queue_state& line, site where);
+    bool try_mark_tail(queue_state& line);
+    static cl_int flush(queue_state& line);
 
-    std::shared_ptr<command_event> hold(guard& lock, timeline& line, const command& what,
+    std::shared_ptr<command_event> hold(guard& lock, queue_state& line, const command& what,
                                         std::vector<point> dependencies);
     void doom(guard& lock, held_command& held, const failure_ptr& reason);
     void pump(guard& lock);
-    void release_first_held(guard& lock, timeline& line);
-    void submit_held(guard& lock, timeline& line, held_command& held);
-    void make_foreign_call(guard& lock, timeline& line, held_command& held);
+    void release_first_held(guard& lock, queue_state& line);
+    void submit_held(guard& lock, queue_state& line, held_command& held);
+    void make_foreign_call(guard& lock, queue_state& line, held_command& held);
 
     block_pool::loan create_block(const block_shape& shape, const std::function<owned<cl_mem>()>& make);
-    block_pool::loan reuse_at_once(const timeline& line, const block_shape& shape);
-    block_pool::loan reuse_or_reserve(const timeline& line, const block_shape& shape);
+    block_pool::loan reuse_at_once(const queue_state& line, const block_shape& shape);
+    block_pool::loan reuse_or_reserve(const queue_state& line, const block_shape& shape);
     void shed_excess(guard& lock);
     void keep_an_eye_on(guard& lock, const point& command);
     /// Waits for all submitted commands, and frees what is idle.
@@ -208,18 +209,18 @@ private:
         }
     }
 
-    void tend(guard& lock, timeline& line);
-    void watch(timeline& line);
-    bool let_completions_gather(guard& lock, timeline& line);
-    static void confirm_ended(timeline& line);
-    void drain(guard& lock, timeline& line);
-    void bound_backlog(guard& lock, timeline& line);
-    void advance(guard& lock, timeline& line, sequence number, bool look_ahead = false);
-    bool may_delay_flush(const timeline& line) const;
+    void tend(guard& lock, queue_state& line);
+    void watch(queue_state& line);
+    bool let_completions_gather(guard& lock, queue_state& line);
+    static void confirm_ended(queue_state& line);
+    void drain(guard& lock, queue_state& line);
+    void bound_backlog(guard& lock, queue_state& line);
+    void advance(guard& lock, queue_state& line, sequence number, bool look_ahead = false);
+    bool may_delay_flush(const queue_state& line) const;
     /// Polls, where the driver's wait will not do. Returns the status last seen. `unflushed` is a queue whose
     /// flush has been delayed, or null.
     cl_int poll(cl_event raw, cl_command_queue unflushed) const;
-    void retire(guard& lock, timeline& line, sequence number);
+    void retire(guard& lock, queue_state& line, sequence number);
     void lose(cl_int status, const char* call, site where);
 
     std::mutex mutex_;
@@ -227,11 +228,11 @@ private:
     std::atomic<bool> closed_ = false;
     /// After a command has failed in the driver, OpenCL promises nothing more of its context.
     failure_ptr lost_;
-    std::vector<std::shared_ptr<timeline>> lines_;
+    std::vector<std::shared_ptr<queue_state>> lines_;
     point last_kernel_;
     std::unordered_map<std::string, launch_order> launch_orders_;
-    std::unordered_map<cl_mem, std::shared_ptr<usage>> shared_usages_;
-    std::size_t next_usage_sweep_ = 0;
+    std::unordered_map<const void*, std::shared_ptr<dependency_tracker>> shared_trackers_;
+    std::size_t next_tracker_sweep_ = 0;
 };
 
 }  // namespace cleat::detail

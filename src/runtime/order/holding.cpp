@@ -10,7 +10,7 @@ thread_local int foreign_call_depth = 0;
 
 bool in_foreign_call() noexcept { return foreign_call_depth > 0; }
 
-std::shared_ptr<command_event> engine::hold(guard& lock, timeline& line, const command& what,
+std::shared_ptr<command_event> engine::hold(guard& lock, queue_state& line, const command& what,
                                             std::vector<point> dependencies) {
     const bool is_due = line.held.empty() && can_submit(what, dependencies, false);
 
@@ -52,8 +52,8 @@ std::shared_ptr<command_event> engine::hold(guard& lock, timeline& line, const c
 
 void engine::doom(guard& lock, held_command& held, const failure_ptr& reason) {
     const bool must_stay = held.what.kind == command_kind::unmap || held.what.kind == command_kind::gate;
-    if (must_stay || held.doom || held.caller != std::thread::id{}) return;
-    held.doom = reason;
+    if (must_stay || held.cancel_reason || held.caller != std::thread::id{}) return;
+    held.cancel_reason = reason;
     // Its event fails now, though the command keeps its place behind any other gate.
     if (held.observer) {
         held.observer->skipped = reason;
@@ -63,7 +63,7 @@ void engine::doom(guard& lock, held_command& held, const failure_ptr& reason) {
 
 bool engine::revoke(const point& at, const failure_ptr& reason) {
     guard lock{*this};
-    timeline& line = *at.line;
+    queue_state& line = *at.line;
     if (at.number <= line.submitted) return false;
     doom(lock, line.held[at.number - line.submitted - 1], reason);
     pump(lock);
@@ -72,7 +72,7 @@ bool engine::revoke(const point& at, const failure_ptr& reason) {
 
 void engine::cancel_after(const point& gate, const failure_ptr& reason) {
     guard lock{*this};
-    timeline& line = *gate.line;
+    queue_state& line = *gate.line;
     if (gate.number <= line.submitted) return;
     for (std::size_t index = gate.number - line.submitted; index < line.held.size(); ++index) {
         doom(lock, line.held[index], reason);
@@ -85,26 +85,26 @@ void engine::pump() {
 }
 
 void engine::pump(guard& lock) {
-    const auto first_can_go = [this](const std::shared_ptr<timeline>& line) {
+    const auto first_can_go = [this](const std::shared_ptr<queue_state>& line) {
         if (line->held.empty()) return false;
         const held_command& first = line->held.front();
         return first.caller == std::thread::id{} &&
-               can_submit(first.what, first.dependencies, first.doom != nullptr);
+               can_submit(first.what, first.dependencies, first.cancel_reason != nullptr);
     };
     // Searched afresh each time, because the list can change during a foreign call.
     while (true) {
         const auto found = std::find_if(lines_.begin(), lines_.end(), first_can_go);
         if (found == lines_.end()) return;
-        const std::shared_ptr<timeline> line = (*found)->shared_from_this();
+        const std::shared_ptr<queue_state> line = (*found)->shared_from_this();
         while (first_can_go(line)) release_first_held(lock, *line);
         flush(*line);
         tend(lock, *line);
     }
 }
 
-void engine::release_first_held(guard& lock, timeline& line) {
+void engine::release_first_held(guard& lock, queue_state& line) {
     held_command& held = line.held.front();
-    failure_ptr reason = held.doom ? held.doom : inherited_failure(held.what);
+    failure_ptr reason = held.cancel_reason ? held.cancel_reason : inherited_failure(held.what);
     if (held.what.kind == command_kind::gate) {
         ++line.submitted;
         if (held.observer) lock.to_settle_.emplace_back(held.observer, nullptr);
@@ -123,7 +123,7 @@ void engine::release_first_held(guard& lock, timeline& line) {
     if (closed_) held_command_left_.notify_all();
 }
 
-void engine::submit_held(guard& lock, timeline& line, held_command& held) {
+void engine::submit_held(guard& lock, queue_state& line, held_command& held) {
     if (held.what.kind == command_kind::foreign) make_foreign_call(lock, line, held);
     retry_if_short([&] { submit(lock, line, held.what, held.dependencies, held.observer); },
                    [&] {
@@ -134,7 +134,7 @@ void engine::submit_held(guard& lock, timeline& line, held_command& held) {
 }
 
 /// Makes the call, and leaves in its place a marker that covers whatever it has enqueued.
-void engine::make_foreign_call(guard& lock, timeline& line, held_command& held) {
+void engine::make_foreign_call(guard& lock, queue_state& line, held_command& held) {
     const site where = held.what.where;
     mark_tail(line, where);
     // A copy: the marker repeats the waits, which is how the engine comes to know of them.
@@ -171,17 +171,17 @@ void engine::make_foreign_call(guard& lock, timeline& line, held_command& held) 
 prerequisites engine::prerequisites_of(const point& at) {
     prerequisites result;
     const guard lock{*this};
-    std::unordered_map<const timeline*, sequence> examined;
+    std::unordered_map<const queue_state*, sequence> examined;
     for (std::vector<point> open{at}; !open.empty();) {
         const point next = std::move(open.back());
         open.pop_back();
-        const timeline& line = *next.line;
+        const queue_state& line = *next.line;
         sequence& number = examined.try_emplace(&line, line.submitted).first->second;
         for (; number < next.number; ++number) {
             const held_command& held = line.held[number - line.submitted];
             result.needs_this_thread |= held.caller == std::this_thread::get_id();
             open.insert(open.end(), held.dependencies.begin(), held.dependencies.end());
-            if (held.doom) continue;
+            if (held.cancel_reason) continue;
             for (const event& first : held.after) result.events.push_back(state_of(first));
         }
     }
@@ -192,12 +192,12 @@ void engine::shut_down() {
     guard lock{*this};
     closed_ = true;
     const failure_ptr reason = cancellation("the context was destroyed while the command was held", {});
-    const std::vector<std::shared_ptr<timeline>> lines = lines_;
+    const std::vector<std::shared_ptr<queue_state>> lines = lines_;
     for (const auto& line : lines) {
         for (held_command& held : line->held) {
             doom(lock, held, reason);
             if (held.what.kind != command_kind::gate) continue;
-            held.doom = reason;
+            held.cancel_reason = reason;
             lock.to_settle_.emplace_back(state_of(held.after.front()), reason);
         }
     }
@@ -212,7 +212,7 @@ void engine::shut_down() {
     lines_.clear();
     last_kernel_ = {};
     for (auto& [name, order] : launch_orders_) order.forget_ended();
-    shared_usages_.clear();
+    shared_trackers_.clear();
 }
 
 }  // namespace cleat::detail

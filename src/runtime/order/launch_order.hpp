@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline.hpp"
+#include "queue_state.hpp"
 
 namespace cleat::detail {
 
@@ -21,13 +21,13 @@ public:
         for (const point& launch : current_) keep_latest(dependencies, launch);
     }
 
-    bool needs_no_wait(std::uint64_t grid, const timeline& line) const {
+    bool needs_no_wait(std::uint64_t grid, const queue_state& line) const {
         const auto is_followed = [&](const point& launch) { return line.follows(launch); };
         return std::ranges::all_of(earlier_, is_followed) &&
                (grid == grid_ || std::ranges::all_of(current_, is_followed));
     }
 
-    void record(std::uint64_t grid, timeline& line, sequence number) {
+    void record(std::uint64_t grid, queue_state& line, sequence number) {
         if (std::exchange(grid_, grid) != grid) {
             for (const point& launch : current_) keep_latest(earlier_, launch);
             std::erase_if(earlier_, has_ended);

@@ -6,7 +6,7 @@
 
 namespace cleat::detail {
 
-inline bool has_its_turn(const timeline& line, const launch_turn& turn) {
+inline bool has_its_turn(const queue_state& line, const launch_turn& turn) {
     return !turn.order || turn.order->needs_no_wait(turn.grid, line);
 }
 
@@ -14,7 +14,8 @@ inline bool has_storage_to_keep(const memory_state& memory) {
     return memory.host_storage || (memory.kept_sub_buffers && memory.kept_sub_buffers->size() > 0);
 }
 
-[[gnu::always_inline]] inline bool engine::is_plain(const timeline& line, const bare_launch& launch) const {
+[[gnu::always_inline]] inline bool engine::is_plain(const queue_state& line,
+                                                    const bare_launch& launch) const {
     const sequence number = line.submitted + 1;
     if (traits.one_kernel_at_a_time || line.out_of_order || closed_ || lost_ ||
         line.issued != line.submitted || number - line.completed > line.options.backlog ||
@@ -31,7 +32,7 @@ inline bool has_storage_to_keep(const memory_state& memory) {
 }
 
 template <class Enqueue>
-[[gnu::always_inline]] inline bool engine::submit_plain(timeline& line, const bare_launch& launch,
+[[gnu::always_inline]] inline bool engine::submit_plain(queue_state& line, const bare_launch& launch,
                                                         const Enqueue& enqueue) {
     const sequence number = line.submitted + 1;
     try {
@@ -50,10 +51,11 @@ template <class Enqueue>
 }
 
 template <class Enqueue>
-[[gnu::always_inline]] inline bool engine::try_plain_launch(timeline& line, const bare_launch& launch,
+[[gnu::always_inline]] inline bool engine::try_plain_launch(queue_state& line, const bare_launch& launch,
                                                             const Enqueue& enqueue) {
     const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
-    return line.unmarked.riders.empty() && is_plain(line, launch) && submit_plain(line, launch, enqueue);
+    return line.unmarked.batched_events.empty() && is_plain(line, launch) &&
+           submit_plain(line, launch, enqueue);
 }
 
 }  // namespace cleat::detail

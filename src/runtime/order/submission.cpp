@@ -12,7 +12,7 @@ constexpr std::size_t promptly_freed_bytes = std::size_t{64} << 10;
 }
 
 /// Whether the next command, as a launch of that kind, is a short one in a stream.
-bool may_share_event(timeline& line, const launch_kind& kind) {
+bool may_share_event(queue_state& line, const launch_kind& kind) {
     if (line.shared || line.options.profiling) return false;
     if (!line.stream.flowing() && line.has_watcher && line.wanted > line.completed) {
         line.stream.resume_for(kind, line.wanted - line.completed);
@@ -21,14 +21,14 @@ bool may_share_event(timeline& line, const launch_kind& kind) {
 }
 
 /// Whether a stream's earlier groups have had time to end.
-bool is_time_to_look(const timeline& line) {
+bool is_time_to_look(const queue_state& line) {
     constexpr sequence launches_between_looks = 8;
     return (line.submitted - line.marked()) % launches_between_looks == 0;
 }
 
 /// Keeps what the driver does not keep for a command: the host memory behind a buffer, and sub-buffers
 /// that it would free in the order in which their commands end.
-void keep_storage(cargo& kept, const memory_state& memory) {
+void keep_storage(keep_alive& kept, const memory_state& memory) {
     if (!has_storage_to_keep(memory)) return;
     const auto keep = [&](const auto& object) {
         if (std::find(kept.objects.begin(), kept.objects.end(), object) != kept.objects.end()) return;
@@ -55,7 +55,7 @@ void engine::require_open(site where) const {
     if (closed_.load(std::memory_order_relaxed)) throw_closed(where);
 }
 
-std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
+std::shared_ptr<command_event> engine::issue(queue_state& line, command& what) {
     guard lock{*this};
     require_open(what.where);
     if (lost_ && what.kind != command_kind::unmap) lost_->rethrow();
@@ -83,21 +83,21 @@ std::shared_ptr<command_event> engine::issue(timeline& line, command& what) {
     return observer;
 }
 
-std::shared_ptr<command_event> engine::try_riding_launch(timeline& line, const bare_launch& launch,
-                                                         const command::enqueuer& enqueue,
-                                                         const launch_kind& kind, site where) {
+std::shared_ptr<command_event> engine::try_batched_launch(queue_state& line, const bare_launch& launch,
+                                                          const command::enqueuer& enqueue,
+                                                          const launch_kind& kind, site where) {
     const std::unique_lock lock = lock_eagerly(mutex_, traits.spin);
     const sequence number = line.submitted + 1;
     if (!may_share_event(line, kind) || !is_plain(line, launch) ||
         line.stream.ends_group(line.submitted - line.marked(), clock::now())) {
         return nullptr;
     }
-    auto rider =
+    auto batched =
         make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number}, where);
     if (!submit_plain(line, launch, enqueue)) return nullptr;
-    line.unmarked.riders.push_back(rider);
+    line.unmarked.batched_events.push_back(batched);
     if (is_time_to_look(line)) confirm_ended(line);
-    return rider;
+    return batched;
 }
 
 const command_event* engine::as_own_command(const event& any) const {
@@ -105,7 +105,7 @@ const command_event* engine::as_own_command(const event& any) const {
     return own && own->owner.get() == this ? own : nullptr;
 }
 
-std::vector<point> engine::find_dependencies(timeline& line, command& what) {
+std::vector<point> engine::find_dependencies(queue_state& line, command& what) {
     std::vector<point> dependencies;
     for (const access& touched : what.accesses) {
         const memory_state& memory = *touched.memory;
@@ -122,8 +122,8 @@ std::vector<point> engine::find_dependencies(timeline& line, command& what) {
             keep_latest(dependencies, own->at);
         }
     }
-    if (timeline* whole = what.follows_all_of) {
-        for (timeline* part : {whole, whole->lanes[0].get(), whole->lanes[1].get()}) {
+    if (queue_state* whole = what.follows_all_of) {
+        for (queue_state* part : {whole, whole->transfer_queues[0].get(), whole->transfer_queues[1].get()}) {
             if (!part) continue;
             const point last{part->shared_from_this(), part->issued};
             if (!line.follows(last)) keep_latest(dependencies, last);
@@ -132,7 +132,7 @@ std::vector<point> engine::find_dependencies(timeline& line, command& what) {
     return dependencies;
 }
 
-void engine::record_accesses(timeline& line, const command& what) {
+void engine::record_accesses(queue_state& line, const command& what) {
     ++line.issued;
     for (const access& touched : what.accesses) {
         track& own = *touched.memory->own_track;
@@ -172,7 +172,7 @@ failure_ptr engine::inherited_failure(const command& what) const {
 
 /// Turns dependencies into a wait list. Their queues are flushed here and now, so whatever a submitted
 /// command waits for, however indirectly, is always on its way.
-std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
+std::vector<cl_event> engine::prepare_waits(queue_state& line, const command& what,
                                             std::vector<point>& dependencies) {
     if (traits.one_kernel_at_a_time && what.runs_kernels() && !line.follows(last_kernel_)) {
         keep_latest(dependencies, last_kernel_);
@@ -182,7 +182,7 @@ std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
 
     std::vector<cl_event> waits;
     for (point& earlier : dependencies) {
-        timeline& producer = *earlier.line;
+        queue_state& producer = *earlier.line;
         if (producer.marked() < earlier.number) mark_tail(producer, what.where);
         const checkpoint& stand_in = *producer.checkpoint_covering(earlier.number);
         earlier.number = stand_in.number();
@@ -199,7 +199,7 @@ std::vector<cl_event> engine::prepare_waits(timeline& line, const command& what,
     return waits;
 }
 
-void engine::submit(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+void engine::submit(guard& lock, queue_state& line, const command& what, std::vector<point> dependencies,
                     std::shared_ptr<command_event> observer) {
     std::vector<cl_event> waits;
     if (!dependencies.empty() || line.out_of_order || traits.one_kernel_at_a_time ||
@@ -217,7 +217,7 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     const bool in_stream = joins_stream(line, what);
     const bool ends_group = in_stream && line.stream.ends_group(line.submitted - line.marked(), clock::now());
     const bool needs_event = what.crossing || !waits.empty() || backlog_needs_event || ends_group;
-    const bool rides = in_stream && !needs_event;
+    const bool is_batched = in_stream && !needs_event;
     if (!observer && needs_event) {
         observer = make_recycled<command_event>(shared_from_this(), point{line.shared_from_this(), number},
                                                 what.where);
@@ -225,7 +225,7 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
 
     cl_event raw = nullptr;
     what.enqueue({line.native.get(), static_cast<cl_uint>(waits.size()),
-                  waits.empty() ? nullptr : waits.data(), observer && !rides ? &raw : nullptr,
+                  waits.empty() ? nullptr : waits.data(), observer && !is_batched ? &raw : nullptr,
                   what.host_address});
 
     line.submitted = number;
@@ -234,8 +234,8 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
     if (what.host) line.unmarked.objects.push_back(what.host);
     for (const access& touched : what.accesses) keep_storage(line.unmarked, *touched.memory);
     for (const point& earlier : dependencies) keep_latest(line.followed, earlier);
-    if (observer && rides) {
-        line.unmarked.riders.push_back(std::move(observer));
+    if (observer && is_batched) {
+        line.unmarked.batched_events.push_back(std::move(observer));
     } else if (observer) {
         observer->driver_event = adopt(raw);
         observer->epilogue = what.epilogue;
@@ -252,7 +252,7 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
 
     // A flush that fails here is made again by whatever comes to depend on it.
     if (ends_group || number - line.flushed >= traits.commands_between_flushes()) flush(line);
-    if (rides && is_time_to_look(line)) confirm_ended(line);
+    if (is_batched && is_time_to_look(line)) confirm_ended(line);
     if (what.host && what.host_bytes >= promptly_freed_bytes) {
         flush(line);
         line.wanted = std::max(line.wanted, number);
@@ -261,15 +261,15 @@ void engine::submit(guard& lock, timeline& line, const command& what, std::vecto
 }
 
 /// Whether a command can do without a driver event of its own, as a short launch in a stream. Before any
-/// other command the riders get their event, so that nothing slow stands between them and their end.
-bool engine::joins_stream(timeline& line, const command& what) {
+/// other command the batched_events get their event, so that nothing slow stands between them and their end.
+bool engine::joins_stream(queue_state& line, const command& what) {
     const bool is_short = what.kind == command_kind::launch && may_share_event(line, what.launched);
-    if (!is_short && !line.unmarked.riders.empty()) mark_tail(line, what.where);
+    if (!is_short && !line.unmarked.batched_events.empty()) mark_tail(line, what.where);
     return is_short;
 }
 
 /// Fails a command in place of submitting it.
-void engine::skip(guard& lock, timeline& line, const command& what, std::vector<point> dependencies,
+void engine::skip(guard& lock, queue_state& line, const command& what, std::vector<point> dependencies,
                   const std::shared_ptr<command_event>& observer, const failure_ptr& reason) {
     // Later commands wait only for this one, as the last writer, so its own waits have to stay.
     const sequence number = line.submitted + 1;
@@ -296,7 +296,7 @@ void engine::skip(guard& lock, timeline& line, const command& what, std::vector<
 }
 
 /// Makes the end of all submitted commands something to wait for.
-void engine::mark_tail(timeline& line, site where) {
+void engine::mark_tail(queue_state& line, site where) {
     if (line.marked() == line.submitted) return;
     cl_event raw = nullptr;
     check(clEnqueueMarkerWithWaitList(line.native.get(), 0, nullptr, &raw), "clEnqueueMarkerWithWaitList",
@@ -309,7 +309,7 @@ void engine::mark_tail(timeline& line, site where) {
     line.flushed = std::min(line.flushed, line.submitted - 1);
 }
 
-bool engine::try_mark_tail(timeline& line) {
+bool engine::try_mark_tail(queue_state& line) {
     try {
         mark_tail(line, {});
         return true;
@@ -318,7 +318,7 @@ bool engine::try_mark_tail(timeline& line) {
     }
 }
 
-cl_int engine::flush(timeline& line) {
+cl_int engine::flush(queue_state& line) {
     if (line.flushed == line.submitted) return CL_SUCCESS;
     const cl_int status = clFlush(line.native.get());
     if (status == CL_SUCCESS) line.flushed = line.submitted;

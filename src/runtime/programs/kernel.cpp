@@ -191,13 +191,13 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
     return room.first(count);
 }
 
-[[gnu::noinline]] event issue_launch(const queue_state& state, const launch_call& call,
+[[gnu::noinline]] event issue_launch(const queue_view& state, const launch_call& call,
                                      const bare_launch& bare, bool observed) {
     const launch_kind kind{call.kernel->identity, call.work.items.global.count()};
     if (observed && state.after.empty()) {
-        auto rider =
-            state.core().try_riding_launch(*state.lease->line, bare, std::cref(call), kind, call.work.where);
-        if (rider) return wrap<event>(std::move(rider));
+        auto batched = state.core().try_batched_launch(*state.lease->queue, bare, std::cref(call), kind,
+                                                       call.work.where);
+        if (batched) return wrap<event>(std::move(batched));
     }
     return state.issue({.kind = command_kind::launch,
                         .where = call.work.where,
@@ -264,7 +264,7 @@ cl_kernel untyped_kernel::native() const {
 event queue::launch(const detail::untyped_kernel& function, const detail::located_range& work,
                     std::initializer_list<detail::argument> arguments, bool observed) const {
     using namespace detail;
-    const queue_state& state = *require(*this, "queue", work.where);
+    const queue_view& state = *require(*this, "queue", work.where);
     const auto& target = require(function, "kernel", work.where);
     if (target->core != state.lease->core)
         refuse("kernel '" + target->name + "' belongs to another context", work.where);
@@ -278,11 +278,11 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
         collect_accesses(*target, arguments,
                          more_room.empty() ? std::span<detail::access>{usual_room} : more_room, work.where);
     if (work.items.global.empty()) return state.do_nothing(work.where);
-    state.lease->line->note_width(work.items.global.count());
+    state.lease->queue->note_width(work.items.global.count());
 
     const launch_call call{target, arguments, work};
     const bare_launch bare{accesses, {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
-    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->line, bare, call)) {
+    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->queue, bare, call)) {
         return {};
     }
     return issue_launch(state, call, bare, observed);

@@ -37,7 +37,7 @@ batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functio
       work_(total, rules.in_order),
       policy_(rules, work_) {
     if (!is_stream_) work_.add(total.value_or(0));
-    for (const fleet_member& member : devices_.members) {
+    for (const pool_member& member : devices_.members) {
         const std::size_t device = statistics_.size();
         std::string failure = member.failure ? message_of(member.failure) : shared_->notes.loss_of(device);
         if (!failure.empty()) policy_.remove(device);
@@ -229,7 +229,7 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
 }
 
 const worker& batch_state::worker_for(const assignment& attempt) const {
-    const fleet_member& member = devices_.members[attempt.device];
+    const pool_member& member = devices_.members[attempt.device];
     return (attempt.taken == cores::half ? member.sparing_slots : member.slots)[attempt.slot];
 }
 

@@ -53,7 +53,7 @@ private:
     std::exception_ptr no_device_left() const;
 
     const std::shared_ptr<roster> shared_;
-    fleet& devices_;
+    device_pool& devices_;
     const std::type_index kind_of_work_;
     const std::size_t max_in_flight_;
     const bool is_stream_;

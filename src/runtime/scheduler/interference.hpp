@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pace.hpp"
+#include "speed_estimate.hpp"
 
 #include <algorithm>
 #include <array>

@@ -26,7 +26,7 @@ std::vector<worker> make_slots(worker_state place, std::size_t count, const devi
         if (slots.empty() || !shares_queue) {
             place.queue = queue{place.context, queue_options{}, where};
             if (part) {
-                timeline& line = *state_of(place.queue)->lease->line;
+                queue_state& line = *state_of(place.queue)->lease->queue;
                 line.sub_device = part;
                 line.native = create_queue(place.context.native(), part, false, where);
             }
@@ -38,7 +38,7 @@ std::vector<worker> make_slots(worker_state place, std::size_t count, const devi
 
 /// A sub-device can run its parent's programs, so one context and one build serve both.
 /// Returns false if the driver cannot do that.
-bool open_with_half(fleet_member& member, worker_state& place, const scheduler_options& options,
+bool open_with_half(pool_member& member, worker_state& place, const scheduler_options& options,
                     site where) try {
     const device& whole = member.device;
     // The user who made a sub-device has already chosen its cores.
@@ -64,9 +64,9 @@ bool runs_on_host_cores(const device& target) {
     return target.type() == device_type::cpu && !quirks::is_remote(target);
 }
 
-fleet_member open_member(const device& target, worker_state place, const scheduler_options& options,
-                         bool has_others_to_feed, site where) {
-    fleet_member member{target, target.name()};
+pool_member open_member(const device& target, worker_state place, const scheduler_options& options,
+                        bool has_others_to_feed, site where) {
+    pool_member member{target, target.name()};
     try {
         device_profile& profile = member.profile;
         profile.lanes = lanes_of(target);

@@ -36,7 +36,7 @@ seconds policy::expected_length(seconds now) const {
 
 /// A first sample may be all start-up, and a slow device may recover. But each trial has its cost.
 bool policy::is_due_for_retrial(const member& taker, seconds now) const {
-    const pace& speed = taker.speed;
+    const speed_estimate& speed = taker.speed;
     const seconds span = taker.rest * speed.last_duration();
     if (!speed.idle() || (speed.samples() == 1 ? expected_length(now) : speed.idle_time(now)) < span)
         return false;
@@ -166,7 +166,7 @@ std::size_t policy::piece_size(const member& taker, seconds now) const {
         return whole_grains(total * std::min(1 / probes_in_range, guessed_share));
     }
 
-    const pace& speed = taker.speed;
+    const speed_estimate& speed = taker.speed;
     const double others = rate_of_others(taker, now);
     const double joint_rate = speed.rate(now) + others;
     auto elements_left = static_cast<double>(work_.unstarted());

@@ -59,7 +59,7 @@ public:
 
 private:
     struct member : device_profile {
-        pace speed;
+        speed_estimate speed;
         /// Oldest first.
         std::vector<assignment> attempts;
         bool removed = false, occupied = false;

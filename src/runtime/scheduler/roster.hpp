@@ -1,7 +1,7 @@
 #pragma once
 
-#include "fleet.hpp"
-#include "logbook.hpp"
+#include "device_history.hpp"
+#include "device_pool.hpp"
 #include "runtime/events/event_state.hpp"
 
 namespace cleat::detail::scheduling {
@@ -10,18 +10,18 @@ class batch_state;
 
 /// What the batches of one scheduler share. It outlives the scheduler if their handles do.
 struct roster {
-    roster(std::shared_ptr<fleet> opened, const context_options& options)
+    roster(std::shared_ptr<device_pool> opened, const context_options& options)
         : devices(std::move(opened)),
           home(std::make_shared<dispatcher>(options, std::chrono::microseconds{0})),
           stragglers(devices->members.size()),
           notes(devices->members.size()) {}
 
-    const std::shared_ptr<fleet> devices;
+    const std::shared_ptr<device_pool> devices;
     /// Runs the batches' continuations, and reports their unobserved errors.
     const std::shared_ptr<dispatcher> home;
     /// For each device, the overtaken jobs that it still has from batches that have ended.
     std::vector<std::atomic<std::size_t>> stragglers;
-    logbook notes;
+    device_history notes;
 
     std::mutex mutex;
     std::condition_variable batch_left;
@@ -35,7 +35,7 @@ namespace cleat::detail {
 
 class scheduler_state {
 public:
-    scheduler_state(std::shared_ptr<scheduling::fleet> devices, const context_options& options)
+    scheduler_state(std::shared_ptr<scheduling::device_pool> devices, const context_options& options)
         : shared(std::make_shared<scheduling::roster>(std::move(devices), options)) {}
     ~scheduler_state();
     scheduler_state(const scheduler_state&) = delete;

@@ -15,14 +15,14 @@ struct prepared_values {
         bool device_failed = false;
     };
 
-    std::uint64_t fleet_identity = 0;
+    std::uint64_t pool_identity = 0;
     std::vector<entry> entries;
 };
 
 void* prepared_value(const handle<prepared_values>& values, const worker& on, site where) {
     const prepared_values& prepared = *require(values, "per_device value", where);
     const worker_state& place = *require(on, "worker", where);
-    if (place.fleet_identity != prepared.fleet_identity) {
+    if (place.pool_identity != prepared.pool_identity) {
         refuse("the value was prepared by another scheduler", where);
     }
     const prepared_values::entry& entry = prepared.entries[place.index];
@@ -42,8 +42,8 @@ scheduler_state::~scheduler_state() {
 namespace scheduling {
 namespace {
 
-[[noreturn]] void throw_none_works(const fleet& devices, const std::vector<std::exception_ptr>& failures,
-                                   site where) {
+[[noreturn]] void throw_none_works(const device_pool& devices,
+                                   const std::vector<std::exception_ptr>& failures, site where) {
     std::string message = "none of the scheduler's devices works";
     for (std::size_t index = 0; index < failures.size(); ++index) {
         message += "; " + devices.members[index].name + " failed with: " + message_of(failures[index]);
@@ -56,7 +56,7 @@ batch start_batch(const scheduler& owner, batch_functions functions, std::option
     constexpr std::size_t in_flight_per_device = 32;
 
     const std::shared_ptr<roster>& shared = require(owner, "scheduler", where)->shared;
-    for (const fleet_member& member : shared->devices->members) {
+    for (const pool_member& member : shared->devices->members) {
         rules.devices.push_back(member.profile);
         rules.slots_per_device = std::max(rules.slots_per_device, member.slots.size());
     }
@@ -113,7 +113,7 @@ scheduler::scheduler(const std::vector<device>& devices, const scheduler_options
         throw error(errc::no_device, "a scheduler needs at least one device", where);
     }
 
-    auto opened = detail::scheduling::open_fleet(devices, options, where);
+    auto opened = detail::scheduling::open_pool(devices, options, where);
     std::vector<std::exception_ptr> failures;
     for (const auto& member : opened->members) {
         if (member.failure) failures.push_back(member.failure);
@@ -124,7 +124,7 @@ scheduler::scheduler(const std::vector<device>& devices, const scheduler_options
 
 std::shared_ptr<detail::prepared_values> scheduler::prepare_values(
     const std::function<std::shared_ptr<void>(const context&)>& make, site where) const {
-    detail::scheduling::fleet& devices = *detail::require(*this, "scheduler", where)->shared->devices;
+    detail::scheduling::device_pool& devices = *detail::require(*this, "scheduler", where)->shared->devices;
     auto prepared = std::make_shared<detail::prepared_values>();
     prepared->entries.resize(devices.members.size());
 
@@ -136,7 +136,7 @@ std::shared_ptr<detail::prepared_values> scheduler::prepare_values(
             entry = {nullptr, member.failure, true};
             continue;
         }
-        prepared->fleet_identity = state_of(member.slots.front())->fleet_identity;
+        prepared->pool_identity = state_of(member.slots.front())->pool_identity;
         makers.emplace_back([&make, &devices, &entry, on = member.slots.front()] {
             try {
                 entry.value = make(on.context());

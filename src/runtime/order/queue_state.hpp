@@ -10,14 +10,14 @@
 namespace cleat::detail {
 
 class engine;
-struct timeline;
+struct queue_state;
 
 /// Commands are numbered from 1 in the order a queue is given them, whether held or not.
 using sequence = std::uint64_t;
 
 /// The end of one command.
 struct point {
-    std::shared_ptr<timeline> line;
+    std::shared_ptr<queue_state> line;
     sequence number = 0;
 };
 
@@ -49,13 +49,13 @@ private:
 };
 
 /// What some submitted commands keep alive until they end.
-struct cargo {
+struct keep_alive {
     /// Host memory, and driver objects that the driver cannot be trusted to keep.
     std::vector<std::shared_ptr<void>> objects;
     /// The size of that host memory, and of buffers that they are the first to use.
     std::size_t bytes = 0;
     /// The events of launches in a stream, which end with the next checkpoint.
-    std::vector<std::shared_ptr<command_event>> riders;
+    std::vector<std::shared_ptr<command_event>> batched_events;
 };
 
 /// A submitted command that has a driver event, and so can be waited for. It stands in for the
@@ -63,7 +63,7 @@ struct cargo {
 struct checkpoint {
     std::shared_ptr<command_event> event;
     /// For all commands since the checkpoint before.
-    cargo kept;
+    keep_alive kept;
     /// Commands of other queues that it waits for.
     std::vector<point> producers;
     /// It has been waited for and has succeeded, so retiring it needs no more of the driver.
@@ -82,7 +82,7 @@ struct held_command {
     std::vector<point> dependencies;
     std::shared_ptr<command_event> observer;
     /// Set if it is never to run.
-    failure_ptr doom;
+    failure_ptr cancel_reason;
     /// The thread that is letting it go, while that is outside the lock, as for a foreign call.
     std::thread::id caller;
 };
@@ -90,7 +90,7 @@ struct held_command {
 enum class direction { up, down };
 
 /// completed <= submitted <= issued. The commands past `submitted` are `held`.
-struct timeline : std::enable_shared_from_this<timeline> {
+struct queue_state : std::enable_shared_from_this<queue_state> {
     /// Set if the queue is on a part of the context's device. Not every driver keeps that alive for its
     /// queues.
     device sub_device;
@@ -112,15 +112,15 @@ struct timeline : std::enable_shared_from_this<timeline> {
 
     std::size_t pending_bytes = 0;
     /// For the commands that no checkpoint covers yet.
-    cargo unmarked;
+    keep_alive unmarked;
 
     /// A driver queue for each direction, made on demand, in which transfers overlap this one's kernels.
-    std::array<std::shared_ptr<timeline>, 2> lanes;
+    std::array<std::shared_ptr<queue_state>, 2> transfer_queues;
     /// Others have the raw queue, and may enqueue on it unseen.
     bool shared = false;
 
     bool has_watcher = false;
-    launch_stream stream;
+    event_batching stream;
     /// The events of a stream's latest groups, oldest first. They outlast their continuations, so that the
     /// launching thread releases them and not one that would have to fight it for the driver.
     std::array<std::shared_ptr<command_event>, 3> spent_groups;
@@ -139,12 +139,12 @@ struct timeline : std::enable_shared_from_this<timeline> {
 
     /// Makes the last submitted command's event stand in for all those that have none.
     void add_checkpoint(std::shared_ptr<command_event> event, std::vector<point> producers = {}) {
-        for (const auto& rider : unmarked.riders) rider->stand_in = event;
+        for (const auto& batched : unmarked.batched_events) batched->stand_in = event;
         checkpoints.push_back({std::move(event), std::exchange(unmarked, {}), std::move(producers)});
     }
 
     bool next_is_wanted() const {
-        return wanted > completed && (!checkpoints.empty() || !unmarked.riders.empty());
+        return wanted > completed && (!checkpoints.empty() || !unmarked.batched_events.empty());
     }
 
     /// The first checkpoint that ends with or after a command, or null.

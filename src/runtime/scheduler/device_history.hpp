@@ -12,9 +12,9 @@
 namespace cleat::detail::scheduling {
 
 /// What the batches of one scheduler tell each other about its devices. Its lock is taken last.
-class logbook {
+class device_history {
 public:
-    explicit logbook(std::size_t devices) : entries_(devices) {}
+    explicit device_history(std::size_t devices) : entries_(devices) {}
 
     /// `work` is the type of a batch's functions.
     experience recall(std::size_t device, std::type_index work) {

@@ -1,18 +1,18 @@
-#include "pace.hpp"
+#include "speed_estimate.hpp"
 
 #include <algorithm>
 #include <cmath>
 
 namespace cleat::detail::scheduling {
 
-void pace::begin(std::size_t elements, seconds now) {
+void speed_estimate::begin(std::size_t elements, seconds now) {
     // After a long rest, the old samples are no evidence.
     if (idle_time(now) > recent_time_ * 10) starts_afresh_ = true;
     if (idle()) since_ = now;
     pending_ += elements;
 }
 
-void pace::succeed(std::size_t elements, seconds begun, seconds now) {
+void speed_estimate::succeed(std::size_t elements, seconds begun, seconds now) {
     constexpr double memory = 0.75;
     constexpr seconds tick = 1e-9;
 
@@ -28,25 +28,25 @@ void pace::succeed(std::size_t elements, seconds begun, seconds now) {
     abandon(elements, now);
 }
 
-void pace::abandon(std::size_t elements, seconds now) {
+void speed_estimate::abandon(std::size_t elements, seconds now) {
     busy_ += stretch(now);
     since_ = now;
     pending_ -= elements;
 }
 
-double pace::rate(seconds now) const {
+double speed_estimate::rate(seconds now) const {
     const double learnt = recent_elements_ / recent_time_;
     const auto pending = static_cast<double>(pending_);
     return stretch(now) * learnt > pending ? pending / stretch(now) : learnt;
 }
 
-seconds pace::backlog(seconds now) const {
+seconds speed_estimate::backlog(seconds now) const {
     // Work that is overdue by some time is expected to take that long again.
     const seconds expected = static_cast<double>(pending_) * recent_time_ / recent_elements_;
     return std::abs(expected - stretch(now));
 }
 
-seconds pace::time_to_end(std::size_t elements, seconds now) const {
+seconds speed_estimate::time_to_end(std::size_t elements, seconds now) const {
     return std::max(backlog(now) + static_cast<double>(elements) / rate(now), latency_);
 }
 

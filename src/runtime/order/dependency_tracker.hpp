@@ -1,6 +1,6 @@
 #pragma once
 
-#include "timeline.hpp"
+#include "queue_state.hpp"
 
 namespace cleat::detail {
 
@@ -19,20 +19,20 @@ struct track {
 
 /// The tracks of one allocation, and the bytes of it that a failed command should have written.
 /// The engine's lock guards it. Offsets are the allocation's.
-class usage {
+class dependency_tracker {
 public:
     std::shared_ptr<track> track_for(std::size_t begin, std::size_t end);
 
     /// Adds what a new command on `line` must wait for.
-    void find_dependencies(track& own, mode use, const timeline& line,
+    void find_dependencies(track& own, mode use, const queue_state& line,
                            std::vector<point>& dependencies) const;
-    void record(track& own, mode use, timeline& line, sequence number);
+    void record(track& own, mode use, queue_state& line, sequence number);
 
     /// Whether a command on `line` needs nothing but record(): there is no wait, error, mapping or slice,
     /// and no account to keep.
-    inline bool is_settled_on(const track& own, mode use, const timeline& line) const;
+    inline bool is_settled_on(const track& own, mode use, const queue_state& line) const;
     /// A quicker record() for that case.
-    void record_settled(track& own, mode use, timeline& line, sequence number) {
+    void record_settled(track& own, mode use, queue_state& line, sequence number) {
         if (use == mode::read || !own.writer.line || !own.readers.empty())
             return record(own, use, line, number);
         own.writer.number = number;
@@ -43,9 +43,9 @@ public:
     /// Whether all commands that use it are known to have ended.
     bool idle() const;
     /// Whether a command given to `line` now would come after all of them with no wait.
-    bool precedes(const timeline& line) const;
+    bool precedes(const queue_state& line) const;
     /// The last of them, if all were given to `line`, or else null.
-    const point* last_if_only_on(const timeline& line) const;
+    const point* last_if_only_on(const queue_state& line) const;
     /// Adds the latest of them on each queue, unless it has ended.
     void add_unfinished(std::vector<point>& commands) const;
 
@@ -70,8 +70,8 @@ private:
     bool used_ = false;
 };
 
-[[gnu::always_inline]] inline bool usage::is_settled_on(const track& own, mode use,
-                                                        const timeline& line) const {
+[[gnu::always_inline]] inline bool dependency_tracker::is_settled_on(const track& own, mode use,
+                                                                     const queue_state& line) const {
     if (!used_ || tracks_.size() != 1 || tainted() ||
         own.read_maps + own.write_maps + own.crossing_credit > 0) {
         return false;

@@ -1,4 +1,4 @@
-#include "fleet.hpp"
+#include "device_pool.hpp"
 
 #include "opening.hpp"
 #include "runtime/states.hpp"
@@ -6,21 +6,22 @@
 namespace cleat::detail::scheduling {
 namespace {
 
-class real_fleet final : public fleet {
+class real_pool final : public device_pool {
 public:
-    real_fleet(const std::vector<device>& devices, const scheduler_options& options, site where) {
+    real_pool(const std::vector<device>& devices, const scheduler_options& options, site where) {
         const std::uint64_t identity = new_identity();
         for (const device& target : devices) require(target, "device", where);
         const bool has_others = !std::all_of(devices.begin(), devices.end(), runs_on_host_cores);
         for (const device& target : devices) {
             members.push_back(open_member(target, {identity, members.size()}, options, has_others, where));
-            lanes_.push_back(std::make_shared<dispatcher>(context_options{}, std::chrono::microseconds{0}));
+            dispatchers_.push_back(
+                std::make_shared<dispatcher>(context_options{}, std::chrono::microseconds{0}));
         }
     }
 
     seconds now() const override { return std::chrono::duration<seconds>{clock::now() - opened_}.count(); }
     void post(task work) override { pool_->post(std::move(work)); }
-    void post_for(std::size_t device, task work) override { lanes_[device]->post(std::move(work)); }
+    void post_for(std::size_t device, task work) override { dispatchers_[device]->post(std::move(work)); }
 
     bool survives(const worker& on) override {
         try {
@@ -37,19 +38,19 @@ public:
     }
 
     std::size_t take_widest_launch(const worker& on) override {
-        return state_of(state_of(on)->queue)->lease->line->widest_launch.exchange(0);
+        return state_of(state_of(on)->queue)->lease->queue->widest_launch.exchange(0);
     }
 
     void close() override {
-        for (const auto& lane : lanes_) lane->stop();
+        for (const auto& turns : dispatchers_) turns->stop();
         pool_->stop();
-        for (fleet_member& member : members) member.slots = member.sparing_slots = {};
+        for (pool_member& member : members) member.slots = member.sparing_slots = {};
     }
 
 private:
     const clock::time_point opened_ = clock::now();
     const std::shared_ptr<worker_pool> pool_ = std::make_shared<worker_pool>(std::chrono::microseconds{0});
-    std::vector<std::shared_ptr<dispatcher>> lanes_;
+    std::vector<std::shared_ptr<dispatcher>> dispatchers_;
 };
 
 bool is_shortage_or_loss(const std::exception_ptr& reason) {
@@ -67,14 +68,14 @@ bool is_shortage_or_loss(const std::exception_ptr& reason) {
 
 }  // namespace
 
-blame fleet::judge(const worker& on, const std::exception_ptr& reason) {
+blame device_pool::judge(const worker& on, const std::exception_ptr& reason) {
     if (!survives(on)) return blame::loss;
     return is_shortage_or_loss(reason) ? blame::shortage : blame::job;
 }
 
-std::shared_ptr<fleet> open_fleet(const std::vector<device>& devices, const scheduler_options& options,
-                                  site where) {
-    return std::make_shared<real_fleet>(devices, options, where);
+std::shared_ptr<device_pool> open_pool(const std::vector<device>& devices, const scheduler_options& options,
+                                       site where) {
+    return std::make_shared<real_pool>(devices, options, where);
 }
 
 std::string message_of(const std::exception_ptr& reason) {

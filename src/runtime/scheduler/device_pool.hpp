@@ -8,7 +8,7 @@ namespace cleat::detail {
 
 struct worker_state {
     /// Tells schedulers apart.
-    std::uint64_t fleet_identity;
+    std::uint64_t pool_identity;
     std::size_t index;
 
     cleat::context context;
@@ -17,7 +17,7 @@ struct worker_state {
 
 namespace scheduling {
 
-struct fleet_member {
+struct pool_member {
     cleat::device device;
     std::string name;
     device_profile profile;
@@ -33,11 +33,11 @@ struct fleet_member {
 enum class blame : std::uint8_t { job, shortage, loss };
 
 /// All that a scheduler knows of the world: devices, threads and a clock. Tests simulate it.
-class fleet {
+class device_pool {
 public:
     using task = std::function<void()>;
 
-    virtual ~fleet() = default;
+    virtual ~device_pool() = default;
 
     virtual seconds now() const = 0;
     /// Runs a task soon, whatever other tasks do, and never inside this call.
@@ -53,11 +53,11 @@ public:
 
     blame judge(const worker& on, const std::exception_ptr& reason);
 
-    std::vector<fleet_member> members;
+    std::vector<pool_member> members;
 };
 
-std::shared_ptr<fleet> open_fleet(const std::vector<device>& devices, const scheduler_options& options,
-                                  site where);
+std::shared_ptr<device_pool> open_pool(const std::vector<device>& devices, const scheduler_options& options,
+                                       site where);
 
 std::string message_of(const std::exception_ptr& reason);
 

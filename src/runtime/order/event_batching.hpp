@@ -16,7 +16,7 @@ struct launch_kind {
 
 /// Recognizes a stream of short commands that are being watched. There, a driver event and a wake-up
 /// for each cost more than the commands do, so launches share events and completions are left to gather.
-class launch_stream {
+class event_batching {
 public:
     /// How long the watcher lets completions gather.
     static constexpr std::chrono::microseconds moment{100};

@@ -1,4 +1,4 @@
-#include "usage.hpp"
+#include "dependency_tracker.hpp"
 
 namespace cleat::detail {
 namespace {
@@ -14,7 +14,7 @@ bool overlap(const track& left, const track& right) {
     return left.begin < right.end && right.begin < left.end;
 }
 
-point* reader_on(track& part, const timeline& line) {
+point* reader_on(track& part, const queue_state& line) {
     for (point& reader : part.readers) {
         if (reader.line.get() == &line) return &reader;
     }
@@ -23,7 +23,7 @@ point* reader_on(track& part, const timeline& line) {
 
 }  // namespace
 
-std::shared_ptr<track> usage::track_for(std::size_t begin, std::size_t end) {
+std::shared_ptr<track> dependency_tracker::track_for(std::size_t begin, std::size_t end) {
     std::erase_if(tracks_, [](const auto& part) { return part.use_count() == 1 && is_idle(*part); });
     for (const auto& part : tracks_) {
         if (part->begin == begin && part->end == end) return part;
@@ -31,8 +31,8 @@ std::shared_ptr<track> usage::track_for(std::size_t begin, std::size_t end) {
     return tracks_.emplace_back(std::make_shared<track>(track{begin, end}));
 }
 
-void usage::find_dependencies(track& own, mode use, const timeline& line,
-                              std::vector<point>& dependencies) const {
+void dependency_tracker::find_dependencies(track& own, mode use, const queue_state& line,
+                                           std::vector<point>& dependencies) const {
     bool crosses = false;
     const auto conflict_with = [&](const point& earlier) {
         if (!earlier.line || earlier.line.get() == &line) return;
@@ -54,7 +54,7 @@ void usage::find_dependencies(track& own, mode use, const timeline& line,
     }
 }
 
-void usage::record(track& own, mode use, timeline& line, sequence number) {
+void dependency_tracker::record(track& own, mode use, queue_state& line, sequence number) {
     if (use == mode::read) {
         if (point* reader = reader_on(own, line)) {
             reader->number = number;
@@ -75,17 +75,17 @@ void usage::record(track& own, mode use, timeline& line, sequence number) {
     own.writer.number = number;
 }
 
-bool usage::is_mapped_against(const track& own, mode use) const {
+bool dependency_tracker::is_mapped_against(const track& own, mode use) const {
     return std::any_of(tracks_.begin(), tracks_.end(), [&](const auto& part) {
         return (part->write_maps > 0 || (part->read_maps > 0 && use != mode::read)) && overlap(*part, own);
     });
 }
 
-bool usage::idle() const {
+bool dependency_tracker::idle() const {
     return std::all_of(tracks_.begin(), tracks_.end(), [](const auto& part) { return is_idle(*part); });
 }
 
-bool usage::precedes(const timeline& line) const {
+bool dependency_tracker::precedes(const queue_state& line) const {
     const auto is_followed = [&](const point& command) { return line.follows(command); };
     return std::all_of(tracks_.begin(), tracks_.end(), [&](const auto& part) {
         return is_followed(part->writer) &&
@@ -93,14 +93,14 @@ bool usage::precedes(const timeline& line) const {
     });
 }
 
-const point* usage::last_if_only_on(const timeline& line) const {
+const point* dependency_tracker::last_if_only_on(const queue_state& line) const {
     const track& whole = *tracks_.front();
     if (tracks_.size() != 1 || whole.writer.line.get() != &line || whole.readers.size() > 1) return nullptr;
     const point& last = whole.readers.empty() ? whole.writer : whole.readers.front();
     return last.line.get() == &line ? &last : nullptr;
 }
 
-void usage::add_unfinished(std::vector<point>& commands) const {
+void dependency_tracker::add_unfinished(std::vector<point>& commands) const {
     for (const auto& part : tracks_) {
         if (!has_ended(part->writer)) keep_latest(commands, part->writer);
         for (const point& reader : part->readers) {
@@ -109,20 +109,20 @@ void usage::add_unfinished(std::vector<point>& commands) const {
     }
 }
 
-failure_ptr usage::taint_in(std::size_t begin, std::size_t end) const {
+failure_ptr dependency_tracker::taint_in(std::size_t begin, std::size_t end) const {
     for (const taint& spoilt : taints_) {
         if (spoilt.begin < end && begin < spoilt.end) return spoilt.cause;
     }
     return nullptr;
 }
 
-void usage::set_taint(std::size_t begin, std::size_t end, const failure_ptr& problem) {
+void dependency_tracker::set_taint(std::size_t begin, std::size_t end, const failure_ptr& problem) {
     std::vector<taint> kept;
     for (const taint& old : taints_) {
         if (old.begin < begin) kept.push_back({old.begin, std::min(old.end, begin), old.cause});
         if (old.end > end) kept.push_back({std::max(old.begin, end), old.end, old.cause});
     }
-    if (problem) kept.push_back({begin, end, problem});
+    if (problem && begin < end) kept.push_back({begin, end, problem});
     taints_.swap(kept);
 }
 

@@ -12,7 +12,7 @@ using seconds = double;
 ///
 /// Its pieces overlap, so the time of one says little. What counts is the elements that end in a stretch
 /// of being busy, and recent stretches count most.
-class pace {
+class speed_estimate {
 public:
     void begin(std::size_t elements, seconds now);
     void succeed(std::size_t elements, seconds begun, seconds now);
