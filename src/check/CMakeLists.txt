@@ -2,7 +2,8 @@ find_package(Boost 1.74 REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
 # The model and the rules, which call no OpenCL and so can be tested with no driver.
-file(GLOB core_sources CONFIGURE_DEPENDS model/*.cpp rules/*.cpp ../protocol/*.cpp)
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+    rules/*.cpp repeat/*.cpp record/*.cpp track/*.cpp findings/*.cpp model/*.cpp ../protocol/*.cpp ../platform/spin_lock.cpp)
 add_library(cleat-check-core OBJECT ${core_sources})
 target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(cleat-check-core SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
@@ -13,7 +14,7 @@ target_compile_options(cleat-check-core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-str
 
 # What is loaded into the checked program. It links no OpenCL library, shows the program none of its
 # own symbols, brings its own C++ runtime, and stays until the process ends.
-file(GLOB intercept_sources CONFIGURE_DEPENDS intercept/*.cpp)
+file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp process/*.cpp)
 add_library(cleat-check MODULE ${intercept_sources})
 target_link_libraries(cleat-check PRIVATE cleat-check-core)
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")

@@ -51,7 +51,7 @@ target_link_libraries(check-tests PRIVATE cleat-test-support GTest::gmock GTest:
 add_dependencies(check-tests cleat-cli)
 gtest_discover_tests(check-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
-add_executable(check-model-tests model/race_property_test.cpp model/rules_test.cpp model/shorthand_test.cpp)
+add_executable(check-model-tests model/race_property_test.cpp model/rules_test.cpp model/launch_cache_test.cpp)
 target_compile_options(check-model-tests PRIVATE -O1)
 target_link_libraries(check-model-tests PRIVATE cleat-check-core GTest::gmock GTest::gtest_main)
 gtest_discover_tests(check-model-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -29,7 +29,7 @@ public:
 
 /// What can be lent.
 struct Lendable {
-    void take_back() const {
+    void write_back() const {
         if (borrower) borrower->give_back();
     }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/model/objects.hpp"
+#include "check/model/objects/objects.hpp"
 #include "check/model/records.hpp"
 
 namespace cleat::model {

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "check/model/region.hpp"
+#include "check/model/memory/region.hpp"
 #include "check/model/types.hpp"
 
 namespace cleat::model {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "check/model/object_table.hpp"
+#include "check/model/objects/object_table.hpp"
 
 namespace cleat::model {
 

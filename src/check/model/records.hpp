@@ -6,7 +6,7 @@
 #include <span>
 #include <string_view>
 
-#include "check/model/access_history.hpp"
+#include "check/model/memory/access_history.hpp"
 
 namespace cleat::model {
 

@@ -38,16 +38,16 @@ void Advice::polled(const Caller& caller, const Event& event, bool complete) {
 
 void Advice::waiting(const Caller& caller, const Wait& wait, bool needed) {
     const auto waited_before = [&](const Position& target) {
-        const Lane* lane = target.at.lane.get();
-        return lane && !lane->owner && lane->number != 0 && target.at.synchronized() &&
-               lane->synchronized_by == caller.thread.id;
+        const Chain* chain = target.at.chain.get();
+        return chain && !chain->owner && chain->number != 0 && target.at.synchronized() &&
+               chain->synchronized_by == caller.thread.id;
     };
     if (needed || wait.targets.empty() || !std::ranges::all_of(wait.targets, waited_before)) {
         if (!needless_waits_.empty()) needless_waits_.erase(caller.site);
         return;
     }
     Streak& streak = needless_waits_[caller.site];
-    const std::uint32_t queue = wait.targets.front().at.lane->number;
+    const std::uint32_t queue = wait.targets.front().at.chain->number;
     if (streak.queue != queue) streak = {queue};
     if (++streak.length < least_needless_waits) return;
     findings_.report({Fault::repeated_wait, {{Role::waited, caller.site}}},
@@ -56,14 +56,14 @@ void Advice::waiting(const Caller& caller, const Wait& wait, bool needed) {
 
 void Advice::finishing(const Caller& caller, const Queue& queue) {
     Thread& thread = caller.thread;
-    const Lane& lane = queue.order.lane();
-    const Seq launches = lane.last - lane.synchronized;
+    const Chain& chain = queue.order.chain();
+    const Seq launches = chain.last - chain.synchronized;
     const std::uint64_t other_calls = thread.calls - thread.launch_calls;
     Thread::Lockstep& lockstep = thread.lockstep;
     const bool continues = queue.order.in_order() && !queue.profiling && lockstep.site == caller.site &&
-                           lockstep.queue == lane.number && lockstep.other_calls + 1 == other_calls &&
+                           lockstep.queue == chain.number && lockstep.other_calls + 1 == other_calls &&
                            launches >= 1 && launches <= most_lockstep_launches;
-    lockstep = {caller.site, lane.number, other_calls, continues ? lockstep.rounds + 1 : 0};
+    lockstep = {caller.site, chain.number, other_calls, continues ? lockstep.rounds + 1 : 0};
     if (lockstep.rounds < least_lockstep_rounds) return;
     findings_.report({Fault::finish_between_launches, {{Role::waited, caller.site}}},
                      lockstep.rounds == least_lockstep_rounds ? least_lockstep_rounds : 1);
@@ -78,12 +78,12 @@ bool Advice::shows_on_host(const Command& command) {
 
 bool Advice::enqueued(const Caller& caller, const Command& command) {
     Queue& queue = *command.queue;
-    const Lane& lane = queue.order.lane();
-    if (command.kernel) count_launch(caller.thread, lane.number, shows_on_host(command));
-    if (!looks_at(lane.last) || command.position.blocked()) return false;
+    const Chain& chain = queue.order.chain();
+    if (command.kernel) count_launch(caller.thread, chain.number, shows_on_host(command));
+    if (!looks_at(chain.last) || command.position.blocked()) return false;
 
-    const Seq unflushed = lane.last - lane.flushed;
-    const Seq backlog = lane.last - std::max({lane.synchronized, lane.polled, queue.finished_on_device});
+    const Seq unflushed = chain.last - chain.flushed;
+    const Seq backlog = chain.last - std::max({chain.synchronized, chain.polled, queue.finished_on_device});
     const bool grows = backlog > std::exchange(queue.last_backlog, backlog);
     if (unflushed >= least_backlog || (backlog >= least_backlog && grows)) {
         const Fault fault = unflushed >= least_backlog ? Fault::unflushed_backlog : Fault::unfinished_backlog;

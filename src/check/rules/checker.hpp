@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/record/recorder.hpp"
 #include "check/rules/advice.hpp"
 #include "check/rules/failures.hpp"
 #include "check/rules/flushes.hpp"
@@ -7,7 +8,6 @@
 #include "check/rules/kernel_arguments.hpp"
 #include "check/rules/leaks.hpp"
 #include "check/rules/mappings.hpp"
-#include "check/rules/recorder.hpp"
 #include "check/rules/user_events.hpp"
 
 namespace cleat::rules {
@@ -57,7 +57,7 @@ public:
     void check_variable(const Request& request, const Outcome& outcome);
     /// Whether no standing finding has to hear at once of each launch from this site.
     bool can_skip_repeats(SiteId site);
-    /// For a Shorthand: the launch with this number stands for its repeats.
+    /// For a LaunchCache: the launch with this number stands for its repeats.
     void commit_repeat(const Caller& caller, Command& command, Seq seq);
 
     // Progress: checker_progress.cpp.

@@ -9,14 +9,14 @@ namespace cleat::rules {
 namespace {
 
 /// Another thread may have borrowed any of them while the driver had the call.
-void take_back(const Command& command) {
-    command.queue->take_back();
-    if (command.kernel) command.kernel->take_back();
+void write_back(const Command& command) {
+    command.queue->write_back();
+    if (command.kernel) command.kernel->write_back();
     for (const Access& access : command.accesses) {
-        if (access.object) access.object->take_back();
-        if (access.storage) access.storage->take_back();
+        if (access.object) access.object->write_back();
+        if (access.storage) access.storage->write_back();
     }
-    for (const Ref<Resource>& object : command.other_objects) object->take_back();
+    for (const Ref<Resource>& object : command.other_objects) object->write_back();
 }
 
 }  // namespace
@@ -28,11 +28,11 @@ void Checker::resolve_wait_list(Caller& caller, Command& command) {
         const Event* event = handles.use<Event>(caller, handle);
         if (!event) continue;
         if (recorder.on()) {
-            const bool has_command = event->position && !event->gate;
+            const bool has_command = event->position && !event->user_event;
             command.awaited.push_back({event->serial, has_command ? event->position.at.serial() : 0});
         }
-        if (event->gate) {
-            command.prerequisites.gates.push_back(event->gate);
+        if (event->user_event) {
+            command.prerequisites.user_events.push_back(event->user_event);
         } else if (event->position) {
             command.prerequisites.commands.push_back(event->position);
         }
@@ -110,7 +110,8 @@ Wait Checker::wait_of(const Caller& caller, const Command& command) {
     Wait wait{caller.site};
     if (const Position front = command.queue->order.front()) wait.targets.push_back(front);
     for (const Position& prerequisite : command.prerequisites.commands) wait.targets.push_back(prerequisite);
-    for (const Ref<Gate>& gate : command.prerequisites.gates) wait.targets.push_back(position_of(gate));
+    for (const Ref<UserEventState>& user_event : command.prerequisites.user_events)
+        wait.targets.push_back(position_of(user_event));
     return wait;
 }
 
@@ -118,7 +119,7 @@ void Checker::check_memory(const Caller& caller, const Command& command) {
     using enum Request::Kind;
     const Request::Kind kind = command.request.kind;
     if (kind == launch && std::ranges::all_of(command.accesses, [&](const Access& access) {
-            return !access.storage || is_private(*access.storage, *command.position.at.lane);
+            return !access.storage || is_private(*access.storage, *command.position.at.chain);
         })) {
         record_accesses(command);
         return;
@@ -164,7 +165,7 @@ Event* Checker::make_event(const Caller& caller, const Command& command, const O
 }
 
 void Checker::place(const Caller& caller, Command& command) {
-    take_back(command);
+    write_back(command);
     ++model.commands;
     const NameId kernel = command.kernel ? command.kernel->name : 0;
     command.queue->order.add(caller.site, kernel, command.prerequisites, command.position);
@@ -193,7 +194,7 @@ void Checker::place_blocked_enqueues(Queue& queue) {
 bool Checker::can_skip_repeats(SiteId site) { return !failures.awaits_enqueue() && !leaks_.is_growing(site); }
 
 void Checker::commit_repeat(const Caller& caller, Command& command, Seq seq) {
-    Seq& last = command.queue->order.lane().last;
+    Seq& last = command.queue->order.chain().last;
     model.commands += seq - 1 - std::exchange(last, seq - 1);
     place(caller, command);
     failures.enqueued(caller, command);
@@ -207,7 +208,7 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
     if (!command.queue->blocked_enqueues.empty() && !command.request.blocking)
         place_blocked_enqueues(*command.queue);
     if (command.position) {
-        take_back(command);
+        write_back(command);
     } else {
         place(caller, command);
     }
@@ -219,7 +220,7 @@ bool Checker::commit(Caller& caller, Command& command, const Outcome& outcome) {
     command.record = recorder.enqueued(caller, command, event);
     failures.enqueued(caller, command);
     if (command.request.blocking) {
-        if (command.position.at.command.seq == command.queue->order.lane().last)
+        if (command.position.at.command.seq == command.queue->order.chain().last)
             flush(caller, *command.queue);
         synchronize(caller.thread, command.position, caller.site);
     }

@@ -12,7 +12,7 @@ Memory* as_memory(Object& object) {
 
 void Checker::created(const Caller& caller, const Ref<Object>& object) {
     // Whether leaking these is serious depends on the commands between their creations.
-    if (object->type != Type::event && !as_memory(*object)) model.objects.take_back_all();
+    if (object->type != Type::event && !as_memory(*object)) model.objects.write_back_all();
     object->references += 1;
     object->created = caller.site;
     object->creator = caller.thread.id;
@@ -41,10 +41,10 @@ void Checker::give_storage(Memory& object, Range backing) {
 void Checker::user_event_created(const Caller& caller, const Ref<Event>& event) {
     event->noun = "user event";
     created(caller, event);
-    event->gate = make<Gate>();
-    event->gate->created = caller.site;
-    event->gate->serial = event->serial;
-    event->position = position_of(event->gate);
+    event->user_event = make<UserEventState>();
+    event->user_event->created = caller.site;
+    event->user_event->serial = event->serial;
+    event->position = position_of(event->user_event);
 }
 
 void Checker::retain(const Caller& caller, Object& object) {

@@ -6,12 +6,12 @@
 namespace cleat::rules {
 
 void Checker::flush(const Caller& caller, Queue& queue) {
-    queue.take_back();
-    Lane& lane = queue.order.lane();
-    if (lane.flushed == lane.last) return;
+    queue.write_back();
+    Chain& chain = queue.order.chain();
+    if (chain.flushed == chain.last) return;
     ++flush_count_;
     recorder.flushed(caller, queue);
-    flushes.flushed(lane);
+    flushes.flushed(chain);
     for (Wait* wait : open_waits_) flushes.waiting(*wait);
 }
 
@@ -46,7 +46,7 @@ void Checker::synchronize(const Thread& thread, const Position& position, SiteId
 }
 
 std::int32_t Checker::polled(const Caller& caller, Event& event, std::int32_t status) {
-    if (!event.position || event.gate) return status;
+    if (!event.position || event.user_event) return status;
     if (status < CL_COMPLETE) {
         failures.command_failed(event, status, Role::polled, caller.site);
         // Nothing more will come of it, so there is nothing to wait for.
@@ -67,17 +67,20 @@ std::int32_t Checker::polled(const Caller& caller, Event& event, std::int32_t st
 }
 
 void Checker::set_user_event(const Caller& caller, Event& event, std::int32_t status) {
-    if (!event.gate || event.gate->state != Gate::State::unset || status > CL_COMPLETE) return;
+    if (!event.user_event || event.user_event->state != UserEventState::State::unset || status > CL_COMPLETE)
+        return;
     for (const Ref<Queue>& queue : model.queues) {
-        if (queue->borrower && queue->order.tail().blockage().gate == event.gate) queue->take_back();
+        if (queue->borrower && queue->order.tail().blockage().user_event == event.user_event)
+            queue->write_back();
     }
-    if (status == CL_COMPLETE) host_memory.opening(*event.gate, caller.site);
-    event.gate->state = status == CL_COMPLETE ? Gate::State::opened : Gate::State::cancelled;
+    if (status == CL_COMPLETE) host_memory.opening(*event.user_event, caller.site);
+    event.user_event->state =
+        status == CL_COMPLETE ? UserEventState::State::opened : UserEventState::State::cancelled;
     model.cancelled_work = model.cancelled_work || status < CL_COMPLETE;
     using What = protocol::Change::What;
     recorder.changed(caller, event,
                      status == CL_COMPLETE ? What::user_event_opened : What::user_event_cancelled);
-    user_events_.set(*event.gate);
+    user_events_.set(*event.user_event);
     for (const Wait* wait : open_waits_) user_events_.waiting(*wait);
     verdicts_.user_event_set();
 }
@@ -115,7 +118,7 @@ void Checker::observer_returned(Thread& thread, Observer& observer) {
 }
 
 void Checker::lose_sight(const Caller& caller, Handle first_argument) {
-    model.objects.take_back_all();
+    model.objects.write_back_all();
     model.has_blind_spot = true;
     if (auto* kernel = model.objects.find_as<Kernel>(first_argument)) {
         for (Argument& argument : kernel->arguments) argument = {argument.parameter};
@@ -130,7 +133,7 @@ void Checker::lose_sight(const Caller& caller, Handle first_argument) {
 }
 
 void Checker::at_exit() {
-    model.objects.take_back_all();
+    model.objects.write_back_all();
     user_events_.at_exit();
     flushes.at_exit();
     report_unfinished(model, findings);

@@ -49,7 +49,7 @@ bool is_other_try(const LaunchShape& a, const LaunchShape& b) {
 
 void Failures::stop_progress() {
     // Launches that came before must not count as coming after.
-    model_.objects.take_back_all();
+    model_.objects.write_back_all();
     progress_since_failure_ = false;
 }
 
@@ -59,7 +59,7 @@ bool Failures::awaits_enqueue() const {
     });
 }
 
-Standing Failures::report(const Caller& caller, const Draft& draft) {
+RetractableFinding Failures::report(const Caller& caller, const Draft& draft) {
     const auto code = static_cast<std::int32_t>(draft.numbers[0]);
     stop_progress();
     if (answers_probe(code) || caller.at_fault) return {};
@@ -186,7 +186,8 @@ void Failures::built(const Program& program) {
 }
 
 void Failures::command_failed(Event& event, std::int32_t status, Role role, SiteId site) {
-    if (model_.cancelled_work || event.gate || !event.position || std::exchange(event.failure_reported, true))
+    if (model_.cancelled_work || event.user_event || !event.position ||
+        std::exchange(event.failure_reported, true))
         return;
     findings_.report({Fault::failed_command,
                       {findings_.command(Role::enqueued, event.position.at), {role, site}},

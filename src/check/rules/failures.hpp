@@ -4,9 +4,9 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "check/findings/findings.hpp"
 #include "check/model/command.hpp"
 #include "check/model/model.hpp"
-#include "check/rules/findings.hpp"
 
 namespace cleat::rules {
 
@@ -43,18 +43,18 @@ private:
         Ref<Program> program;
         LaunchShape shape;
         std::uint64_t commands_before = 0;
-        Standing finding;
+        RetractableFinding finding;
     };
 
     void stop_progress();
-    Standing report(const Caller& caller, const Draft& draft);
+    RetractableFinding report(const Caller& caller, const Draft& draft);
     void report_try(const Caller& caller, Draft draft, Try attempt);
     void excuse(const std::function<bool(const Try&)>& is_excused);
 
     Model& model_;
     Findings& findings_;
     std::vector<Try> open_tries_;
-    Standing last_excused_creation_;
+    RetractableFinding last_excused_creation_;
     std::unordered_set<std::uint64_t> built_sources_;
     std::unordered_map<NameId, LaunchShape> last_launches_;
     bool progress_since_failure_ = true;

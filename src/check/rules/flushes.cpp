@@ -27,7 +27,7 @@ Draft Flushes::describe(const Wait& wait, const Point& command) const {
     return draft;
 }
 
-void Flushes::flushed(Lane& queue) {
+void Flushes::flushed(Chain& queue) {
     queue.flushed = queue.last;
     if (!held_by_queue_.empty()) {
         if (auto held = held_by_queue_.extract(&queue)) {
@@ -43,7 +43,7 @@ void Flushes::flushed(Lane& queue) {
 
 void Flushes::enqueued(const Command& command, const Thread& thread) {
     if (!thread.callback.must_not_block || !command.is_work() || command.request.blocking) return;
-    const auto [entry, is_new] = from_callbacks_.try_emplace(&command.queue->order.lane());
+    const auto [entry, is_new] = from_callbacks_.try_emplace(&command.queue->order.chain());
     if (!is_new) return;
     Draft draft = describe(Fault::unflushed_from_callback, command.position.at,
                            {Role::callback_set, thread.callback.registered});
@@ -100,7 +100,7 @@ bool Flushes::withholds_status(Event& event, SiteId site) {
 void Flushes::file_under_queue(const Ref<Observer>& observer) {
     const Point* command = observer->event->position.unflushed();
     observer->held = command != nullptr;
-    if (command) held_by_queue_[&command->lane->queue()].push_back(observer);
+    if (command) held_by_queue_[&command->chain->queue()].push_back(observer);
 }
 
 void Flushes::observe(const Ref<Observer>& observer) {
@@ -110,7 +110,7 @@ void Flushes::observe(const Ref<Observer>& observer) {
 
     file_under_queue(observer);
     observer->deadline = model_.host.now() + grace_ns;
-    observer->queue_length = command->lane->queue().last;
+    observer->queue_length = command->chain->queue().last;
     observer->was_blocked = position.blocked();
     while (!by_deadline_.empty() && !by_deadline_.front()->held) by_deadline_.pop_front();
     by_deadline_.push_back(observer);
@@ -120,7 +120,7 @@ bool Flushes::deserves_more_time(Observer& observer, const Point& command, Time 
     const bool blocked = observer.event->position.blocked();
     if (std::exchange(observer.was_blocked, blocked) || blocked) return true;
     if (builds_ > 0 || (last_build_ != 0 && now - last_build_ < grace_ns)) return true;
-    const Seq length = command.lane->queue().last;
+    const Seq length = command.chain->queue().last;
     return std::exchange(observer.queue_length, length) != length && ++observer.extensions <= most_extensions;
 }
 
@@ -131,7 +131,7 @@ bool Flushes::expire() {
         by_deadline_.pop_front();
         const Point* command = observer->held ? observer->event->position.unflushed() : nullptr;
         // Whether its queue is still being fed may be noted elsewhere.
-        if (command) model_.objects.take_back_all();
+        if (command) model_.objects.write_back_all();
         if (command && !given_up_on(*command) && deserves_more_time(*observer, *command, now)) {
             observer->deadline = now + grace_ns;
             by_deadline_.push_back(observer);

@@ -23,7 +23,7 @@ public:
     Flushes(Model& model, Findings& findings, bool withholds)
         : model_{model}, findings_{findings}, withholds_{withholds} {}
 
-    void flushed(Lane& queue);
+    void flushed(Chain& queue);
     void enqueued(const Command& command, const Thread& thread);
 
     /// Call again after every flush.
@@ -49,7 +49,7 @@ private:
     struct FromCallback {
         Position position;
         SiteId callback = 0;
-        Standing finding;
+        RetractableFinding finding;
     };
 
     bool given_up_on(const Point& command) const {
@@ -65,9 +65,9 @@ private:
     Findings& findings_;
     bool withholds_;
     std::unordered_set<SiteId> given_up_;
-    std::unordered_map<const Lane*, std::vector<Ref<Observer>>> held_by_queue_;
+    std::unordered_map<const Chain*, std::vector<Ref<Observer>>> held_by_queue_;
     std::deque<Ref<Observer>> by_deadline_;
-    std::unordered_map<const Lane*, FromCallback> from_callbacks_;
+    std::unordered_map<const Chain*, FromCallback> from_callbacks_;
     std::uint32_t builds_ = 0;
     Time last_build_ = 0;
 };

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "check/findings/findings.hpp"
 #include "check/model/model.hpp"
 #include "check/model/records.hpp"
-#include "check/rules/findings.hpp"
 
 namespace cleat::rules {
 

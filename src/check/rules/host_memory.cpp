@@ -206,11 +206,11 @@ void HostMemory::seen_complete(const Position& position, SiteId site) {
     });
 }
 
-void HostMemory::opening(const Gate& gate, SiteId site) {
+void HostMemory::opening(const UserEventState& user_event, SiteId site) {
     // A change found later would count as a certain fault, so it has to be looked for now.
     std::erase_if(gated_, [](const Loan* loan) { return !loan->digest || !loan->command.blocked(); });
     for (Loan* loan : gated_) {
-        if (loan->command.blockage().gate == &gate) check(*loan, {Role::called, site});
+        if (loan->command.blockage().user_event == &user_event) check(*loan, {Role::called, site});
     }
 }
 

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "check/model/pending.hpp"
+#include "check/model/order/pending.hpp"
 #include "check/rules/host_pointers.hpp"
 
 namespace cleat::rules {
@@ -28,7 +28,7 @@ public:
     void synchronized(const Position& position, SiteId site);
     void seen_complete(const Position& position, SiteId site);
     /// Before a user event opens.
-    void opening(const Gate& gate, SiteId site);
+    void opening(const UserEventState& user_event, SiteId site);
 
     bool watches(Range memory) const { return !index_.overlapping(memory).empty(); }
     void freed(Range memory, SiteId site);

@@ -2,10 +2,10 @@
 
 #include <unordered_map>
 
+#include "check/findings/findings.hpp"
 #include "check/model/command.hpp"
+#include "check/model/memory/range_index.hpp"
 #include "check/model/model.hpp"
-#include "check/model/range_index.hpp"
-#include "check/rules/findings.hpp"
 
 namespace cleat::rules {
 

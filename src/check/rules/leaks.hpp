@@ -1,7 +1,7 @@
 #pragma once
 
+#include "check/findings/findings.hpp"
 #include "check/model/model.hpp"
-#include "check/rules/findings.hpp"
 
 namespace cleat::rules {
 
@@ -26,7 +26,7 @@ private:
         std::uint64_t peak = 0;
         std::uint32_t spells_of_growth = 0;
         Time last_spell = 0;
-        Standing finding;
+        RetractableFinding finding;
     };
 
     Pile& pile_of(SiteId site) {

@@ -119,7 +119,8 @@ Mapping* Mappings::unmapped(const Command& command) {
 
     Mapping& mapping = **ended;
     mapping.unmap = command.position;
-    // A later pair in the same lane stands for an earlier one, or a loop that never waits would pile them up.
+    // A later pair in the same chain stands for an earlier one, or a loop that never waits would pile them
+    // up.
     std::erase_if(mappings, [&](const Ref<Mapping>& old) {
         return old != &mapping && old->unmap && old->object == mapping.object &&
                old->region == mapping.region && old->writable == mapping.writable &&

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "check/findings/verdicts.hpp"
 #include "check/model/command.hpp"
-#include "check/rules/verdicts.hpp"
 
 namespace cleat::rules {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "check/findings/verdicts.hpp"
 #include "check/model/command.hpp"
-#include "check/rules/verdicts.hpp"
 
 namespace cleat::rules {
 
@@ -11,10 +11,10 @@ namespace cleat::rules {
 /// Adds a command that is known to have no race.
 void record_accesses(const Command& command);
 
-/// Whether no rule can object to a kernel's access: nothing but the in-order queue with this lane has the
+/// Whether no rule can object to a kernel's access: nothing but the in-order queue with this chain has the
 /// memory.
-inline bool is_private(const Storage& storage, const Lane& lane) {
-    return storage.mappings.empty() && storage.host_memory.empty() && storage.history.belongs_to(lane);
+inline bool is_private(const Storage& storage, const Chain& chain) {
+    return storage.mappings.empty() && storage.host_memory.empty() && storage.history.belongs_to(chain);
 }
 
 }  // namespace cleat::rules

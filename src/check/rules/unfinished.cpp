@@ -7,11 +7,11 @@ namespace {
 
 constexpr std::size_t most_recent_sites = 8;
 
-void report_lane(const Ref<Lane>& lane, Findings& findings) {
+void report_chain(const Ref<Chain>& chain, Findings& findings) {
     Draft draft{Fault::unfinished_at_exit, {}, "a command"};
     bool found_read = false;
-    for (auto work = lane->recent_work.rbegin(); work != lane->recent_work.rend(); ++work) {
-        const Point point{lane, work->command};
+    for (auto work = chain->recent_work.rbegin(); work != chain->recent_work.rend(); ++work) {
+        const Point point{chain, work->command};
         if (point.seen_complete()) break;
         draft.parts.push_back(findings.command(Role::enqueued, point));
         // One that writes to the host's memory is the most dangerous, so it leads.
@@ -28,13 +28,13 @@ void report_lane(const Ref<Lane>& lane, Findings& findings) {
 void remember_work(const Command& command) {
     if (!command.is_work()) return;
     const Point& point = command.position.at;
-    auto& recent = point.lane->recent_work;
+    auto& recent = point.chain->recent_work;
     if (!recent.empty() && recent.back().command.site == point.command.site) {
         recent.back().command = point.command;
         return;
     }
     const auto same_site = std::ranges::find(recent, point.command.site,
-                                             [](const Lane::Work& work) { return work.command.site; });
+                                             [](const Chain::Work& work) { return work.command.site; });
     if (same_site != recent.end()) {
         recent.erase(same_site);
     } else if (recent.size() == most_recent_sites) {
@@ -49,8 +49,8 @@ void report_unfinished(const Model& model, Findings& findings) {
     for (const Ref<Queue>& queue : model.queues) {
         const Position tail = queue->order.tail();
         if (tail.blocked() || tail.aborted()) continue;
-        report_lane(tail.at.lane, findings);
-        for (const Ref<Lane>& chain : queue->order.chains()) report_lane(chain, findings);
+        report_chain(tail.at.chain, findings);
+        for (const Ref<Chain>& chain : queue->order.chains()) report_chain(chain, findings);
     }
 }
 

@@ -1,13 +1,13 @@
 // unfinished-at-exit.
 #pragma once
 
+#include "check/findings/findings.hpp"
 #include "check/model/command.hpp"
 #include "check/model/model.hpp"
-#include "check/rules/findings.hpp"
 
 namespace cleat::rules {
 
-/// Notes the command in its lane, which keeps the last one of each recent site.
+/// Notes the command in its chain, which keeps the last one of each recent site.
 void remember_work(const Command& command);
 
 void report_unfinished(const Model& model, Findings& findings);

@@ -17,40 +17,40 @@ public:
     UserEvents(Model& model, Findings& findings) : model_{model}, findings_{findings} {}
 
     void enqueued(const Command& command) {
-        if (!command.prerequisites.gates.empty()) gated(command);
+        if (!command.prerequisites.user_events.empty()) gated(command);
     }
     /// Call again whenever a user event is set: the call may now be behind another.
     void waiting(const Wait& wait);
     /// A callback or a poll depends on `position`.
     void observed(const Position& position, Role role, SiteId site);
-    void set(const Gate& gate);
+    void set(const UserEventState& user_event);
     void last_released(const Object& object, SiteId site);
     void at_exit();
 
 private:
     enum class Urgency : std::uint8_t { none, commands, observer, call };
     struct Waiters {
-        Ref<Gate> gate;
+        Ref<UserEventState> user_event;
         Urgency urgency = Urgency::none;
-        Standing finding;
+        RetractableFinding finding;
         bool reported = false;
         Point first_command;
         Part host;  ///< The call, callback or poll that waits.
         Position observed;
     };
 
-    /// The gate's record, if what waits now is more pressing than what it names.
+    /// The user event's record, if what waits now is more pressing than what it names.
     Waiters* escalate(const Blockage& blockage, Urgency urgency);
     Draft describe(Fault fault, const Waiters& waiters) const;
     void publish(Waiters& waiters, Draft draft, Announce announce);
     [[gnu::noinline]] void gated(const Command& command);
     [[gnu::noinline]] void check_release(const Object& object, SiteId site);
-    [[gnu::noinline]] void released_unset(const Gate& gate, SiteId site);
+    [[gnu::noinline]] void released_unset(const UserEventState& user_event, SiteId site);
     Position blocked_command(const Object& object) const;
 
     Model& model_;
     Findings& findings_;
-    std::unordered_map<const Gate*, Waiters> unset_;
+    std::unordered_map<const UserEventState*, Waiters> unset_;
 };
 
 }  // namespace cleat::rules

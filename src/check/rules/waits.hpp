@@ -1,8 +1,8 @@
 // The ways in which a program depends on a command's progress.
 #pragma once
 
-#include "check/model/objects.hpp"
-#include "check/rules/findings.hpp"
+#include "check/findings/findings.hpp"
+#include "check/model/objects/objects.hpp"
 
 namespace cleat::rules {
 
@@ -10,7 +10,7 @@ namespace cleat::rules {
 struct Wait {
     SiteId site = 0;
     SmallVector<Position, 2> targets;
-    Standing unflushed;  ///< The diagnosis, in case the call never returns.
+    RetractableFinding unflushed;  ///< The diagnosis, in case the call never returns.
     Time deadline = 0;
     protocol::Id span = 0;
 };

@@ -155,7 +155,9 @@ private:
                                         : Step{Step::Kind::wait, 0, {any_event()}});
             // The host cannot wait for what it has yet to let go.
             const Oracle oracle{program_};
-            const auto blocks = [&](std::size_t gate) { return oracle.before(gate, steps.size() - 1); };
+            const auto blocks = [&](std::size_t user_event) {
+                return oracle.before(user_event, steps.size() - 1);
+            };
             if (std::ranges::any_of(unset_, blocks)) steps.pop_back();
         } else {
             Step step{choice == 6   ? Step::Kind::marker

@@ -27,7 +27,7 @@ protected:
 };
 
 TEST_F(Backlog, NeverFlushed) {
-    run(120'000, [&] { work.finished_on_device = work.order.lane().last; });
+    run(120'000, [&] { work.finished_on_device = work.order.chain().last; });
     EXPECT_THAT(findings(), ElementsAre(is(Fault::unflushed_backlog)));
 }
 
@@ -40,7 +40,7 @@ TEST_F(Backlog, FlushedButFallingBehind) {
 TEST_F(Backlog, DeviceKeepsUpUnobserved) {
     run(120'000, [&] {
         checker.flush(site, work);
-        work.finished_on_device = work.order.lane().last;
+        work.finished_on_device = work.order.chain().last;
     });
     EXPECT_THAT(findings(), IsEmpty());
 }
@@ -51,8 +51,8 @@ TEST_F(Backlog, BoundedBatch) {
 }
 
 TEST_F(Backlog, StagedBehindAUserEvent) {
-    const std::array gate{user_event().handle};
-    enqueue(site, {.queue = work.handle, .wait_list = gate});
+    const std::array user_event{user_event().handle};
+    enqueue(site, {.queue = work.handle, .wait_list = user_event});
     run(120'000, [] {});
     EXPECT_THAT(findings(), IsEmpty());
 }

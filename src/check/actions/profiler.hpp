@@ -1,0 +1,57 @@
+#pragma once
+
+#include <list>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "check/process/opencl.hpp"
+#include "protocol/writer.hpp"
+
+namespace cleat::intercept {
+
+class Session;
+
+/// Gets each recorded command's times from the driver, for timelines.
+///
+/// A held event can delay a destructor callback or block a rebuild, so the events of finished commands
+/// are let go at every wait, build and last release. Callbacks would be simpler, but they are slow on
+/// NVIDIA, and Rusticl hangs if one queries its event.
+class Profiler {
+public:
+    explicit Profiler(bool on) : on_{on} {}
+
+    bool on() const { return on_; }
+
+    /// False for a device with no clock, whose queues are left as they are. On Rusticl 22, which has none,
+    /// even a finished command's event keeps its buffers alive.
+    bool can_time(Session& session, cl_device_id device) const;
+    void queue_created(const void* queue, bool timed);
+
+    /// Takes over the reference to the event, or takes one of its own if that is the program's.
+    void follow(Session& session, cl_event event, bool shared, const void* queue, protocol::Id command);
+
+    /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
+    void collect(Session& session, const void* abandoned = nullptr) {
+        if (!followed_.empty()) collect_now(session, abandoned);
+    }
+
+private:
+    struct Followed {
+        cl_event event;
+        protocol::Id command;
+    };
+
+    void collect_now(Session& session, const void* abandoned);
+    static void collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned);
+
+    bool on_;
+    std::set<const void*> timed_queues_;
+    std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.
+    std::size_t follows_ = 0;
+};
+
+/// A queue's list of properties with profiling switched on.
+std::vector<cl_queue_properties> with_profiling(const cl_queue_properties* properties);
+
+}  // namespace cleat::intercept

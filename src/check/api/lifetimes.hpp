@@ -1,0 +1,110 @@
+// Handlers of calls that create, retain and release objects.
+#pragma once
+
+#include "check/api/queries.hpp"
+
+namespace cleat::intercept {
+
+// Each of these asks the driver about a new object, and adds it to the model.
+void add_object(Call& call, cl_context context, model::Object* parent);
+
+void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer);
+void add_object(Call& call, cl_sampler sampler, model::Object* context);
+void add_object(Call& call, cl_kernel kernel, model::Object* program);
+void add_object(Call& call, cl_event event, model::Object* context);
+
+/// Forwards a call that returns a new object and takes errcode_ret last. `add` gets the new handle
+/// and the first argument's object.
+template <class Add, class H, class... A>
+H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
+    constexpr model::Type type = type_of<H>.value_or(model::Type::allocation);
+    const model::Ref<model::Object> parent = use_all(call, arguments...);
+    if (call.refused()) return refuse_with_code(call, arguments...);
+    if (type == model::Type::context || type == model::Type::queue) call.checker().may_block(call.caller);
+
+    const auto [handle, code] = call.unlocked([&] { return call_for_code(next, std::tuple{arguments...}); });
+    if (handle && code == CL_SUCCESS) {
+        add(handle, parent.get());
+        return handle;
+    }
+    // PoCL returns a context along with CL_DEVICE_NOT_FOUND, which programs may release or not.
+    if (handle && type == model::Type::context) {
+        call.checker().model.objects.adopt(handle, type, model::Object::Origin::foreign);
+    }
+    call.checker().failures.creation_failed(call.caller, type, code, call.take_driver_message());
+    return handle;
+}
+
+template <class H, class... A>
+H create(Call& call, H (*next)(A...), A... arguments) {
+    const auto add = [&](H handle, model::Object* parent) {
+        add_object(call, handle, parent);
+        if constexpr (std::is_same_v<H, cl_mem> && is_among<void*, A...>) {
+            // The first byte is enough to tell that the initial contents are still being fetched.
+            const std::uint64_t contents =
+                model::address_of(std::get<place_of<void*, A...>>(std::tuple{arguments...}));
+            const auto& memory = *call.checker().model.objects.template find_as<model::Memory>(handle);
+            if (memory.storage && memory.storage->host_memory.empty())
+                call.checker().host_memory.read_by(call.caller, {contents, contents + 1});
+        }
+    };
+    return create_and_add(call, add, next, arguments...);
+}
+
+template <class T, class... Args>
+model::Ref<T> new_object(model::Handle handle, model::Object* parent, Args... arguments) {
+    auto object = model::make<T>(arguments...);
+    object->handle = handle;
+    object->parent = parent;
+    return object;
+}
+
+template <class H>
+cl_int retain(Call& call, cl_int (*next)(H), H handle) {
+    model::Object* object = use(call, handle);
+    if (call.refused()) return call.caller.refusal;
+    if (object) call.checker().retain(call.caller, *object);
+    call.unlock();
+    return call.result(next(handle));
+}
+
+/// The model learns first: callbacks can run, and the address be reused, before the driver returns.
+template <class H>
+cl_int release(Call& call, cl_int (*next)(H), H handle) {
+    if constexpr (!std::is_same_v<H, cl_event>) {
+        const model::Object* object = call.checker().model.objects.find(handle);
+        if (object && object->references == 1) call.process().profiler.collect(call, handle);
+    }
+    const bool forward = call.checker().release(call.caller, handle, *type_of<H>);
+    if (call.refused() || !forward) return call.caller.refusal;
+    call.unlock();
+    return call.result(next(handle));
+}
+
+void add_sub_devices(Call& call, std::span<const cl_device_id> devices, model::Object* parent);
+
+template <class Property>
+cl_int create_sub_devices(Call& call,
+                          cl_int (*next)(cl_device_id, const Property*, cl_uint, cl_device_id*, cl_uint*),
+                          cl_device_id device, const Property* properties, cl_uint room,
+                          cl_device_id* devices, cl_uint* count_ret) {
+    const model::Ref<model::Object> parent = use(call, device);
+    if (call.refused()) return call.caller.refusal;
+    cl_uint count = 0;
+    if (devices && !count_ret) count_ret = &count;
+    const cl_int code = call.unlocked([&] { return next(device, properties, room, devices, count_ret); });
+    if (code != CL_SUCCESS) {
+        call.checker().failures.creation_failed(call.caller, model::Type::device, code,
+                                                call.take_driver_message());
+    } else if (devices) {
+        add_sub_devices(call, list_of(std::min(room, *count_ret), devices), parent.get());
+    }
+    return code;
+}
+
+Handler<decltype(clCreateContext)> create_context;
+Handler<decltype(clCreateContextFromType)> create_context_from_type;
+Handler<decltype(clCreateUserEvent)> create_user_event;
+Handler<decltype(clCreateCommandBufferKHR)> create_command_buffer;
+
+}  // namespace cleat::intercept

@@ -1,0 +1,242 @@
+#include "check/api/programs.hpp"
+
+#include <cstring>
+
+#include "check/api/callbacks.hpp"
+#include "check/api/quirks.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+using model::Program;
+using model::Ref;
+
+constexpr std::string_view signature_option = "-cl-kernel-arg-info";
+constexpr std::size_t longest_log = 64 << 10;
+
+/// Adds a program made from these pieces of source or binary.
+auto program_adder(Call& call, Program::Source source, auto pieces) {
+    return [&call, source, pieces](cl_program handle, model::Object* context) {
+        const auto [hash, prints] = call.unlocked([&] {
+            std::pair<std::uint64_t, bool> found{0, source != Program::Source::text};
+            pieces([&](std::string_view piece) {
+                found = {hash_bytes(piece.data(), piece.size(), found.first),
+                         found.second || piece.find("printf") != std::string_view::npos};
+            });
+            return found;
+        });
+        const auto program = new_object<Program>(handle, context);
+        program->source = source;
+        program->source_hash = hash;
+        program->identity = model::mix({hash, context ? context->serial : 0});
+        program->prints = prints;
+        call.checker().created(call.caller, program);
+    };
+}
+
+/// Whether the driver needs cleat to add the option that gives kernels' signatures to this step.
+bool needs_signature_option(const Quirks& quirks, const char* options, bool from_source) {
+    const std::string_view given = options ? options : "";
+    if (given.find(signature_option) != std::string_view::npos) return false;
+    if (from_source) return quirks.source_needs_option(options);
+    return quirks.binary_and_link_need_option(options) &&
+           given.find("-create-library") == std::string_view::npos;
+}
+
+/// In front, where an unfinished option such as "-D" cannot swallow it.
+std::string with_signature_option(const char* options) {
+    return std::string{signature_option} + (options && *options ? std::string{" "} + options : "");
+}
+
+void note_signature_option(Program* program, const Quirks& quirks, bool added) {
+    if (!program) return;
+    program->signatures_added = added;
+    program->signatures_hidden = added && quirks.refuses_without_option();
+}
+
+std::string build_log(Call& call, cl_program program) {
+    std::string log = call.take_driver_message();
+    if (!program) return log;
+    const std::string logs = call.ask_driver([&] {
+        std::string all;
+        for (const cl_device_id device :
+             ask_list<cl_device_id>(clGetProgramInfo, program, CL_PROGRAM_DEVICES)) {
+            const std::string one = ask_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
+            if (all.find(one) == std::string::npos) all += one;
+        }
+        return all;
+    });
+    return (logs.find_first_not_of(" \n") == std::string::npos ? log : logs).substr(0, longest_log);
+}
+
+template <class Forward>
+auto run_build(Call& call, Forward forward) {
+    call.process().profiler.collect(call);
+    const protocol::Id span = call.checker().recorder.begin_span(call.caller, protocol::Span::What::build);
+    call.checker().flushes.build_started();
+    const auto result = call.unlocked(forward);
+    call.checker().flushes.build_ended();
+    call.checker().recorder.end_span(span);
+    return result;
+}
+
+/// For clBuildProgram and clCompileProgram. `forward` takes the options and the callback.
+/// A step is repeatable if its result is final, and no callback tells the program of it.
+template <class Forward>
+cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
+                      BuildNotify notify, void* data, bool repeatable, Forward forward) {
+    const Ref<Program> program = call.checker().handles.use<Program>(call.caller, handle);
+    for (const cl_device_id device : devices) use(call, device);
+    if (call.refused()) return call.caller.refusal;
+
+    const Quirks& quirks = Quirks::of(call, program.get());
+    const bool added_before = program && program->signatures_added;
+    if (!notify) call.checker().may_block(call.caller);
+    listen_to_build(call, notify, data, nullptr);
+    const auto build = [&](bool adds_option) {
+        // First, since the build's callback may already ask for the options.
+        note_signature_option(program.get(), quirks, adds_option);
+        const std::string extended = with_signature_option(given);
+        return run_build(call, [&] { return forward(adds_option ? extended.c_str() : given, notify, data); });
+    };
+
+    const bool needed =
+        program && needs_signature_option(quirks, given, program->source == Program::Source::text);
+    const bool risky = needed && quirks.option_can_break_build();
+    const bool passed_trial =
+        risky && repeatable && on_trial(call, [&] { return build(true); }) == CL_SUCCESS;
+    const cl_int code = passed_trial ? CL_SUCCESS : build(needed && !risky);
+
+    const bool attempted =
+        code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
+    if (!attempted) note_signature_option(program.get(), quirks, added_before);
+    if (code != CL_SUCCESS) {
+        call.checker().failures.build_failed(call.caller, program, code,
+                                             build_log(call, attempted ? handle : nullptr));
+    } else if (program) {
+        program->identity = model::mix({program->identity, hash_bytes(given, given ? std::strlen(given) : 0),
+                                        hash_bytes(devices.data(), devices.size_bytes())});
+        call.checker().failures.built(*program);
+    }
+    return code;
+}
+
+}  // namespace
+
+cl_program create_program_with_source(Call& call, decltype(clCreateProgramWithSource)* next,
+                                      cl_context context, cl_uint count, const char** strings,
+                                      const std::size_t* lengths, cl_int* code) {
+    const auto pieces = [=](auto take) {
+        for (cl_uint i = 0; i < count; ++i) {
+            take(lengths && lengths[i] != 0 ? std::string_view{strings[i], lengths[i]} : strings[i]);
+        }
+    };
+    return create_and_add(call, program_adder(call, Program::Source::text, pieces), next, context, count,
+                          strings, lengths, code);
+}
+
+cl_program create_program_with_binary(Call& call, decltype(clCreateProgramWithBinary)* next,
+                                      cl_context context, cl_uint count, const cl_device_id* devices,
+                                      const std::size_t* lengths, const unsigned char** binaries,
+                                      cl_int* statuses, cl_int* code) {
+    use_list(call, count, devices);
+    const auto pieces = [=](auto take) {
+        for (cl_uint i = 0; i < count; ++i) take({reinterpret_cast<const char*>(binaries[i]), lengths[i]});
+    };
+    return create_and_add(call, program_adder(call, Program::Source::binary, pieces), next, context, count,
+                          devices, lengths, binaries, statuses, code);
+}
+
+cl_program create_program_with_built_ins(Call& call, decltype(clCreateProgramWithBuiltInKernels)* next,
+                                         cl_context context, cl_uint count, const cl_device_id* devices,
+                                         const char* names, cl_int* code) {
+    use_list(call, count, devices);
+    const auto pieces = [=](auto take) { take(names); };
+    return create_and_add(call, program_adder(call, Program::Source::other, pieces), next, context, count,
+                          devices, names, code);
+}
+
+cl_program create_program_with_il(Call& call, decltype(clCreateProgramWithIL)* next, cl_context context,
+                                  const void* il, std::size_t length, cl_int* code) {
+    const auto pieces = [=](auto take) { take({static_cast<const char*>(il), length}); };
+    return create_and_add(call, program_adder(call, Program::Source::other, pieces), next, context, il,
+                          length, code);
+}
+
+cl_int build_program(Call& call, decltype(clBuildProgram)* next, cl_program program, cl_uint count,
+                     const cl_device_id* devices, const char* options, BuildNotify notify, void* data) {
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, !notify,
+                          [&](auto... rest) { return next(program, count, devices, rest...); });
+}
+
+cl_int compile_program(Call& call, decltype(clCompileProgram)* next, cl_program program, cl_uint count,
+                       const cl_device_id* devices, const char* options, cl_uint header_count,
+                       const cl_program* headers, const char** header_names, BuildNotify notify, void* data) {
+    use_list(call, header_count, headers);
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, false,
+                          [&](const char* text, auto... rest) {
+                              return next(program, count, devices, text, header_count, headers, header_names,
+                                          rest...);
+                          });
+}
+
+cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context context, cl_uint count,
+                        const cl_device_id* devices, const char* given, cl_uint input_count,
+                        const cl_program* inputs, BuildNotify notify, void* data, cl_int* code_ret) {
+    const Ref<model::Object> parent = use(call, context);
+    use_list(call, count, devices);
+    const auto program = new_object<Program>(nullptr, parent.get());
+    for (const cl_program input : list_of(input_count, inputs)) {
+        if (const auto* known = call.checker().handles.use<Program>(call.caller, input)) {
+            program->identity = model::mix({program->identity, known->identity});
+            program->prints = program->prints || known->prints;
+        }
+    }
+    if (call.refused()) return refuse_with_code(call, code_ret);
+
+    const Quirks& quirks = Quirks::of(call, parent.get());
+    const bool adds_option = needs_signature_option(quirks, given, false);
+    note_signature_option(program.get(), quirks, adds_option);
+    const std::string extended = with_signature_option(given);
+    const char* options = adds_option ? extended.c_str() : given;
+    // The callback can get the program before this call returns it. Whoever is first adds it.
+    const auto add = [program, site = call.caller.site](Session& session, cl_program handle) {
+        if (!handle || std::exchange(program->handle, handle)) return;
+        session.checker().created({session.thread(), site}, program);
+    };
+    if (!notify) call.checker().may_block(call.caller);
+    listen_to_build(call, notify, data, add);
+
+    const auto [handle, code] = run_build(call, [&] {
+        return call_for_code(next,
+                             {context, count, devices, options, input_count, inputs, notify, data, code_ret});
+    });
+    add(call, handle);
+    if (code != CL_SUCCESS) {
+        const bool held = program->references > 0;
+        call.checker().failures.build_failed(call.caller, nullptr, code,
+                                             build_log(call, held ? handle : nullptr));
+    }
+    return handle;
+}
+
+cl_int get_program_build_info(Call& call, decltype(clGetProgramBuildInfo)* next, cl_program program,
+                              cl_device_id device, cl_program_build_info name, std::size_t room, void* value,
+                              std::size_t* size_ret) {
+    const auto* known = call.checker().model.objects.find_as<Program>(program);
+    if (name != CL_PROGRAM_BUILD_OPTIONS || !known || !known->signatures_added) {
+        return query(call, next, program, device, name, room, value, size_ret);
+    }
+    std::size_t size = 0;
+    if (const cl_int code =
+            query(call, next, program, device, name, std::size_t{0}, static_cast<void*>(nullptr), &size)) {
+        return code;
+    }
+    std::string options = ask_text(next, program, device, name);
+    if (const std::size_t at = options.find(signature_option); at != std::string::npos) {
+        options.erase(at, signature_option.size() + 1);
+    }
+    return call.result(answer(options.c_str(), options.size() + 1, room, value, size_ret));
+}
+
+}  // namespace cleat::intercept

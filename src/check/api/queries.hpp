@@ -1,0 +1,103 @@
+// Handlers of calls that ask, and the checker's own questions to the driver.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "check/api/arguments.hpp"
+
+namespace cleat::intercept {
+
+template <class Signature>
+struct HandlerFor;
+template <class R, class... A>
+struct HandlerFor<R(A...)> {
+    using type = R(Call&, R (*)(A...), A...);
+};
+/// The type of a handler: the call, the function to forward to, and that function's arguments.
+template <class Signature>
+using Handler = typename HandlerFor<Signature>::type;
+
+/// The value of a clGet*Info query, or T{} if it fails.
+template <class T, class Query, class... Key>
+T ask(Query query, Key... key) {
+    T value{};
+    return query(key..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
+}
+
+template <class T, class Query, class... Key>
+std::vector<T> ask_list(Query query, Key... key) {
+    std::size_t size = 0;
+    if (query(key..., 0, nullptr, &size) != CL_SUCCESS || size < sizeof(T)) return {};
+    std::vector<T> values(size / sizeof(T));
+    return query(key..., values.size() * sizeof(T), values.data(), nullptr) == CL_SUCCESS ? values
+                                                                                          : std::vector<T>{};
+}
+
+template <class Query, class... Key>
+std::string ask_text(Query query, Key... key) {
+    const std::vector<char> text = ask_list<char>(query, key...);
+    return {text.begin(), std::ranges::find(text, '\0')};
+}
+
+/// Answers a query as a driver would.
+cl_int answer(const void* bytes, std::size_t size, std::size_t room, void* value, std::size_t* size_ret);
+
+/// The type of the handles that a query with this name gives, if it gives any.
+std::optional<model::Type> type_returned_by(cl_uint name);
+void borrow_all(Call& call, cl_uint name, const void* value, std::size_t size);
+
+/// A call that changes nothing in the model.
+template <class... A>
+cl_int plain(Call& call, cl_int (*next)(A...), A... arguments) {
+    use_all(call, arguments...);
+    if (call.refused()) return call.caller.refusal;
+    call.unlock();
+    return call.result(next(arguments...));
+}
+
+/// A call whose failure only tells that something is not supported.
+template <class... A>
+cl_int probe(Call& call, cl_int (*next)(A...), A... arguments) {
+    use_all(call, arguments...);
+    if (call.refused()) return call.caller.refusal;
+    call.unlock();
+    return next(arguments...);
+}
+
+/// A clGet*Info call. Its last four arguments are the name, the room, the value and the size.
+template <class... A>
+cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
+    use_all(call, arguments...);
+    if (call.refused()) return call.caller.refusal;
+    call.unlock();
+
+    std::tuple all{arguments...};
+    constexpr std::size_t count = sizeof...(A);
+    const cl_uint name = std::get<count - 4>(all);
+    std::size_t& room = std::get<count - 3>(all);
+    void*& value = std::get<count - 2>(all);
+    std::size_t*& size_ret = std::get<count - 1>(all);
+    const bool gives_handles = value && type_returned_by(name);
+    std::size_t size = 0;
+    if (gives_handles && !size_ret) size_ret = &size;
+
+    const cl_int code = std::apply(next, all);
+    if (code == CL_SUCCESS && gives_handles) borrow_all(call, name, value, std::min(room, *size_ret));
+    if (code != CL_INVALID_VALUE) return code == CL_INVALID_OPERATION ? code : call.result(code);
+
+    // An unknown name is a probe; too little room for a known one is a mistake.
+    const std::size_t given = std::exchange(room, 0);
+    if (!std::exchange(value, nullptr)) return code;
+    size_ret = &size;
+    call.lock();
+    const bool too_small =
+        call.ask_driver([&] { return std::apply(next, all); }) == CL_SUCCESS && size > given;
+    return too_small ? call.result(code) : code;
+}
+
+Handler<decltype(clGetPlatformIDs)> get_platform_ids;
+Handler<decltype(clGetDeviceIDs)> get_device_ids;
+Handler<decltype(clGetGLContextInfoKHR)> get_gl_context_info;
+
+}  // namespace cleat::intercept

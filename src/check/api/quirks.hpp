@@ -1,0 +1,41 @@
+// How drivers differ in giving kernels' signatures, which the race rules need. Measured on each.
+#pragma once
+
+#include <string>
+
+#include "check/model/objects/objects.hpp"
+#include "check/process/opencl.hpp"
+
+namespace cleat::intercept {
+
+class Session;
+
+class Quirks {
+public:
+    /// Of the object's platform, which is asked the first time.
+    static const Quirks& of(Session& session, const model::Object* object);
+
+    /// OpenCL 1.1 has no such option, and some drivers give signatures without it.
+    bool source_needs_option(const char* options) const {
+        if (is_pocl()) return options != nullptr;
+        return !predates_1_2_ && name_ != "Intel(R) OpenCL" && name_ != "rusticl";
+    }
+    /// PoCL goes by the options of the last step, even for a binary. Intel fails a link that has the option.
+    bool binary_and_link_need_option(const char* options) const { return is_pocl() && options != nullptr; }
+    /// NVIDIA cannot build a kernel without parameters once it has the option, and unknown drivers may have
+    /// such faults too. So it is only tried, where a failure can be tried again without it.
+    bool option_can_break_build() const { return !is_pocl(); }
+    /// These are known to refuse clGetKernelArgInfo without the option, so the program must be refused too.
+    bool refuses_without_option() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
+    /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.
+    bool has_signature_query() const { return !predates_1_2_; }
+
+private:
+    explicit Quirks(cl_platform_id platform);
+    bool is_pocl() const { return name_ == "Portable Computing Language"; }
+
+    std::string name_;
+    bool predates_1_2_ = true;
+};
+
+}  // namespace cleat::intercept

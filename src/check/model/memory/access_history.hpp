@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <vector>
+
+#include "check/model/memory/region.hpp"
+#include "check/model/order/order.hpp"
+
+namespace cleat::model {
+
+/// Transfers read and write exactly. A kernel only may.
+enum class Mode : std::uint8_t { write, read, may_write, may_read };
+
+inline bool writes(Mode mode) { return mode == Mode::write || mode == Mode::may_write; }
+inline bool is_guess(Mode mode) { return mode == Mode::may_write || mode == Mode::may_read; }
+
+struct Conflict {
+    Position other;
+    Mode mode;
+    Range overlap;  ///< The first run of bytes that both touch.
+};
+using Conflicts = SmallVector<Conflict, 2>;
+
+/// The pending commands that touch each byte of one piece of memory.
+///
+/// Each queue has its own maps, so a command skips in one step every queue that it is wholly ordered
+/// after. A command replaces those that it follows, which keeps an ordered program's history small.
+class AccessHistory {
+public:
+    /// The pending commands that share a byte with this one, that it doesn't follow, and where one writes.
+    Conflicts conflicts(const Region& region, Mode mode, const Position& position) const;
+
+    void record(const Region& region, Mode mode, const Position& position);
+
+    /// Whether no queue but the one with this chain has commands here that the host has yet to wait for.
+    bool belongs_to(const Chain& chain) const;
+
+    /// Some command that touches the memory and is not settled; preferably one not even seen complete.
+    Position pending() const;
+
+    /// Whether a command that is not settled may write to the region.
+    bool has_pending_writer(const Region& region) const;
+
+private:
+    struct Segment {
+        std::uint64_t end = 0;
+        SmallVector<Position, 1> commands;
+    };
+    struct Layer {
+        std::map<std::uint64_t, Segment> segments;
+        Seq last = 0;
+        std::size_t sweep_at = 0;
+
+        void record(Range range, const Position& position, std::size_t most_commands);
+        void collect(Range range, Mode mode, const Position& position, Conflicts& found) const;
+        void split_at(std::uint64_t byte);
+        void sweep();
+    };
+    struct QueueLayers {
+        Ref<Chain> queue;
+        std::array<Layer, 4> by_mode;
+    };
+
+    QueueLayers& layers_of(Chain& queue);
+
+    std::vector<QueueLayers> queues_;
+};
+
+}  // namespace cleat::model

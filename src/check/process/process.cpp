@@ -1,0 +1,167 @@
+#include "check/process/process.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+
+#include "check/process/guard.hpp"
+#include "check/process/python.hpp"
+#include "check/process/session.hpp"
+#include "check/process/standalone.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+constinit std::atomic<Process*> the_process = nullptr;
+constinit std::mutex creation_mutex;
+constinit bool forked_from_checked_process = false;
+constinit pthread_key_t thread_key{};
+
+/// The launcher's settings, read before the program can clear its environment.
+struct Settings {
+    const char* directory = copy_of(protocol::directory_variable);
+    const char* options = copy_of(protocol::options_variable);
+
+    static const char* copy_of(const char* variable) {
+        const char* value = std::getenv(variable);
+        return value ? strdup(value) : nullptr;
+    }
+};
+
+const Settings& settings() {
+    static const Settings read;
+    return read;
+}
+
+/// What follows the option's name in its word; none if the launcher did not give it.
+std::optional<std::string> option(std::string_view name) {
+    const std::string words = std::string{","} + (settings().options ? settings().options : "") + ",";
+    const std::size_t at = words.find("," + std::string{name});
+    if (at == std::string::npos) return std::nullopt;
+    const std::size_t rest = at + 1 + name.size();
+    return words.substr(rest, words.find(',', rest) - rest);
+}
+
+bool has_option(std::string_view name) { return option(name).has_value(); }
+
+void retire_thread(void* pointer) {
+    auto* state = static_cast<ThreadState*>(pointer);
+    if (state != this_thread_state) return;
+    const bool was_inside = std::exchange(inside_checker, true);
+    guard::thread_ends();
+    {
+        const std::scoped_lock lock{state->process.mutex};
+        if (state->owns_slot) state->process.free_slots.push_back(state->slot);
+        if (state->launch_cache) {
+            state->launch_cache->give_back();
+            state->process.free_launch_caches.push_back(state->launch_cache);
+        }
+    }
+    this_thread_state = nullptr;
+    delete state;
+    inside_checker = was_inside;
+}
+
+/// The parent's state is abandoned as it is: another thread may have been changing it.
+void start_afresh_in_child() {
+    if (the_process.exchange(nullptr)) forked_from_checked_process = true;
+    new (&creation_mutex) std::mutex;
+    this_thread_state = nullptr;
+    model::Event::forget_spares();
+    guard::forked();
+}
+
+bool called_from_signal_handler() {
+    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
+}
+
+void finish(int status, void* /*unused*/) {
+    Process* process = the_process;
+    if (!process || process->pid != getpid()) return;
+    // A program that bails out has had no chance to clean up, so what it still holds says nothing.
+    if (!inside_checker && !called_from_signal_handler()) {
+        const Session session;
+        guard::stop();
+        process->checker.model.objects.write_back_all();
+        if (status == 0 || !process->checker.failures.stopped_at_failure()) {
+            // These findings have no call to stop at.
+            process->checker.findings.on_certain = nullptr;
+            process->checker.at_exit();
+            process->journal.header().exited = 1;
+        }
+    }
+    if (!process->launched) render_without_launcher(process->journal);
+}
+
+[[gnu::constructor]] void on_load() {
+    settings();
+    python::detect();
+    if (has_option(protocol::option_guard_host)) guard::reserve();
+}
+
+// Exit handlers run newest first, so one that is registered now runs after every static destructor.
+[[gnu::destructor]] void on_unload() { on_exit(finish, nullptr); }
+
+Process& process() {
+    if (Process* known = the_process.load(std::memory_order_acquire)) return *known;
+    const std::scoped_lock lock{creation_mutex};
+    if (!the_process) {
+        if (!forked_from_checked_process) {
+            pthread_key_create(&thread_key, retire_thread);
+            pthread_atfork(nullptr, nullptr, start_afresh_in_child);
+        }
+        the_process = new Process;
+    }
+    return *the_process;
+}
+
+}  // namespace
+
+Process::Process()
+    : pid{getpid()},
+      launched{settings().directory != nullptr},
+      journal{settings().directory},
+      checker{
+          journal, host, {!has_option(protocol::option_no_withholding), has_option(protocol::option_record)}},
+      profiler{has_option(protocol::option_profile)} {
+    if (const auto faults = option(protocol::option_break)) {
+        checker.findings.on_certain =
+            [mask = std::strtoull(faults->c_str(), nullptr, 10)](protocol::Fault fault) {
+                if (((mask >> static_cast<unsigned>(fault)) & 1) != 0) this_thread_state->must_break = true;
+            };
+    }
+    checker.model.has_blind_spot = forked_from_checked_process;
+    auto& slots = journal.header().threads;
+    for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
+}
+
+void offer_launch_cache(ThreadState& state) {
+    Process& owner = state.process;
+    const bool records = owner.checker.recorder.on() || owner.journal.header().recording_ended != 0;
+    if (records || owner.profiler.on() || guard::enabled() || python::present()) return;
+    if (owner.free_launch_caches.empty())
+        owner.free_launch_caches.push_back(&owner.launch_caches.emplace_back(owner.checker));
+    state.launch_cache = owner.free_launch_caches.back();
+    owner.free_launch_caches.pop_back();
+}
+
+ThreadState& enrol_this_thread() {
+    Process& owner = process();
+    auto* state = new ThreadState{owner};
+    {
+        const std::scoped_lock lock{owner.mutex};
+        state->thread.id = ++owner.threads_seen;
+        // Threads past the last slot share the first.
+        state->owns_slot = !owner.free_slots.empty();
+        state->slot = state->owns_slot ? owner.free_slots.back() : owner.journal.header().threads.data();
+        if (state->owns_slot) owner.free_slots.pop_back();
+    }
+    pthread_setspecific(thread_key, state);
+    this_thread_state = state;
+    return *state;
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,93 @@
+#include "check/process/process_host.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <chrono>
+
+#include "check/process/allocator.hpp"
+#include "check/process/guard.hpp"
+#include "check/process/quarantine.hpp"
+#include "check/process/session.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+using model::Range;
+using model::Region;
+
+// Hashing 16 MiB takes longer than a GPU takes to fetch them, so large sources are sampled.
+constexpr std::uint64_t most_bytes_hashed_whole = 256 << 10;
+constexpr std::uint64_t sample_count = 256;
+constexpr std::uint64_t sample_bytes = 64;
+
+/// The memory can be gone unseen: the program may have its own allocator, or its thread may have ended.
+bool is_mapped(Range memory) {
+    static const auto page = static_cast<std::uint64_t>(getpagesize());
+    const std::uint64_t start = memory.begin - (memory.begin % page);
+    return msync(reinterpret_cast<void*>(start), memory.end - start, MS_ASYNC) == 0;
+}
+
+std::uint64_t hash_range(Range range, std::uint64_t seed) {
+    return hash_bytes(reinterpret_cast<const void*>(range.begin), range.size(), seed);
+}
+
+std::uint64_t hash_samples(const Region& memory) {
+    const std::uint64_t last_byte = (memory.row_bytes * memory.rows * memory.slices) - 1;
+    const std::uint64_t size = std::min(sample_bytes, memory.row_bytes);
+    std::uint64_t hash = 0;
+    for (std::uint64_t sample = 0; sample < sample_count; ++sample) {
+        const std::uint64_t byte = last_byte * sample / (sample_count - 1);
+        const std::uint64_t row = byte / memory.row_bytes;
+        const std::uint64_t start = memory.begin + (row / memory.rows * memory.slice_pitch) +
+                                    (row % memory.rows * memory.row_pitch) +
+                                    std::min(byte % memory.row_bytes, memory.row_bytes - size);
+        hash += hash_range({start, start + size}, sample);
+    }
+    return hash;
+}
+
+}  // namespace
+
+std::uint64_t hash_bytes(const void* bytes, std::size_t size, std::uint64_t seed) {
+    return XXH3_64bits_withSeed(bytes, size, seed);
+}
+
+model::Time ProcessHost::now() {
+    return std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+}
+
+void ProcessHost::keep_unique(model::Handle handle, bool is_event) { quarantine::watch(handle, is_event); }
+
+ProcessHost::Fate ProcessHost::fate(model::Handle handle) { return quarantine::fate(handle); }
+
+std::optional<std::uint64_t> ProcessHost::digest(const Region& memory, bool surely_mapped) {
+    if (!surely_mapped && !is_mapped(memory.extent())) return std::nullopt;
+    if (memory.row_bytes * memory.rows * memory.slices > most_bytes_hashed_whole) return hash_samples(memory);
+    std::uint64_t hash = 0;
+    memory.for_each_row([&](Range row) { hash = hash_range(row, hash); });
+    return hash;
+}
+
+model::FrameMark ProcessHost::frame_holding(std::uint64_t address) {
+    const ThreadState& state = *this_thread_state;
+    return state.stacks.frame_holding(state.entrance, address);
+}
+
+bool ProcessHost::frame_ended(model::FrameMark frame) {
+    return !is_mapped({frame.slot, frame.slot + sizeof(void*)}) ||
+           *reinterpret_cast<const std::uintptr_t*>(frame.slot) != frame.return_address;
+}
+
+void ProcessHost::watch_frees(std::uint64_t address) { watch_frees_at(address); }
+void ProcessHost::unwatch_frees(std::uint64_t address) { unwatch_frees_at(address); }
+
+std::uint32_t ProcessHost::guard(const Region& memory, model::SiteId site) {
+    return guard::raise(memory, site);
+}
+void ProcessHost::lift(std::uint32_t guard) { guard::lift(guard); }
+
+}  // namespace cleat::intercept
