@@ -1,7 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
-file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS *.cpp ../protocol/mailbox.cpp ../protocol/options.cpp)
 add_executable(cleat-cli ${cli_sources})
 set_target_properties(cleat-cli PROPERTIES OUTPUT_NAME cleat UNITY_BUILD_BATCH_SIZE 0)
 # Nothing here is hot, and -O3 makes the option parser slow to build.

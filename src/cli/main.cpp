@@ -5,6 +5,7 @@
 
 #include "cli/commands/commands.hpp"
 #include "cli/failure.hpp"
+#include "cli/io/files.hpp"
 #include "cli/output/outputs.hpp"
 
 namespace cleat::cli {
@@ -81,6 +82,8 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
     app.add_flag("--record", options.record, "Save a timeline in the JSON report, for `cleat report`");
     app.add_flag("--break", options.break_in_debugger,
                  "Stop in an attached debugger at each call that fails the check");
+    // For cleat's own tests and benchmarks.
+    app.add_flag("--no-launch-cache", options.no_launch_cache)->group("");
 }
 
 /// The program's words never reach the option parser, which would read meaning into some of them.
@@ -149,7 +152,10 @@ int run_command_line(int argc, char** argv) {
     try {
         app.parse(static_cast<int>(separator - argv), argv);
     } catch (const CLI::Success& help_or_version) {
-        return app.exit(help_or_version);
+        std::ostringstream text;
+        app.exit(help_or_version, text);
+        print(text.str());
+        return 0;
     } catch (const CLI::ParseError& failure) {
         throw Failure(fmt::format("{}; see `cleat --help`", failure.what()));
     }

@@ -1,74 +1,28 @@
-// What the checker can find, as codes. src/report/wording/wording.cpp gives each its rule, severity and
-// words.
+// What the checker can find, as codes. They are private to one build; faults.def has the stable ids.
 #pragma once
 
+#include <bitset>
 #include <cstdint>
+#include <initializer_list>
 
 namespace cleat::protocol {
 
 enum class Fault : std::uint16_t {
-    leak,
-    leak_overwritten,
-    leak_retained,
-    leak_retained_once,
-    leak_kept,
-    leak_growing,
-    use_after_release,
-    release_after_release,
-    unknown_handle,
-    wrong_type_handle,
-    wrong_platform_handle,
-    released_kernel_arg,
-    released_kernel_arg_guessed,
-    release_before_user_event,
-    user_event_released_unset,
-    user_event_unset_at_exit,
-    user_event_blocks_call,
-    user_event_blocks_observer,
-    user_event_blocks_commands,
-    unflushed_dependency,
-    unflushed_poll,
-    unflushed_callback,
-    unflushed_from_callback,
-    blocking_in_callback,
-    blocking_in_other_callback,
-    never_unmapped,
-    unfinished_at_exit,
-    failed_call,
-    failed_command,
-    event_aliases_wait_list,
-    busy_wait,
-    repeated_wait,
-    finish_between_launches,
-    unflushed_backlog,
-    unfinished_backlog,
-    race,
-    race_guessed,
-    image_race,
-    image_race_guessed,
-    source_changed,
-    source_changed_behind_gate,
-    frame_ended,
-    destination_touched,
-    pending_view_touched,
-    freed_under_command,
-    freed_under_buffer,
-    used_while_mapped,
-    used_while_mapped_guessed,
-    view_touched_after_unmap,
-    overlapping_write_map,
-    host_ptr_alias,
-    poll_orders_commands,
-    poll_orders_host,
-    arguments_set_at_once,
-    argument_displaced,
-    svm_bad_free,
-    svm_used_after_free,
-    svm_other_context,
+#define CLEAT_FAULT(name, ...) name,
+#include "protocol/faults.def"
+#undef CLEAT_FAULT
 };
 
-inline constexpr unsigned fault_count = static_cast<unsigned>(Fault::svm_other_context) + 1;
-static_assert(fault_count <= 64, "the option for breaking holds one bit for each");
+inline constexpr std::size_t fault_count =
+    std::initializer_list<Fault>{
+#define CLEAT_FAULT(name, ...) Fault::name,
+#include "protocol/faults.def"
+#undef CLEAT_FAULT
+    }
+        .size();
+
+/// Bit N stands for Fault N.
+using FaultSet = std::bitset<fault_count>;
 
 /// The part that a call plays in a finding.
 enum class Role : std::uint16_t {

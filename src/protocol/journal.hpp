@@ -1,9 +1,9 @@
 // The journal: how a checked process reports to the cleat command.
 //
-// Each process that calls OpenCL makes one sparse file of `capacity` bytes in the directory that
-// `directory_variable` names, maps it, and closes it. The file is a Header and then records, appended
-// and never moved. So a crash, _exit or kill loses nothing, and there is no descriptor for the program
-// to close. Both sides come from one build: this is not a stored format.
+// Each process that calls OpenCL maps one sparse file in memory, hands it to the command (mailbox.hpp) and
+// closes it. The file is a Header and then records, appended and never moved. So a crash, _exit or kill
+// loses nothing, and there is no descriptor for the program to close. Both sides come from one build:
+// this is not a stored format.
 #pragma once
 
 #include <array>
@@ -14,22 +14,10 @@
 
 namespace cleat::protocol {
 
-inline constexpr char directory_variable[] = "CLEAT_JOURNAL_DIR";
-
-/// Holds the comma-separated words below.
-inline constexpr char options_variable[] = "CLEAT_OPTIONS";
-/// Don't hold back waits, polls and callbacks of unflushed commands: missing-flush is disabled.
-inline constexpr char option_no_withholding[] = "no-withholding";
-inline constexpr char option_guard_host[] = "guard-host";
-/// Write the records of recording.hpp.
-inline constexpr char option_record[] = "record";
-/// With `record`: also get each command's times from the driver.
-inline constexpr char option_profile[] = "profile";
-/// Followed by a decimal number, in which bit N asks to stop in an attached debugger at Fault N.
-inline constexpr char option_break[] = "break=";
-
 inline constexpr std::uint64_t journal_magic = 0x316c'6e72'6a74'6c63;
-inline constexpr std::uint64_t capacity = std::uint64_t{256} << 20;
+/// A journal is smaller where the limits on file size or address space leave no room for this.
+inline constexpr std::uint64_t largest_capacity = std::uint64_t{256} << 20;
+inline constexpr char journal_name[] = "cleat-journal";
 
 /// A record's offset in the file; 0 is "none". Records refer only to earlier ones.
 using Id = std::uint32_t;
@@ -45,13 +33,14 @@ struct alignas(64) ThreadSlot {
 };
 
 struct Header {
-    std::atomic<std::uint64_t> magic;  ///< Set last; until then the file may be short or blank.
+    std::atomic<std::uint64_t> magic;
     std::int32_t pid;
     Id program;                         ///< Text: the path of the executable.
     std::atomic<std::uint64_t> used;    ///< The end of the last whole record.
     std::atomic<std::uint32_t> exited;  ///< The process got through its exit, and the exit's rules ran.
     std::atomic<std::uint32_t> lost;    ///< Records that did not fit.
-    std::atomic<Time> recording_ended;  ///< When the recording reached its limit, if it did.
+    std::atomic<std::uint32_t> out_of_memory;  ///< The checker stopped for lack of it.
+    std::atomic<Time> recording_ended;         ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
     std::array<ThreadSlot, 256> threads;
 };

@@ -1,13 +1,12 @@
 #include "protocol/writer.hpp"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
-#include <cstdlib>
+#include <cstring>
 #include <new>
 
 namespace cleat::protocol {
@@ -16,46 +15,66 @@ namespace {
 constexpr std::uint64_t growth = 64 << 10;
 static_assert(sizeof(Header) < growth);
 
-void* map_new_file(const char* directory) {
+std::uint64_t largest_file() {
     // Growing a file past this limit would kill the program.
     rlimit limit{};
-    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < capacity) return MAP_FAILED;
+    getrlimit(RLIMIT_FSIZE, &limit);
+    return std::min<std::uint64_t>(limit.rlim_cur, largest_capacity) / growth * growth;
+}
 
-    std::string path = std::string{directory} + "/" + std::to_string(getpid()) + "-XXXXXX";
-    const int file = mkostemp(path.data(), O_CLOEXEC);
-    if (file < 0) return MAP_FAILED;
-    void* memory = MAP_FAILED;
-    if (ftruncate(file, capacity) == 0 && posix_fallocate(file, 0, growth) == 0) {
-        memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
-    }
-    close(file);
-    return memory;
+// Under `ulimit -v`, the program needs the room more.
+std::uint64_t largest_mapping() {
+    rlimit limit{};
+    getrlimit(RLIMIT_AS, &limit);
+    return std::min<std::uint64_t>(limit.rlim_cur / 64, largest_capacity) / growth * growth;
+}
+
+std::string cannot(std::string_view action) {
+    return "it could not " + std::string(action) + ": " + std::strerror(errno);
 }
 
 }  // namespace
 
-Writer::Writer(const char* directory) {
-    void* memory = directory ? map_new_file(directory) : MAP_FAILED;
-    if (memory == MAP_FAILED) {
-        memory = mmap(nullptr, capacity, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-                      -1, 0);
-    }
-    if (memory == MAP_FAILED) throw std::bad_alloc{};
-    madvise(memory, capacity, MADV_DONTDUMP);
-    // Read-ahead over a sparse file costs milliseconds.
-    madvise(memory, capacity, MADV_RANDOM);
-    base_ = static_cast<char*>(memory);
-    backed_ = growth;
+Writer::Writer() {
+    if (!map(-1).empty()) throw std::bad_alloc{};
+    write_header();
+}
 
+Writer::Writer(const MailboxAddress& mailbox) {
+    const int file = memfd_create(journal_name, MFD_CLOEXEC);
+    const std::string failure = file < 0 ? cannot("make its journal") : map(file);
+    if (failure.empty()) write_header();
+    is_delivered_ = post(mailbox, failure.empty() ? file : -1, failure);
+    if (file >= 0) close(file);
+    if (failure.empty()) return;
+    if (!map(-1).empty()) throw std::bad_alloc{};
+    write_header();
+}
+
+Writer::~Writer() { munmap(base_, capacity_); }
+
+std::string Writer::map(int file) {
+    const bool is_shared = file >= 0;
+    capacity_ = is_shared ? std::min(largest_file(), largest_mapping()) : largest_mapping();
+    if (capacity_ == 0) return "its limit on file size (ulimit -f) leaves no room for a journal";
+    if (is_shared && ftruncate(file, static_cast<off_t>(capacity_)) != 0) return cannot("make its journal");
+    void* memory = mmap(nullptr, capacity_, PROT_READ | PROT_WRITE,
+                        is_shared ? MAP_SHARED : MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, file, 0);
+    if (memory == MAP_FAILED) return cannot("map its journal");
+    madvise(memory, capacity_, MADV_DONTDUMP);
+    base_ = static_cast<char*>(memory);
+    return "";
+}
+
+void Writer::write_header() {
+    backed_ = growth;
     std::array<char, 4096> program{};
     const auto length = std::max<ssize_t>(readlink("/proc/self/exe", program.data(), program.size()), 0);
+    header().magic = journal_magic;
     header().pid = getpid();
     header().used = sizeof(Header);
     header().program = text({program.data(), static_cast<std::size_t>(length)});
-    header().magic.store(journal_magic, std::memory_order_release);
 }
-
-Writer::~Writer() { munmap(base_, capacity); }
 
 Id Writer::text(std::string_view text) {
     if (text.empty()) return 0;
@@ -78,7 +97,7 @@ std::span<const Frame> Writer::frames_at(Id site) const {
 Id Writer::reserve(Kind kind, std::size_t fixed_size, std::span<const std::byte> trailer) {
     const std::uint64_t start = header().used;
     const std::uint64_t size = (fixed_size + trailer.size() + 7) & ~std::uint64_t{7};
-    if (start + size > capacity || !back_with_space(start + size)) {
+    if (start + size > capacity_ || !back_with_space(start + size)) {
         ++header().lost;
         return 0;
     }
@@ -89,7 +108,7 @@ Id Writer::reserve(Kind kind, std::size_t fixed_size, std::span<const std::byte>
 
 bool Writer::back_with_space(std::uint64_t end) {
     for (; backed_ < end; backed_ += growth) {
-        // On a full disk this fails, where a plain store would raise SIGBUS. Old kernels don't know it.
+        // Without memory this fails, where a plain store would raise SIGBUS. Old kernels don't know it.
         if (madvise(base_ + backed_, growth, MADV_POPULATE_WRITE) != 0 && errno != EINVAL) return false;
     }
     return true;

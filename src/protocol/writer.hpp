@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "protocol/journal.hpp"
+#include "protocol/mailbox.hpp"
 
 namespace cleat::protocol {
 
@@ -13,12 +14,16 @@ namespace cleat::protocol {
 /// as lost, and their ids are 0.
 class Writer {
 public:
-    /// Makes a file in `directory`. With none, or where it is gone, the journal is private memory.
-    explicit Writer(const char* directory);
+    /// A journal in private memory.
+    Writer();
+    /// Hands the journal to the command. Where that fails, the command is told why, and the journal is
+    /// private.
+    explicit Writer(const MailboxAddress& mailbox);
     Writer(const Writer&) = delete;
     Writer& operator=(const Writer&) = delete;
     ~Writer();
 
+    bool is_delivered() const { return is_delivered_; }
     Header& header() const { return *reinterpret_cast<Header*>(base_); }
     std::string_view used_bytes() const { return {base_, header().used}; }
 
@@ -44,11 +49,16 @@ public:
     std::span<const Frame> frames_at(Id site) const;
 
 private:
+    /// Returns the reason if it cannot. With no `file`, the memory is private.
+    std::string map(int file);
+    void write_header();
     Id reserve(Kind kind, std::size_t fixed_size, std::span<const std::byte> trailer);
     bool back_with_space(std::uint64_t end);
 
     char* base_ = nullptr;
+    std::uint64_t capacity_ = 0;
     std::uint64_t backed_ = 0;
+    bool is_delivered_ = false;
     std::unordered_map<std::string_view, Id> texts_;
 };
 

@@ -12,6 +12,7 @@ add_subject(command-subject subject.c -O0)
 add_subject(command-subject-optimized subject.c -O2)
 target_link_options(command-subject-optimized PRIVATE -no-pie)
 add_subject(command-subject-recorded recorded.c -O0)
+add_subject(command-confined confined.c -O0)
 add_subject(command-subject-bindings bindings.cpp -O1)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *_test.cpp)
@@ -28,11 +29,12 @@ target_compile_definitions(command-tests PRIVATE
     CLEAT_OPTIMIZED_SUBJECT="$<TARGET_FILE:command-subject-optimized>"
     CLEAT_BINDINGS_SUBJECT="$<TARGET_FILE:command-subject-bindings>"
     CLEAT_RECORDED_SUBJECT="$<TARGET_FILE:command-subject-recorded>"
+    CLEAT_CONFINED="$<TARGET_FILE:command-confined>"
     CLEAT_RELEASED="${CMAKE_CURRENT_SOURCE_DIR}/released"
     CLEAT_PROGRAM_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}/programs")
 target_link_libraries(command-tests PRIVATE
     cleat-report cleat-test-support GTest::gmock GTest::gtest_main nlohmann_json::nlohmann_json)
 add_dependencies(command-tests
     cleat-cli cleat-demo command-subject command-subject-optimized command-subject-bindings
-    command-subject-recorded)
+    command-subject-recorded command-confined)
 gtest_discover_tests(command-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

@@ -11,6 +11,7 @@
 #include "check/process/python.hpp"
 #include "check/process/session.hpp"
 #include "check/process/standalone.hpp"
+#include "protocol/options.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -22,30 +23,15 @@ constinit pthread_key_t thread_key{};
 
 /// The launcher's settings, read before the program can clear its environment.
 struct Settings {
-    const char* directory = copy_of(protocol::directory_variable);
-    const char* options = copy_of(protocol::options_variable);
-
-    static const char* copy_of(const char* variable) {
-        const char* value = std::getenv(variable);
-        return value ? strdup(value) : nullptr;
-    }
+    std::optional<protocol::MailboxAddress> mailbox =
+        protocol::MailboxAddress::parse(std::getenv(protocol::mailbox_variable));
+    protocol::Options options = protocol::Options::parse(std::getenv(protocol::options_variable) ?: "");
 };
 
 const Settings& settings() {
-    static const Settings read;
-    return read;
+    static const auto* read = new Settings;
+    return *read;
 }
-
-/// What follows the option's name in its word; none if the launcher did not give it.
-std::optional<std::string> option(std::string_view name) {
-    const std::string words = std::string{","} + (settings().options ? settings().options : "") + ",";
-    const std::size_t at = words.find("," + std::string{name});
-    if (at == std::string::npos) return std::nullopt;
-    const std::size_t rest = at + 1 + name.size();
-    return words.substr(rest, words.find(',', rest) - rest);
-}
-
-bool has_option(std::string_view name) { return option(name).has_value(); }
 
 void retire_thread(void* pointer) {
     auto* state = static_cast<ThreadState*>(pointer);
@@ -99,7 +85,7 @@ void finish(int status, void* /*unused*/) {
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
-    if (has_option(protocol::option_guard_host)) guard::reserve();
+    if (settings().options.guard_host) guard::reserve();
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.
@@ -122,17 +108,14 @@ Process& process() {
 
 Process::Process()
     : pid{getpid()},
-      launched{settings().directory != nullptr},
-      journal{settings().directory},
-      checker{
-          journal, host, {!has_option(protocol::option_no_withholding), has_option(protocol::option_record)}},
-      profiler{has_option(protocol::option_profile)} {
-    if (const auto faults = option(protocol::option_break)) {
-        checker.findings.on_certain =
-            [mask = std::strtoull(faults->c_str(), nullptr, 10)](protocol::Fault fault) {
-                if (((mask >> static_cast<unsigned>(fault)) & 1) != 0) this_thread_state->must_break = true;
-            };
-    }
+      launched{settings().mailbox.has_value()},
+      journal{launched ? protocol::Writer{*settings().mailbox} : protocol::Writer{}},
+      checker{journal, host, {!settings().options.no_withholding, settings().options.record}},
+      profiler{settings().options.profile} {
+    checker.findings.on_certain = [](protocol::Fault fault) {
+        if (settings().options.break_at[static_cast<std::size_t>(fault)])
+            this_thread_state->must_break = true;
+    };
     checker.model.has_blind_spot = forked_from_checked_process;
     auto& slots = journal.header().threads;
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);

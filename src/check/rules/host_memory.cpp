@@ -69,7 +69,7 @@ void HostMemory::check(Loan& loan, Part noticed) {
     if (loan.frame.slot != 0 && model_.host.frame_ended(loan.frame)) {
         fault = Fault::frame_ended;
     } else if (loan.digest && model_.host.digest(loan.region, false).value_or(*loan.digest) != *loan.digest) {
-        fault = loan.command.blocked() ? Fault::source_changed_behind_gate : Fault::source_changed;
+        fault = loan.command.blocked() ? Fault::source_changed_behind_user_event : Fault::source_changed;
     } else {
         return;
     }

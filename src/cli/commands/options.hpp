@@ -35,6 +35,7 @@ struct CheckOptions {
     bool guard_host = false;
     bool record = false;
     bool break_in_debugger = false;
+    bool no_launch_cache = false;
 };
 
 }  // namespace cleat::cli

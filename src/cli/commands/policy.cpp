@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "cli/failure.hpp"
 #include "cli/io/files.hpp"
 #include "report/formats/json/json.hpp"
 #include "report/triage/baseline.hpp"
@@ -22,30 +23,39 @@ bool Policy::disables(std::string_view rule) const {
     return std::ranges::find(options_.disabled_rules, rule) != options_.disabled_rules.end();
 }
 
-std::uint64_t Policy::failing_faults() const {
-    std::uint64_t faults = 0;
+protocol::FaultSet Policy::failing_faults() const {
+    protocol::FaultSet faults;
     for (unsigned code = 0; code < protocol::fault_count; ++code) {
         const report::Wording wording = report::word({.fault = static_cast<protocol::Fault>(code)});
-        if (wording.severity >= options_.fail_on && !disables(wording.rule))
-            faults |= std::uint64_t{1} << code;
+        faults[code] = wording.severity >= options_.fail_on && !disables(wording.rule);
     }
     return faults;
 }
 
-void Policy::apply(report::Report& report) const {
+std::vector<const report::Finding*> Policy::apply(report::Report& report) const {
+    for (const report::Suppression& suppression : suppressions_) {
+        const auto is_matched = [&](const report::Finding& finding) { return suppression.matches(finding); };
+        if (!disables(suppression.rule) && std::ranges::none_of(report.findings, is_matched)) {
+            report.unused_suppressions.push_back(suppression.origin);
+        }
+    }
     std::erase_if(report.findings, [&](const report::Finding& finding) { return disables(finding.rule); });
     report.suppressed += std::erase_if(report.findings, [&](const report::Finding& finding) {
         return std::ranges::any_of(suppressions_,
                                    [&](auto& suppression) { return suppression.matches(finding); });
     });
-    if (baseline_) report::mark_known(report, *baseline_);
+    if (!baseline_) return {};
+    return report::mark_known(report, *baseline_);
 }
 
 int Policy::status(const report::Report& report) const {
     const bool found = std::ranges::any_of(report.findings, [&](const report::Finding& finding) {
         return !finding.known && finding.severity >= options_.fail_on;
     });
-    return found || (options_.require_calls && report.calls == 0) ? options_.error_exitcode : 0;
+    const bool fails = found || (options_.require_calls && report.calls == 0);
+    if (fails && options_.error_exitcode != 0) return options_.error_exitcode;
+    return std::ranges::any_of(report.processes, &report::Process::may_lack_findings) ? status_own_failure
+                                                                                      : 0;
 }
 
 }  // namespace cleat::cli

@@ -17,12 +17,12 @@ public:
     explicit Policy(PolicyOptions options);
 
     bool disables(std::string_view rule) const;
-    /// Bit N is set if a finding of Fault N would fail the check.
-    std::uint64_t failing_faults() const;
-    bool has_baseline() const { return baseline_.has_value(); }
+    /// Those whose findings would fail the check.
+    protocol::FaultSet failing_faults() const;
 
-    /// Drops disabled and suppressed findings, and marks those in the baseline.
-    void apply(report::Report& report) const;
+    /// Drops disabled and suppressed findings, and marks those in the baseline. Returns the baseline's other
+    /// entries.
+    std::vector<const report::Finding*> apply(report::Report& report) const;
 
     /// The exit status if the program succeeded.
     int status(const report::Report& report) const;

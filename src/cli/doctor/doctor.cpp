@@ -12,7 +12,7 @@ constexpr double probe_timeout_seconds = 60;
 constexpr int status_unhealthy = 1;
 
 void tell(std::string_view heading, std::string_view text) {
-    print(stdout, fmt::format("{:10}{}\n", heading, report::printable(text)));
+    print(fmt::format("{:10}{}\n", heading, report::printable(text)));
 }
 
 report::Report run_probe(const char* subcommand, Routes routes, const SignalQueue& signals) {

@@ -29,7 +29,7 @@ void* loader() {
 #define CLEAT_LOADED(name) reinterpret_cast<decltype(&(name))>(dlsym(loader(), #name))
 
 void show(std::string_view heading, std::string_view text) {
-    print(stdout, fmt::format("{:10}{}\n", heading, report::printable(text)));
+    print(fmt::format("{:10}{}\n", heading, report::printable(text)));
 }
 
 std::string library_holding(void* function) {

@@ -1,11 +1,11 @@
 #include "cli/io/files.hpp"
 
-#include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
-#include <cstdlib>
+#include <cstdio>
 #include <memory>
 
 #include "cli/failure.hpp"
@@ -19,12 +19,6 @@ struct CloseFile {
     void operator()(std::FILE* file) const { std::fclose(file); }
 };
 using File = std::unique_ptr<std::FILE, CloseFile>;
-
-// Opening these anew would cut off what the program wrote there.
-std::FILE* standard_stream(const std::string& path) {
-    if (path == "/dev/stdout") return stdout;
-    return path == "/dev/stderr" ? stderr : nullptr;
-}
 
 }  // namespace
 
@@ -43,60 +37,34 @@ std::string read_file(const std::string& path) {
     return text;
 }
 
-void check_writable(const std::string& path) {
-    if (standard_stream(path)) return;
-    if (const int created = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL, 0666); created >= 0) {
-        close(created);
-        unlink(path.c_str());
-        return;
+int write_all(int descriptor, std::string_view text) {
+    while (!text.empty()) {
+        if (const ssize_t written = write(descriptor, text.data(), text.size()); written >= 0) {
+            text.remove_prefix(written);
+        } else if (errno == EAGAIN) {
+            pollfd writable{.fd = descriptor, .events = POLLOUT};
+            poll(&writable, 1, -1);
+        } else if (errno != EINTR) {
+            return errno;
+        }
     }
-    if (errno != EEXIST) throw cannot("write", path);
-    if (std::filesystem::is_directory(path)) throw cannot("write", path, EISDIR);
-    if (access(path.c_str(), W_OK) != 0) throw cannot("write", path);
+    return 0;
 }
 
-void write_file(const std::string& path, std::string_view text) {
-    File opened;
-    std::FILE* stream = standard_stream(path);
-    if (!stream) {
-        opened.reset(std::fopen(path.c_str(), "wbe"));
-        stream = opened.get();
-    }
-    if (!stream || std::fwrite(text.data(), 1, text.size(), stream) != text.size() ||
-        std::fflush(stream) != 0) {
-        throw cannot("write", path);
-    }
+void print(std::string_view text) {
+    if (const int error = write_all(STDOUT_FILENO, text)) throw cannot("write", "the standard output", error);
 }
 
-void print(std::FILE* stream, std::string_view text) {
-    std::fwrite(text.data(), 1, text.size(), stream);
-    std::fflush(stream);
+bool print_message(std::string_view text) {
+    const int error = write_all(STDERR_FILENO, text);
+    return error == 0 || error == EBADF || error == EPIPE;
 }
 
-TemporaryDirectory::TemporaryDirectory() {
-    const char* chosen = std::getenv("TMPDIR");
-    const auto parent = std::filesystem::absolute(chosen && *chosen ? chosen : "/tmp");
-    std::string name = parent / "cleat-XXXXXX";
-    if (!mkdtemp(name.data())) throw cannot("make a temporary directory in", parent.native());
-    path_ = name;
-}
-
-TemporaryDirectory::~TemporaryDirectory() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-}
-
-MappedFile::MappedFile(const std::string& path) {
-    const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0) throw cannot("read", path);
+MappedFile::MappedFile(int descriptor) {
     const off_t size = lseek(descriptor, 0, SEEK_END);
-    void* start = size > 0 ? mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0) : nullptr;
-    const int code = errno;
-    close(descriptor);
-    if (start == MAP_FAILED) throw cannot("map", path, code);
-    if (!start) return;
-    // Read-ahead over a sparse file costs milliseconds.
-    madvise(start, size, MADV_RANDOM);
+    if (size <= 0) return;
+    void* start = mmap(nullptr, size, PROT_READ, MAP_SHARED, descriptor, 0);
+    if (start == MAP_FAILED) throw cannot("map", "a journal");
     bytes_ = {static_cast<const std::byte*>(start), static_cast<std::size_t>(size)};
 }
 

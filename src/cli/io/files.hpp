@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdio>
-#include <filesystem>
 #include <span>
 #include <string>
 #include <string_view>
@@ -12,31 +10,19 @@ namespace cleat::cli {
 
 std::string read_file(const std::string& path);
 
-/// Throws as `write_file` would, but leaves the file as it is.
-void check_writable(const std::string& path);
-void write_file(const std::string& path, std::string_view text);
+/// Returns the error, or 0. Waits where the program has made the descriptor non-blocking.
+int write_all(int descriptor, std::string_view text);
 
-/// For messages, whose loss must not stop the other outputs.
-void print(std::FILE* stream, std::string_view text);
+/// Throws if the standard output does not take the text.
+void print(std::string_view text);
 
-/// A private directory that is removed with all that it holds.
-class TemporaryDirectory {
-public:
-    TemporaryDirectory();
-    ~TemporaryDirectory();
-    TemporaryDirectory(const TemporaryDirectory&) = delete;
-    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-
-    const std::filesystem::path& path() const { return path_; }
-
-private:
-    std::filesystem::path path_;
-};
+/// For the standard error. Returns false if the text is lost, unless the user closed that stream.
+bool print_message(std::string_view text);
 
 /// A read-only view that follows what other processes write to the file.
 class MappedFile {
 public:
-    explicit MappedFile(const std::string& path);
+    explicit MappedFile(int descriptor);
     ~MappedFile();
     MappedFile(const MappedFile&) = delete;
     MappedFile& operator=(const MappedFile&) = delete;

@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "cli/failure.hpp"
-#include "protocol/journal.hpp"
 
 namespace cleat::cli {
 namespace {
@@ -70,8 +69,8 @@ std::filesystem::path checker_library() {
     return library;
 }
 
-Environment checked_environment(const std::filesystem::path& journal_directory,
-                                const std::vector<std::string>& checker_options, Routes routes) {
+Environment checked_environment(const protocol::MailboxAddress& mailbox, const protocol::Options& options,
+                                Routes routes) {
     const std::string checker = loadable_path(checker_library());
     Environment environment;
     environment.set("LD_PRELOAD", with_checker_first(routes.preload ? checker : "",
@@ -81,8 +80,8 @@ Environment checked_environment(const std::filesystem::path& journal_directory,
     // Without this, GCC's AddressSanitizer refuses to start behind any preloaded library.
     const std::string asan = environment.get("ASAN_OPTIONS");
     environment.set("ASAN_OPTIONS", asan + (asan.empty() ? "" : ":") + "verify_asan_link_order=0");
-    environment.set(protocol::directory_variable, journal_directory.native());
-    environment.set(protocol::options_variable, fmt::format("{}", fmt::join(checker_options, ",")));
+    environment.set(protocol::mailbox_variable, mailbox.to_string());
+    environment.set(protocol::options_variable, options.to_string());
     return environment;
 }
 

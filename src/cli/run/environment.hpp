@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 #include <vector>
+#include "protocol/mailbox.hpp"
+#include "protocol/options.hpp"
 
 namespace cleat::cli {
 
@@ -32,7 +34,7 @@ std::filesystem::path own_executable();
 /// Throws if the installation lacks it.
 std::filesystem::path checker_library();
 
-Environment checked_environment(const std::filesystem::path& journal_directory,
-                                const std::vector<std::string>& checker_options, Routes routes = {});
+Environment checked_environment(const protocol::MailboxAddress& mailbox, const protocol::Options& options,
+                                Routes routes = {});
 
 }  // namespace cleat::cli

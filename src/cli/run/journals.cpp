@@ -3,6 +3,8 @@
 #include <chrono>
 #include <csignal>
 
+#include <sys/stat.h>
+#include "cli/failure.hpp"
 #include "cli/run/processes.hpp"
 #include "report/triage/merge.hpp"
 
@@ -12,13 +14,8 @@ namespace {
 // A process that still runs this long after a signal has handled it and gone on.
 constexpr std::uint64_t longest_stop_ns = 10'000'000'000;
 
-// The header is blank until the process has set it up. A wrong magic after that is damage to report.
-bool has_begun(std::span<const std::byte> bytes) {
-    if (bytes.size() < sizeof(protocol::Header)) return false;
-    const auto& header = *reinterpret_cast<const protocol::Header*>(bytes.data());
-    return header.magic != 0 ||
-           std::ranges::any_of(header.threads, [](auto& slot) { return slot.calls > 0; });
-}
+// Reading a process's mappings is slow, and only that shows an exec or an unreaped death.
+constexpr unsigned polls_between_close_looks = 20;
 
 }  // namespace
 
@@ -26,35 +23,67 @@ protocol::Time monotonic_now() {
     return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
-bool Journals::Entry::is_running() const {
-    const auto end_of_path = path.parent_path().filename() / path.filename();
-    return !ended && !reader->header().exited && has_mapped(reader->header().pid, end_of_path.native());
+// A process of another pid namespace that cleat cannot see has the id 0.
+bool Journals::Entry::is_alive() const {
+    return delivery.pid == 0 || has_mapped(delivery.pid, inode, protocol::journal_name);
 }
 
-void Journals::open_new() {
-    std::error_code ignored;
-    for (const auto& file : std::filesystem::directory_iterator(directory(), ignored)) {
-        if (opened_.contains(file.path()) || !file.is_regular_file(ignored)) continue;
-        if (file.file_size(ignored) != protocol::capacity) continue;
-        Entry& entry = entries_.emplace_back(file.path());
-        if (has_begun(entry.file.bytes())) {
-            entry.reader.emplace(entry.file.bytes());
-            opened_.insert(file.path());
-        } else {
-            entries_.pop_back();
+bool Journals::try_to_map(Entry& entry) {
+    if (entry.reader) return true;
+    try {
+        const auto bytes = entry.file.emplace(entry.delivery.journal.get()).bytes();
+        if (bytes.size() < sizeof(protocol::Header)) throw Failure("its journal is too short");
+        entry.reader.emplace(bytes);
+        entry.delivery.journal = Descriptor();
+    } catch (const Failure& failure) {
+        entry.delivery.unchecked = failure.what();
+    }
+    return entry.reader.has_value();
+}
+
+void Journals::receive() {
+    while (auto delivery = mailbox_.receive()) {
+        struct stat status{};
+        if (!delivery->journal || fstat(delivery->journal.get(), &status) != 0) {
+            note_unchecked(*delivery);
+            continue;
         }
+        try_to_map(entries_.emplace_back(std::move(*delivery), status.st_ino));
     }
 }
 
+void Journals::note_distress(int pid, int error) {
+    note_unchecked({.pid = pid,
+                    .program = name_of_process(pid),
+                    .journal = Descriptor(),
+                    .unchecked = fmt::format("it could not reach cleat: {}", std::strerror(error))});
+}
+
+void Journals::note_unchecked(const Delivery& delivery) {
+    const report::Process process{
+        .pid = delivery.pid, .program = delivery.program, .unchecked = delivery.unchecked};
+    reports_.emplace(delivery.pid, report::Report{.processes = {process}});
+}
+
 void Journals::poll(const Announcer& announce) {
-    open_new();
+    receive();
+    put_away_ended(++polls_ % polls_between_close_looks == 0);
     for (Entry& entry : entries_) {
-        if (entry.ended) continue;
-        const protocol::Header& header = entry.reader->header();
-        entry.ended = header.exited || (kill(header.pid, 0) != 0 && errno == ESRCH);
-        if (entry.ended) continue;
+        if (!try_to_map(entry) || entry.reader->header().exited) continue;
         if (entry.stop && monotonic_now() - entry.stop->time > longest_stop_ns) entry.stop.reset();
         announce_due(entry, announce);
+    }
+}
+
+void Journals::put_away_ended(bool look_closely) {
+    for (auto entry = entries_.begin(); entry != entries_.end();) {
+        const bool is_gone = kill(entry->delivery.pid, 0) != 0 && errno == ESRCH;
+        if ((is_gone || (look_closely && !entry->is_alive())) && try_to_map(*entry)) {
+            put_away(*entry);
+            entry = entries_.erase(entry);
+        } else {
+            ++entry;
+        }
     }
 }
 
@@ -79,10 +108,10 @@ void Journals::announce_due(Entry& entry, const Announcer& announce) {
 }
 
 void Journals::note_stop() {
-    open_new();
+    receive();
     const protocol::Time now = monotonic_now();
     for (Entry& entry : entries_) {
-        if (entry.ended || entry.stop || entry.reader->header().exited) continue;
+        if (!entry.reader || entry.stop || entry.reader->header().exited) continue;
         entry.stop = report::stop_at(now, *entry.reader);
     }
 }
@@ -99,18 +128,23 @@ bool Journals::was_left_stuck(Entry& entry) {
     });
 }
 
-report::Report Journals::collect() {
-    open_new();
-    // The directory's order differs from run to run.
-    entries_.sort([](auto& a, auto& b) { return a.reader->header().pid < b.reader->header().pid; });
-    std::vector<report::Report> reports;
-    for (Entry& entry : entries_) {
-        report::Ending ending{entry.is_running(), entry.stop};
-        if (ending.running || (!ending.stop && was_left_stuck(entry))) {
-            ending.stop = report::stop_at(monotonic_now(), *entry.reader);
-        }
-        reports.push_back(report::collect(*entry.reader, ending, symbolizer_));
+void Journals::put_away(Entry& entry) {
+    if (!try_to_map(entry)) return note_unchecked(entry.delivery);
+    report::Ending ending{entry.is_running(), entry.stop};
+    if (ending.running || (!ending.stop && was_left_stuck(entry))) {
+        ending.stop = report::stop_at(monotonic_now(), *entry.reader);
     }
+    reports_.emplace(entry.delivery.pid, report::collect(*entry.reader, ending, symbolizer_));
+}
+
+report::Report Journals::collect() {
+    receive();
+    // Those that are mapped go first, to make room for the others.
+    entries_.sort([](const Entry& a, const Entry& b) { return a.reader && !b.reader; });
+    for (; !entries_.empty(); entries_.pop_front()) put_away(entries_.front());
+    std::vector<report::Report> reports;
+    reports.reserve(reports_.size());
+    for (auto& [pid, report] : reports_) reports.push_back(std::move(report));
     return report::merge(std::move(reports));
 }
 

@@ -1,14 +1,15 @@
 // The journals of one run's processes.
 #pragma once
 
-#include <filesystem>
 #include <functional>
 #include <list>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "cli/io/files.hpp"
+#include "cli/run/mailbox.hpp"
 #include "report/read/collect.hpp"
 
 namespace cleat::cli {
@@ -20,9 +21,15 @@ protocol::Time monotonic_now();
 
 class Journals {
 public:
-    const std::filesystem::path& directory() const { return directory_.path(); }
+    const protocol::MailboxAddress& address() const { return mailbox_.address(); }
 
-    /// Announces what is due, each finding once.
+    /// Takes the journals that have come.
+    void receive();
+
+    /// Notes a process that could not hand its journal over.
+    void note_distress(int pid, int error);
+
+    /// Announces what is due, each finding once, and puts away the journals of ended processes.
     void poll(const Announcer& announce);
 
     /// Notes what each live process is doing, because it is being stopped from outside.
@@ -35,25 +42,31 @@ public:
 
 private:
     struct Entry {
-        explicit Entry(const std::filesystem::path& file_path) : path(file_path), file(file_path) {}
+        Entry(Delivery delivered, ino_t file_inode) : delivery(std::move(delivered)), inode(file_inode) {}
 
-        bool is_running() const;
+        bool is_alive() const;
+        bool is_running() const { return !(reader && reader->header().exited) && is_alive(); }
 
-        std::filesystem::path path;
-        MappedFile file;
+        Delivery delivery;
+        ino_t inode = 0;
+        std::optional<MappedFile> file;  ///< Put off while cleat lacks the address space.
         std::optional<report::JournalReader> reader;
-        bool ended = false;
         std::optional<report::Stop> stop;
         std::set<protocol::Id> announced;
     };
 
-    void open_new();
+    static bool try_to_map(Entry& entry);
     void announce_due(Entry& entry, const Announcer& announce);
     static bool was_left_stuck(Entry& entry);
+    void put_away(Entry& entry);
+    void put_away_ended(bool look_closely);
+    void note_unchecked(const Delivery& delivery);
 
-    TemporaryDirectory directory_;
-    std::set<std::filesystem::path> opened_;
+    Mailbox mailbox_;
     std::list<Entry> entries_;
+    std::multimap<int, report::Report>
+        reports_;  ///< By pid, since the order of arrival differs from run to run.
+    unsigned polls_ = 0;
     std::set<std::string> announced_identities_;
     report::Symbolizer symbolizer_;
 };

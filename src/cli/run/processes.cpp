@@ -45,12 +45,28 @@ std::set<pid_t> living_descendants(const std::set<pid_t>& excluded) {
     return found;
 }
 
-bool has_mapped(pid_t pid, std::string_view end_of_path) {
-    std::ifstream maps(fmt::format("/proc/{}/maps", pid));
-    for (std::string line; std::getline(maps, line);) {
-        if (line.ends_with(end_of_path)) return true;
+bool has_mapped(pid_t pid, ino_t inode, std::string_view name) {
+    const std::string inode_field = fmt::format(" {} ", inode);
+    // The main thread may have ended before the others, and then shows no mappings.
+    std::error_code error;
+    for (std::filesystem::directory_iterator thread(fmt::format("/proc/{}/task", pid), error), end;
+         !error && thread != end; thread.increment(error)) {
+        std::ifstream maps(thread->path() / "maps");
+        if (!maps && errno == EACCES) return true;
+        if (maps.peek() == EOF) continue;
+        for (std::string line; std::getline(maps, line);) {
+            if (line.find(name) != line.npos && line.find(inode_field) != line.npos) return true;
+        }
+        // The list breaks off if this thread ends meanwhile.
+        if (std::ifstream(thread->path() / "maps").peek() != EOF) return false;
     }
     return false;
+}
+
+std::string name_of_process(pid_t pid) {
+    std::string name;
+    std::getline(std::ifstream(fmt::format("/proc/{}/comm", pid)), name);
+    return name;
 }
 
 }  // namespace cleat::cli

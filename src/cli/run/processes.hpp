@@ -4,6 +4,7 @@
 #include <sys/types.h>
 
 #include <set>
+#include <string>
 #include <string_view>
 
 namespace cleat::cli {
@@ -12,6 +13,10 @@ namespace cleat::cli {
 std::set<pid_t> living_descendants(const std::set<pid_t>& excluded);
 
 /// Unlike a test of the pid alone, this is false after the process execs, or its pid is reused.
-bool has_mapped(pid_t pid, std::string_view end_of_path);
+/// A process that hides its mappings is taken to have it.
+bool has_mapped(pid_t pid, ino_t inode, std::string_view name);
+
+/// Empty if it has gone.
+std::string name_of_process(pid_t pid);
 
 }  // namespace cleat::cli

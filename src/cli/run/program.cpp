@@ -68,12 +68,24 @@ std::optional<int> Program::poll() {
 }
 
 void Program::relay(const siginfo_t& signal) const {
-    if (wait_status_ || signal.si_signo == SIGCHLD || signal.si_signo == SIGPIPE) return;
-    // The terminal signals the whole group, except that a hang-up goes to the session's leader alone.
-    const bool from_terminal = signal.si_code == SI_KERNEL && signal.si_signo != SIGALRM &&
-                               !(signal.si_signo == SIGHUP && getsid(0) == getpid());
-    const bool got_it_too = from_terminal ? getpgid(pid_) == getpgrp() : signal.si_pid == pid_;
-    if (!got_it_too) kill(pid_, signal.si_signo);
+    const int number = signal.si_signo;
+    const bool is_sent =
+        signal.si_code == SI_USER || signal.si_code == SI_QUEUE || signal.si_code == SI_TKILL;
+    // The kernel raises these for cleat's own children, mailbox and writes.
+    const bool concerns_cleat = is_sent ? signal.si_pid == getpid() : number == SIGCHLD || number == SIGIO;
+    if (wait_status_ || concerns_cleat) return;
+
+    if (witness_.got_too(signal)) {
+        // `timeout` signals its child and then the group, and the program would see the two as one.
+        if (number < SIGRTMIN && is_sent) SignalQueue::discard(number);
+        if (getpgid(pid_) == getpgrp()) return;
+    }
+    if (is_sent && signal.si_pid == pid_) return;
+    if (signal.si_code == SI_QUEUE) {
+        sigqueue(pid_, number, signal.si_value);
+    } else {
+        kill(pid_, number);
+    }
 }
 
 void Program::end_with_descendants() {

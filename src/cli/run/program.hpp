@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "cli/run/environment.hpp"
+#include "cli/run/signal_witness.hpp"
 #include "cli/run/signals.hpp"
 
 namespace cleat::cli {
@@ -33,6 +34,7 @@ private:
     bool wait_for_descendants(int repeated_signal, std::chrono::seconds at_most);
 
     const SignalQueue& signals_;
+    SignalWitness witness_;
     std::set<pid_t> strangers_;  ///< Children that cleat inherited, as a shell's `2> >(tee log)` makes one.
     pid_t pid_ = 0;
     std::optional<int> wait_status_;

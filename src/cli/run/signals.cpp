@@ -5,9 +5,10 @@
 namespace cleat::cli {
 
 SignalQueue::SignalQueue() {
-    sigemptyset(&queued_);
-    for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM, SIGUSR1, SIGUSR2, SIGPIPE}) {
-        sigaddset(&queued_, signal);
+    sigfillset(&queued_);
+    // Job control stops and continues cleat along with the program, and a crash must stay one.
+    for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU, SIGCONT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) {
+        sigdelset(&queued_, signal);
     }
     sigprocmask(SIG_BLOCK, &queued_, &inherited_mask_);
     // If SIGCHLD came ignored, the kernel would discard the program's status.
@@ -28,6 +29,14 @@ std::optional<siginfo_t> SignalQueue::wait(std::chrono::nanoseconds at_most) con
     siginfo_t info{};
     if (sigtimedwait(&queued_, &info, &duration) < 0) return std::nullopt;
     return info;
+}
+
+void SignalQueue::discard(int signal) {
+    sigset_t one;
+    sigemptyset(&one);
+    sigaddset(&one, signal);
+    const timespec at_once{};
+    sigtimedwait(&one, nullptr, &at_once);
 }
 
 void SignalQueue::restore() const {

@@ -17,6 +17,9 @@ public:
     /// Also returns when a child ends, with SIGCHLD.
     std::optional<siginfo_t> wait(std::chrono::nanoseconds at_most) const;
 
+    /// Takes the signal from the queue, if it is there.
+    static void discard(int signal);
+
     /// Puts back what cleat inherited. Safe between fork and exec.
     void restore() const;
 

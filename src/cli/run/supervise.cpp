@@ -26,6 +26,14 @@ report::Run run_ended_with(int wait_status) {
     return {.end = report::Run::End::exit, .status = WEXITSTATUS(wait_status)};
 }
 
+/// Returns whether the signal was a checked process's word to cleat.
+bool take_post(const siginfo_t& signal, Journals& journals) {
+    if (signal.si_signo == SIGIO) journals.receive();
+    const bool is_distress = signal.si_signo == protocol::distress_signal && signal.si_code == SI_QUEUE;
+    if (is_distress) journals.note_distress(signal.si_pid, signal.si_value.sival_int);
+    return is_distress;
+}
+
 report::Run watch(Program& program, Journals& journals, const Supervision& supervision,
                   const SignalQueue& signals) {
     const Clock::time_point deadline = deadline_after(supervision.timeout_seconds);
@@ -33,7 +41,7 @@ report::Run watch(Program& program, Journals& journals, const Supervision& super
     for (;;) {
         if (const auto signal = signals.wait(std::min(next_poll, deadline) - Clock::now())) {
             if (asks_to_stop(signal->si_signo)) journals.note_stop();
-            program.relay(*signal);
+            if (!take_post(*signal, journals)) program.relay(*signal);
         }
         if (const auto wait_status = program.poll()) return run_ended_with(*wait_status);
         if (Clock::now() >= deadline) {
@@ -52,10 +60,9 @@ report::Run watch(Program& program, Journals& journals, const Supervision& super
 
 report::Report supervise(const Supervision& supervision, const SignalQueue& signals) {
     Journals journals;
-    Program program(
-        supervision.command,
-        checked_environment(journals.directory(), supervision.checker_options, supervision.routes), signals,
-        supervision.timeout_seconds.has_value());
+    Program program(supervision.command,
+                    checked_environment(journals.address(), supervision.checker_options, supervision.routes),
+                    signals, supervision.timeout_seconds.has_value());
     report::Run run = watch(program, journals, supervision, signals);
     run.command = supervision.command;
 
@@ -63,7 +70,12 @@ report::Report supervise(const Supervision& supervision, const SignalQueue& sign
     if (run.status == status_timeout || asks_to_stop(run.status - 128)) journals.note_stop();
     // Ctrl-C reaches all processes at once, and the program may be the first to go.
     const Clock::time_point deadline = Clock::now() + longest_wait_for_stopping;
-    while (journals.any_still_stopping() && Clock::now() < deadline) signals.wait(10ms);
+    while (Clock::now() < deadline) {
+        const bool is_stopping = journals.any_still_stopping();
+        const auto signal = signals.wait(is_stopping ? 10ms : 0ms);
+        if (signal) take_post(*signal, journals);
+        if (!signal && !is_stopping) break;
+    }
 
     report::Report result = journals.collect();
     result.runs.push_back(std::move(run));

@@ -11,7 +11,7 @@ namespace cleat::cli {
 struct Supervision {
     std::vector<std::string> command;
     std::optional<double> timeout_seconds;
-    std::vector<std::string> checker_options;
+    protocol::Options checker_options;
     Routes routes;
     Announcer announce = [](const report::Finding&, bool) {};
 };

@@ -17,9 +17,11 @@ namespace cleat::report {
 
 struct Finding {
     std::string rule;
+    std::string kind;  ///< The stable id from faults.def.
     Severity severity{};
     std::uint64_t count = 0;
     std::uint64_t bytes = 0;
+    std::int64_t code = 0;  ///< The OpenCL error of a failed call or command.
     std::string subject;
     std::string message;
     std::string note;
@@ -46,10 +48,14 @@ struct Process {
     std::uint64_t calls = 0;
     End end = End::exited;
     std::uint64_t lost_records = 0;
-    bool damaged = false;  ///< The program wrote over its journal.
+    bool damaged = false;   ///< The program wrote over its journal.
+    std::string unchecked;  ///< Why some or all of its calls were not checked.
     std::vector<std::string> unknown_extensions;
     std::vector<Wait> waits;
     std::optional<Recording> recording;
+
+    /// Whether its lack of findings proves nothing.
+    bool may_lack_findings() const { return !unchecked.empty() || lost_records > 0 || damaged; }
 };
 
 /// One `cleat check`.
@@ -65,8 +71,10 @@ struct Report {
     std::uint64_t calls = 0;
     std::vector<Finding> findings;
     std::uint64_t suppressed = 0;
+    std::vector<std::string> unused_suppressions;  ///< Their origins. Not saved.
     std::vector<Run> runs;
     std::vector<Process> processes;
+    bool merged = false;  ///< `cleat report` made it from other reports.
 
     /// The recording in which the finding's serial numbers hold, or null.
     const Recording* recording_of(const Finding& finding) const {

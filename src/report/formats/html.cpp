@@ -111,13 +111,17 @@ std::string page_data(const Report& report) {
         notes.emplace_back("no OpenCL call was seen, so nothing was checked");
         notes.insert(notes.end(), causes_of_no_calls.begin(), causes_of_no_calls.end());
     }
-    const auto finding = [&](const Finding& each) { return page_finding(report, each, keys); };
-    const std::string summary =
-        page_json({{"command", report.runs.empty() ? Json::array() : Json(report.runs.front().command)},
-                   {"totals", totals(report)},
-                   {"caveats", notes},
-                   {"findings", json_array(report.findings, finding)},
-                   {"waits", page_waits(report)}});
+    const ProcessNames names(report);
+    const auto finding = [&](const Finding& each) {
+        Json json = page_finding(report, each, keys);
+        json["whose"] = names.of(each);
+        return json;
+    };
+    const std::string summary = page_json({{"title", title(report)},
+                                           {"totals", totals(report)},
+                                           {"caveats", notes},
+                                           {"findings", json_array(report.findings, finding)},
+                                           {"waits", page_waits(report)}});
 
     const std::vector<Time> starts = starts_on_axis(report.processes);
     std::vector<std::string> processes;

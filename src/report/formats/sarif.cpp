@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <set>
 
@@ -15,6 +17,7 @@ namespace cleat::report {
 namespace {
 
 constexpr char root_id[] = "SRCROOT";
+constexpr std::size_t longest_description = 1024;
 
 std::string percent_encoded(std::string_view path) {
     std::string encoded;
@@ -82,25 +85,81 @@ void add_sarif_site(Json& result, const Site& site, const SarifOptions& options)
     if (std::find(stacks.begin(), stacks.end(), stack) == stacks.end()) stacks.push_back(stack);
 }
 
+// A message's brackets would be read as links.
+std::string link_safe(std::string_view text) {
+    std::string safe;
+    for (const char character : text) {
+        if (character == '[' || character == ']') safe += '\\';
+        safe += character;
+    }
+    return safe;
+}
+
+std::vector<const Site*> located_sites(const Finding& finding) {
+    std::vector<const Site*> sites;
+    for (const Site& site : finding.sites) {
+        if (!site.stack.empty()) sites.push_back(&site);
+    }
+    return sites;
+}
+
+// GitHub shows a related location only where the message links to it.
+std::string linked_message(const Finding& finding) {
+    std::string text = link_safe(finding.message);
+    if (!finding.note.empty()) text += "; " + link_safe(finding.note);
+    const std::vector<const Site*> sites = located_sites(finding);
+    for (std::size_t id = 1; id < sites.size(); ++id) {
+        text += fmt::format("{} [{}]({})", id == 1 ? ". See" : ",", link_safe(describe_role(*sites[id])), id);
+    }
+    if (!finding.fix.empty()) text += ". Fix: " + link_safe(finding.fix);
+    return text + '.';
+}
+
+/// The sites that lead up to the headline, and then the headline.
+Json sarif_code_flow(const Finding& finding, const SarifOptions& options) {
+    std::vector<const Site*> sites = located_sites(finding);
+    std::rotate(sites.begin(), sites.begin() + 1, sites.end());
+    std::ranges::partition(sites.begin(), sites.end() - 1,
+                           [](const Site* site) { return site->role == "created"; });
+    Json flow;
+    flow["locations"] = json_array(sites, [&](const Site* site) {
+        Json step;
+        step["location"] = sarif_location(*site->headline(), options);
+        step["location"]["message"] = sarif_message(describe_role(*site));
+        return step;
+    });
+    return Json::object({{"threadFlows", Json::array({flow})}});
+}
+
 Json sarif_result(const Finding& finding, const SarifOptions& options) {
-    std::string text = finding.message;
-    if (!finding.note.empty()) text += "; " + finding.note;
-    if (!finding.fix.empty()) text += ". Fix: " + finding.fix;
     Json result = {{"ruleId", finding.rule},
                    {"level", finding.severity == Severity::advice ? "note" : severity_name(finding.severity)},
-                   {"message", sarif_message(text + '.')},
+                   {"message", sarif_message(linked_message(finding))},
                    {"occurrenceCount", finding.count}};
-    result["partialFingerprints"]["cleat/v1"] = fingerprint(finding);
+    result["partialFingerprints"]["cleat/v1"] = fingerprint_of_0_1(finding);
+    result["partialFingerprints"]["cleat/v2"] = fingerprint(finding);
+    result["properties"]["kind"] = finding.kind;
     if (options.has_baseline) result["baselineState"] = finding.known ? "unchanged" : "new";
     if (!finding.detail.empty()) result["properties"]["detail"] = finding.detail;
     for (const Site& site : finding.sites) add_sarif_site(result, site, options);
+    if (result.contains("relatedLocations")) result["codeFlows"].push_back(sarif_code_flow(finding, options));
     return result;
+}
+
+/// The manual's prose up to the first example or list, within the 1,024 characters that GitHub takes.
+std::string introduction(const Rule& rule) {
+    std::string text = rule.text.substr(
+        0, std::min({rule.text.find("\n```"), rule.text.find("\n- "), rule.text.find("\n|")}));
+    text = boost::trim_copy(boost::replace_all_copy(boost::replace_all_copy(text, "\n\n", " "), "\n", " "));
+    return text.size() <= longest_description ? text
+                                              : text.substr(0, text.rfind(". ", longest_description - 1) + 1);
 }
 
 Json sarif_rule(const std::string& name) {
     Json described = Json::object({{"id", name}});
     if (const Rule* rule = find_rule(name)) {
         described["shortDescription"]["text"] = rule->summary;
+        described["fullDescription"]["text"] = introduction(*rule);
         described["help"] = {{"text", rule->text}, {"markdown", rule->text}};
     }
     return described;
@@ -112,7 +171,8 @@ Json sarif_invocation(const Report& report) {
     const Json notifications = json_array(warnings, [](const std::string& text) -> Json {
         return {{"level", "warning"}, {"message", sarif_message(text)}};
     });
-    return {{"executionSuccessful", true}, {"toolExecutionNotifications", notifications}};
+    return {{"executionSuccessful", std::ranges::none_of(report.processes, &Process::may_lack_findings)},
+            {"toolExecutionNotifications", notifications}};
 }
 
 }  // namespace

@@ -44,7 +44,8 @@ public:
 
     void blank_line() { out_ += '\n'; }
 
-    void write_finding(const Finding& finding, std::string_view kind, std::string_view colour) {
+    void write_finding(const Finding& finding, std::string_view kind, std::string_view colour,
+                       const std::string& processes = "") {
         line(fmt::format("{}[{}]", kind, finding.rule), colour, ": " + finding.message, ansi::bold);
         for (const Site& site : finding.sites) {
             write_site(site,
@@ -53,6 +54,7 @@ public:
         if (!finding.note.empty()) line("  ", "", finding.note);
         write_detail(finding.detail);
         write_frequency(finding);
+        if (!processes.empty()) line("  ", "", "in " + processes);
         if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
         blank_line();
     }
@@ -140,9 +142,11 @@ private:
 std::string to_text(const Report& report, const TextStyle& style) {
     TextWriter writer(style);
     Historian historian(report, style.directory);
+    const ProcessNames names(report);
     for (const Finding& finding : report.findings) {
         if (finding.known) continue;
-        writer.write_finding(finding, severity_name(finding.severity), colour_of(finding.severity));
+        writer.write_finding(finding, severity_name(finding.severity), colour_of(finding.severity),
+                             names.of(finding));
         if (!style.histories) continue;
         for (const History& history : historian.histories_for(finding)) writer.write_history(history);
     }

@@ -22,12 +22,19 @@ constexpr std::int64_t most_tracks_of_queue = 64;
 
 std::string trace_text(std::string_view text) { return dump_compact(printable(text)); }
 
-std::string microseconds(Time time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
+std::string as_microseconds(Time time) { return fmt::format("{}.{:03}", time / 1000, time % 1000); }
 
 struct Slice {
     std::int64_t track = 0;
     Time begin = 0;
     Time end = 0;
+};
+
+struct ThreadSlice {
+    Slice slice;
+    std::string_view category;
+    std::string_view name;
+    Row site = none;
 };
 
 /// Writes one process's events, each followed by a comma. Its pid is its place in the report, from 1, since
@@ -53,6 +60,7 @@ public:
         add_spans();
         for (Row row = 0; row < std::ssize(recording_.commands); ++row) add_command(recording_.commands[row]);
         add_dependencies();
+        add_thread_slices();
         add_counters();
         for (const Finding& finding : report_.findings) {
             if (finding.process == process_) add_finding(finding);
@@ -69,7 +77,7 @@ private:
     void add_event(char phase, std::int64_t track, Time time, std::string_view name, std::string_view rest) {
         fmt::format_to(std::back_inserter(out_),
                        "{{\"ph\":\"{}\",\"pid\":{},\"tid\":{},\"ts\":{},\"name\":{},{}}},\n", phase,
-                       process_ + 1, track, microseconds(start_ + time), name, rest);
+                       process_ + 1, track, as_microseconds(start_ + time), name, rest);
     }
 
     void add_name(std::string_view kind, std::int64_t track, const std::string& name) {
@@ -80,7 +88,7 @@ private:
                    std::string_view more = "") {
         add_event('X', slice.track, slice.begin, name,
                   fmt::format(R"("dur":{},"cat":"{}","args":{{"at":{}{}}})",
-                              microseconds(slice.end - slice.begin), category, places_[site], more));
+                              as_microseconds(slice.end - slice.begin), category, places_[site], more));
     }
 
     void add_mark(Time time, const std::string& name, const std::string& message) {
@@ -106,8 +114,9 @@ private:
         constexpr std::array<std::string_view, 3> categories{"wait", "callback", "build"};
         for (const Recording::Span& span : recording_.spans) {
             const bool callback = span.what == Recording::Span::callback;
-            add_slice(on_thread(span, span.end), categories.at(span.what),
-                      callback ? R"("callback")" : calls_[span.site], span.site);
+            thread_slices_.push_back({on_thread(span, span.end), categories.at(span.what),
+                                      callback ? std::string_view(R"("callback")") : calls_[span.site],
+                                      span.site});
         }
     }
 
@@ -138,9 +147,9 @@ private:
 
     void add_command(const Recording::Command& command) {
         const Slice call = on_thread(command, command.returned);
-        add_slice(call, "enqueue", calls_[command.site], command.site);
+        thread_slices_.push_back({call, "enqueue", calls_[command.site], command.site});
 
-        const auto stamp = [&](Time time) { return time == none ? "null" : microseconds(start_ + time); };
+        const auto stamp = [&](Time time) { return time == none ? "null" : as_microseconds(start_ + time); };
         const Slice run = runs_.emplace_back(on_queue(command));
         add_slice(run, command.started == none ? "pending" : "command",
                   command.kernel == none ? calls_[command.site] : texts_[command.kernel], command.site,
@@ -160,7 +169,7 @@ private:
         for (const Recording::Change& change : recording_.changes) {
             if (change.what < Recording::Change::opened) continue;
             const Slice slice = user_events[change.object] = on_thread(change, change.time);
-            add_slice(slice, "user event", calls_[change.site], change.site);
+            thread_slices_.push_back({slice, "user event", calls_[change.site], change.site});
         }
         for (const Recording::Hold& hold : recording_.holds) {
             if (hold.awaited != none) {
@@ -168,6 +177,21 @@ private:
             } else if (const auto set = user_events.find(hold.object); set != user_events.end()) {
                 add_flow(R"("wait list")", set->second, runs_[hold.command]);
             }
+        }
+    }
+
+    // Viewers need a thread's slices to nest, but each end was timed apart. One that sticks out is cut.
+    void add_thread_slices() {
+        std::ranges::sort(thread_slices_, {}, [](const ThreadSlice& each) {
+            return std::tuple(each.slice.track, each.slice.begin, -each.slice.end);
+        });
+        std::vector<Slice> open;
+        for (auto& [slice, category, name, site] : thread_slices_) {
+            while (!open.empty() && (open.back().track != slice.track || open.back().end <= slice.begin))
+                open.pop_back();
+            if (!open.empty()) slice.end = std::min(slice.end, open.back().end);
+            open.push_back(slice);
+            add_slice(slice, category, name, site);
         }
     }
 
@@ -218,6 +242,7 @@ private:
     std::unordered_map<Row, std::string> calls_, places_;  ///< By site, as JSON.
     std::vector<std::string> texts_;                       ///< As JSON.
     std::set<std::int64_t> threads_;
+    std::vector<ThreadSlice> thread_slices_;
     std::unordered_map<Row, std::vector<Time>> track_ends_;  ///< By queue.
     std::unordered_map<Row, Time> last_flushes_;             ///< By queue.
     std::vector<Slice> runs_;                                ///< By command.

@@ -79,9 +79,11 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
 
     Wording wording = word(facts);
     return Finding{.rule = std::string(wording.rule),
+                   .kind = std::string(wording.kind),
                    .severity = wording.severity,
                    .count = facts.count,
                    .bytes = facts.bytes,
+                   .code = wording.code,
                    .subject = facts.subject,
                    .message = std::move(wording.message),
                    .note = std::move(wording.note),
@@ -112,6 +114,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
                     .program = journal.text(header.program),
                     .calls = report.calls,
                     .lost_records = header.lost,
+                    .unchecked = header.out_of_memory ? "the checker ran out of memory" : "",
                     .unknown_extensions = journal.unknown_extensions()};
     if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
     if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);

@@ -20,14 +20,14 @@ std::string lasting_place(const Frame& frame) {
     return fmt::format("{}|{}|{}|", file.substr(file.rfind('/') + 1), frame.function, frame.source);
 }
 
+std::string headline_place(const Finding& finding) {
+    if (finding.sites.empty()) return "";
+    const Site& site = finding.sites.front();
+    return site.call + '|' + (site.stack.empty() ? "" : lasting_place(*site.headline()));
+}
+
 std::string key_by_headline(const Finding& finding) {
-    std::string key =
-        fmt::format("{}|{}|{}|", finding.rule, severity_name(finding.severity), finding.subject);
-    if (!finding.sites.empty()) {
-        const Site& site = finding.sites.front();
-        key += site.call + '|' + (site.stack.empty() ? "" : lasting_place(*site.headline()));
-    }
-    return visible_ascii(key);
+    return visible_ascii(finding.kind + '|' + headline_place(finding));
 }
 
 std::string key_by_stacks(const Finding& finding) {
@@ -40,20 +40,31 @@ std::string key_by_stacks(const Finding& finding) {
     return visible_ascii(key);
 }
 
-}  // namespace
+std::string key_by_subject(const Finding& finding) {
+    return fmt::format("{}|{}|{}", key_by_stacks(finding), visible_ascii(finding.subject), finding.code);
+}
 
-std::string fingerprint(const Finding& finding) {
-    const std::string key = key_by_headline(finding);
+std::string digest(const std::string& key) {
     return fmt::format("{:016x}", XXH64(key.data(), key.size(), 0));
 }
 
-void mark_known(Report& report, const Report& baseline) {
+}  // namespace
+
+std::string fingerprint(const Finding& finding) { return digest(key_by_headline(finding)); }
+
+std::string fingerprint_of_0_1(const Finding& finding) {
+    return digest(visible_ascii(fmt::format("{}|{}|{}|{}", finding.rule, severity_name(finding.severity),
+                                            finding.subject, headline_place(finding))));
+}
+
+std::vector<const Finding*> mark_known(Report& report, const Report& baseline) {
     std::vector<const Finding*> unmatched;
     unmatched.reserve(baseline.findings.size());
     for (const Finding& old : baseline.findings) unmatched.push_back(&old);
 
-    // Whole stacks first, so that when a faulty helper gets one more caller, that caller is the new one.
-    for (const auto key_of : {key_by_stacks, key_by_headline}) {
+    // The closest likeness first, so that when a faulty helper gets one more caller, that caller is the new
+    // one.
+    for (const auto key_of : {key_by_subject, key_by_stacks, key_by_headline}) {
         std::multimap<std::string, const Finding*> candidates;
         for (const Finding* old : unmatched) candidates.emplace(key_of(*old), old);
         for (Finding& finding : report.findings) {
@@ -62,6 +73,28 @@ void mark_known(Report& report, const Report& baseline) {
         unmatched.clear();
         for (const auto& [key, old] : candidates) unmatched.push_back(old);
     }
+    std::ranges::sort(unmatched);
+    return unmatched;
+}
+
+bool got_through(const Report& report) {
+    const auto is_whole = [](const Process& process) {
+        return process.end == Process::End::exited && !process.may_lack_findings();
+    };
+    return report.calls > 0 && std::ranges::all_of(report.processes, is_whole) &&
+           std::ranges::all_of(report.runs, [](const Run& run) { return run.status == 0; });
+}
+
+Report with_entries(Report report, const std::vector<const Finding*>& entries) {
+    for (const Finding* entry : entries) {
+        Finding& kept = report.findings.emplace_back(*entry);
+        kept.known = true;
+        // These name things of the run that found it.
+        kept.pids.clear();
+        kept.process = 0;
+        for (Site& site : kept.sites) site.object = site.command = 0;
+    }
+    return report;
 }
 
 }  // namespace cleat::report

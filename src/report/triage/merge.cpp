@@ -6,35 +6,34 @@
 #include <list>
 #include <tuple>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace cleat::report {
 namespace {
 
-std::string message_for(const Finding& finding, std::uint64_t count, std::uint64_t bytes) {
-    if (!finding.facts) return finding.message;
-    Facts facts = *finding.facts;
-    facts.count = count;
-    facts.bytes = bytes;
-    return word(facts).message;
-}
-
-// Addresses and ranges differ between processes. The name of an error code stays, and tells faults apart.
-std::string without_numbers(std::string text) {
-    for (std::size_t at = 0; (at = text.find("0x", at)) != std::string::npos;) {
-        text.erase(at, text.find_first_not_of("0123456789abcdef", at + 2) - at);
-    }
-    std::erase_if(text, [](char character) { return character >= '0' && character <= '9'; });
-    return text;
-}
-
 void add_occurrences(Finding& total, const Finding& more) {
+    // An exact finding says more than a guess at the same fault.
+    if (more.severity > total.severity) {
+        total.severity = more.severity;
+        total.message = more.message;
+        total.note = more.note;
+        total.fix = more.fix;
+        total.facts = more.facts;
+    }
     total.count += more.count;
     total.bytes += more.bytes;
-    total.message = message_for(total, total.count, total.bytes);
-    if (total.detail.empty()) total.detail = more.detail;
-    for (const int pid : more.pids) {
-        if (std::ranges::find(total.pids, pid) == total.pids.end()) total.pids.push_back(pid);
+    if (total.facts) {
+        total.facts->count = total.count;
+        total.facts->bytes = total.bytes;
+        total.message = word(*total.facts).message;
     }
+    if (total.detail.empty()) total.detail = more.detail;
+    total.pids.insert(total.pids.end(), more.pids.begin(), more.pids.end());
+}
+
+void drop_repeats(std::vector<int>& pids) {
+    std::unordered_set<int> seen;
+    std::erase_if(pids, [&](int pid) { return !seen.insert(pid).second; });
 }
 
 // Greater is more urgent. Other faults come before leaks, which they often cause, and stay in the order
@@ -68,8 +67,7 @@ std::string identity(const Site& site) {
 }
 
 std::string identity(const Finding& finding) {
-    std::string key = fmt::format("{}\n{}\n{}\n{}\n{}", finding.rule, severity_name(finding.severity),
-                                  finding.subject, without_numbers(message_for(finding, 1, 0)), finding.note);
+    std::string key = fmt::format("{}\n{}\n{}", finding.kind, finding.subject, finding.code);
     for (const Site& site : finding.sites) key += fmt::format("\n{} {}", site.role, identity(site));
     return key;
 }
@@ -94,21 +92,9 @@ Report merge(std::vector<Report> reports) {
             add_occurrences(first, finding);
         }
     }
+    for (Finding& finding : total.findings) drop_repeats(finding.pids);
     rank(total.findings);
     return total;
-}
-
-// Fault codes are private to one build, so files don't hold them. A message with a number of its own is
-// not recovered; it has no count to bring up to date either.
-std::optional<Facts> recover_facts(const Finding& finding) {
-    Facts facts{.count = finding.count, .bytes = finding.bytes, .subject = finding.subject};
-    if (!finding.sites.empty()) facts.call = finding.sites.front().call;
-    for (std::uint16_t code = 0;; ++code) {
-        facts.fault = static_cast<protocol::Fault>(code);
-        const Wording wording = word(facts);
-        if (wording.rule == "unknown") return std::nullopt;
-        if (wording.rule == finding.rule && wording.message == finding.message) return facts;
-    }
 }
 
 }  // namespace cleat::report

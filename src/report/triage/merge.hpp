@@ -16,7 +16,4 @@ std::string identity(const Finding& finding);
 /// One report, with equal findings added up and the most urgent first.
 Report merge(std::vector<Report> reports);
 
-/// For a finding read from a file: the facts from which this version of cleat gives the same words.
-std::optional<Facts> recover_facts(const Finding& finding);
-
 }  // namespace cleat::report

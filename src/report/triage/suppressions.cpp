@@ -6,10 +6,9 @@
 #include <iomanip>
 #include <set>
 #include <sstream>
-#include <stdexcept>
 
+#include <xxhash.h>
 #include "report/wording/printable.hpp"
-#include "report/wording/rules.hpp"
 
 namespace cleat::report {
 namespace {
@@ -18,11 +17,30 @@ bool matches_pattern(const std::string& pattern, const std::string& text) {
     return pattern.empty() || (!text.empty() && fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0);
 }
 
+// People copy a function with its parameters, which reports leave out.
+bool matches_function(const std::string& pattern, const std::string& function) {
+    if (matches_pattern(pattern, function)) return true;
+    const std::size_t open = pattern.rfind('(');
+    return pattern.ends_with(')') && open != std::string::npos && open > 0 &&
+           matches_pattern(pattern.substr(0, open), function);
+}
+
+// They also copy a place with its line, and type a path as the shell completes it.
+bool matches_file(const std::string& pattern, const Frame& frame) {
+    const auto matches_path = [&](const std::string& path) {
+        return matches_pattern(path, frame.file) || matches_pattern("*/" + path, frame.file);
+    };
+    if (matches_path(pattern)) return true;
+    std::string path = pattern.substr(pattern.starts_with("./") ? 2 : 0);
+    if (const std::string line = fmt::format(":{}", frame.line); path.ends_with(line)) {
+        path.resize(path.size() - line.size());
+    }
+    return !path.empty() && matches_path(path);
+}
+
 bool matches_frame(const Suppression& suppression, const Frame& frame) {
     const std::string& module = suppression.module;
-    return matches_pattern(suppression.function, frame.function) &&
-           (matches_pattern(suppression.file, frame.file) ||
-            matches_pattern("*/" + suppression.file, frame.file)) &&
+    return matches_function(suppression.function, frame.function) && matches_file(suppression.file, frame) &&
            (matches_pattern(module, frame.module) || matches_pattern(module + ".[0-9]*", frame.module));
 }
 
@@ -32,50 +50,6 @@ bool matches_site(const Suppression& suppression, const Site& site) {
     if (suppression.headline_only) return matches_frame(suppression, *site.headline());
     return std::ranges::any_of(site.stack,
                                [&](const Frame& frame) { return matches_frame(suppression, frame); });
-}
-
-std::string& condition_named(Suppression& suppression, const std::string& key) {
-    if (key == "call") return suppression.call;
-    if (key == "function") return suppression.function;
-    if (key == "file") return suppression.file;
-    if (key == "module") return suppression.module;
-    throw std::runtime_error(
-        fmt::format("expected function=, file=, module=, call= or headline, but found '{}'", key));
-}
-
-void parse_condition(std::istream& words, Suppression& suppression) {
-    const auto at_word_end = [&] { return words.peek() == EOF || std::isspace(words.peek()); };
-    std::string key;
-    while (!at_word_end() && words.peek() != '=') key += static_cast<char>(words.get());
-    if (key == "headline" && at_word_end()) {
-        suppression.headline_only = true;
-        return;
-    }
-    std::string& pattern = condition_named(suppression, key);
-    if (!pattern.empty()) throw std::runtime_error(key + "= is given twice; use a line for each");
-    if (words.get() == '=' && !at_word_end() && !(words >> std::quoted(pattern))) {
-        throw std::runtime_error("the closing quote is missing");
-    }
-    if (pattern.empty()) throw std::runtime_error(fmt::format("expected {}=PATTERN, without spaces", key));
-    if (key == "module" && pattern.find('/') != std::string::npos) {
-        throw std::runtime_error("module= takes a file name without its directory");
-    }
-}
-
-std::optional<Suppression> parse_suppression(const std::string& line) {
-    if (line.find('\0') != std::string::npos) throw std::runtime_error("this is not UTF-8 text");
-    std::istringstream words(line);
-    const auto has_more = [&] { return (words >> std::ws).peek() != EOF && words.peek() != '#'; };
-    if (!has_more()) return std::nullopt;
-
-    Suppression suppression;
-    words >> suppression.rule;
-    if (suppression.rule.find_first_of("=:") != std::string::npos) {
-        throw std::runtime_error("expected a rule or * and then conditions, as in: leak function=main");
-    }
-    if (suppression.rule != "*") rule_named(suppression.rule);
-    while (has_more()) parse_condition(words, suppression);
-    return suppression;
 }
 
 std::string exact_condition(std::string_view key, const std::string& text) {
@@ -107,6 +81,14 @@ std::string suppression_for(const Finding& finding) {
     return line + " headline";
 }
 
+// Editors and version control change line ends and add byte-order marks.
+std::string seal_for(std::string_view text) {
+    std::string kept(text);
+    std::erase_if(kept, [](char byte) { return byte == '\r' || byte == '\n'; });
+    return fmt::format("# Generated by cleat, which replaces this file only while it is unedited ({:08x})",
+                       XXH32(kept.data(), kept.size(), 0));
+}
+
 }  // namespace
 
 bool Suppression::matches(const Finding& finding) const {
@@ -114,24 +96,6 @@ bool Suppression::matches(const Finding& finding) const {
     if (finding.sites.empty()) return matches_site(*this, Site{});
     if (headline_only) return matches_site(*this, finding.sites.front());
     return std::ranges::any_of(finding.sites, [&](const Site& site) { return matches_site(*this, site); });
-}
-
-std::vector<Suppression> parse_suppressions(std::string_view text, std::string_view file_name) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    std::vector<Suppression> suppressions;
-    // Without any LF, lines end in CR alone; otherwise a CR is white space.
-    const char line_end = text.find('\n') == std::string_view::npos ? '\r' : '\n';
-    std::istringstream lines{std::string(text)};
-    int number = 1;
-    for (std::string line; std::getline(lines, line, line_end); ++number) {
-        if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-        try {
-            if (auto suppression = parse_suppression(line)) suppressions.push_back(std::move(*suppression));
-        } catch (const std::runtime_error& failure) {
-            throw std::runtime_error(fmt::format("{}:{}: {}", file_name, number, failure.what()));
-        }
-    }
-    return suppressions;
 }
 
 std::string to_suppressions(const Report& report) {
@@ -142,6 +106,16 @@ std::string to_suppressions(const Report& report) {
         if (written.insert(line).second) text += fmt::format("# {}\n{}\n", printable(finding.message), line);
     }
     return text;
+}
+
+std::string sealed(std::string_view suppressions) {
+    return suppressions.empty() ? "" : fmt::format("{}\n{}", seal_for(suppressions), suppressions);
+}
+
+bool is_sealed(std::string_view text) {
+    const std::size_t end = text.find_first_of("\r\n");
+    return end != text.npos && text.substr(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0)
+                                   .starts_with(seal_for(text.substr(end)) + text[end]);
 }
 
 }  // namespace cleat::report

@@ -10,6 +10,8 @@
 
 namespace cleat::report {
 
+inline constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
 /// The conditions are shell patterns; an empty one matches anything.
 struct Suppression {
     std::string rule;  ///< Or "*".
@@ -18,6 +20,7 @@ struct Suppression {
     std::string file;
     std::string module;
     bool headline_only = false;
+    std::string origin;  ///< As "cleat.supp:3: leak function=main".
 
     bool matches(const Finding& finding) const;
 };
@@ -27,5 +30,9 @@ std::vector<Suppression> parse_suppressions(std::string_view text, std::string_v
 
 /// A file that suppresses the report's findings, each as narrowly as survives an edit.
 std::string to_suppressions(const Report& report);
+
+/// With a first line by which `is_sealed` tells that nobody has edited the text since.
+std::string sealed(std::string_view suppressions);
+bool is_sealed(std::string_view text);
 
 }  // namespace cleat::report

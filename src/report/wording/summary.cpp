@@ -108,6 +108,16 @@ std::vector<std::string> caveats(const Report& report) {
         lines, report, [](const Process& process) { return process.damaged; },
         "wrote over cleat's records, so findings may be missing or wrong; look for a stray pointer");
 
+    std::set<std::string> causes;
+    for (const Process& process : report.processes) {
+        if (!process.unchecked.empty()) causes.insert(process.unchecked);
+    }
+    for (const std::string& cause : causes) {
+        add_caveat(
+            lines, report, [&](const Process& process) { return process.unchecked == cause; },
+            "went unchecked, in whole or in part: " + cause);
+    }
+
     add_limits(lines, report);
 
     std::set<std::string> extensions;
@@ -118,7 +128,47 @@ std::vector<std::string> caveats(const Report& report) {
         lines.push_back(fmt::format("extension functions that cleat does not know were not checked: {}",
                                     fmt::join(extensions, ", ")));
     }
+    for (const std::string& origin : report.unused_suppressions) {
+        lines.push_back("this suppression matched nothing: " + origin);
+    }
     return lines;
+}
+
+ProcessNames::ProcessNames(const Report& report) : report_(report) {
+    for (const Process& process : report.processes) by_pid_.emplace(process.pid, &process);
+}
+
+std::string ProcessNames::of(const Finding& finding) const {
+    if (report_.processes.size() < 2) return "";
+    std::vector<std::string> names;
+    for (const int pid : finding.pids) {
+        if (names.size() == most_processes_named) {
+            names.back() += fmt::format(" and {} more", finding.pids.size() - names.size());
+            break;
+        }
+        // Runs on several machines may share a pid; the first occurrence's process is known for certain.
+        const bool is_first =
+            finding.process < report_.processes.size() && report_.processes[finding.process].pid == pid;
+        const auto found = by_pid_.find(pid);
+        if (is_first || found != by_pid_.end()) {
+            names.push_back(process_name(is_first ? report_.processes[finding.process] : *found->second));
+        }
+    }
+    return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::string title(const Report& report) {
+    std::vector<std::string> commands;
+    std::set<std::string> seen;
+    for (const Run& run : report.runs) {
+        std::string command = fmt::format("{}", fmt::join(run.command, " "));
+        if (seen.insert(command).second && commands.size() < most_processes_named)
+            commands.push_back(std::move(command));
+    }
+    const std::string others =
+        seen.size() > commands.size() ? fmt::format("; and {} more", seen.size() - commands.size()) : "";
+    const std::string runs = report.runs.size() > 1 ? fmt::format("{} runs: ", report.runs.size()) : "";
+    return fmt::format("{}{}{}", runs, fmt::join(commands, "; "), others);
 }
 
 std::string totals(const Report& report) {

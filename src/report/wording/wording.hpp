@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include <optional>
 #include "protocol/faults.hpp"
 #include "report/data/severity.hpp"
 
@@ -23,14 +24,19 @@ struct Facts {
 };
 
 struct Wording {
+    std::string_view kind;
     std::string_view rule;
     Severity severity{};
+    std::int64_t code = 0;  ///< The OpenCL error that the message names, if any.
     std::string message;
     std::string note;  ///< The line under the source; may be empty.
     std::string fix;
 };
 
 Wording word(const Facts& facts);
+
+/// The fault of a saved finding whose message gives a count, so that it can be worded again.
+std::optional<protocol::Fault> counted_fault(std::string_view kind, Severity severity, std::string_view note);
 
 /// The role as reports spell it, such as "argument-set".
 std::string_view role_name(protocol::Role role);

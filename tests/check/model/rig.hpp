@@ -100,7 +100,7 @@ public:
         return all;
     }
 
-    protocol::Writer journal{nullptr};
+    protocol::Writer journal;
     StillHost host;
     rules::Checker checker{journal, host, {}};
     Thread thread{1};

@@ -40,6 +40,11 @@ public:
         return is_null() ? 0 : value_.get<std::uint64_t>();
     }
 
+    std::int64_t integer() const {
+        expect(is_null() || value_.is_number_integer(), "an integer");
+        return is_null() ? 0 : value_.get<std::int64_t>();
+    }
+
     int small_number() const {
         expect(number() <= std::numeric_limits<int>::max(), "a smaller number");
         return static_cast<int>(number());

@@ -4,8 +4,8 @@
 
 #include "report/formats/json/json.hpp"
 #include "report/formats/json/json_field.hpp"
+#include "report/formats/json/migration.hpp"
 #include "report/formats/json/recording_json.hpp"
-#include "report/triage/merge.hpp"
 
 namespace cleat::report {
 namespace {
@@ -25,9 +25,11 @@ Frame parse_frame(const Field& field) {
 
 Finding parse_finding(const Field& field) {
     Finding finding{.rule = field["rule"].required().text(),
+                    .kind = field["kind"].text(),
                     .severity = field["severity"].one_of<Severity>(severity_words),
                     .count = field["count"].required().number(),
                     .bytes = field["bytes"].number(),
+                    .code = field["code"].integer(),
                     .subject = field["subject"].text(),
                     .message = field["message"].required().text(),
                     .note = field["note"].text(),
@@ -36,7 +38,10 @@ Finding parse_finding(const Field& field) {
                     .sites = field["sites"].required().list(parse_site),
                     .pids = field["pids"].list(&Field::small_number),
                     .process = static_cast<std::size_t>(field["process"].small_number())};
-    finding.facts = recover_facts(finding);
+    if (finding.kind.empty()) migrate_from_0_1(finding);
+    if (const auto fault = counted_fault(finding.kind, finding.severity, finding.note)) {
+        finding.facts = Facts{*fault, finding.count, finding.bytes, finding.subject};
+    }
     return finding;
 }
 
@@ -53,6 +58,7 @@ Process parse_process(const Field& field) {
             .end = field["end"].one_of<Process::End>(process_end_words),
             .lost_records = field["lost_records"].number(),
             .damaged = field["damaged"].flag(),
+            .unchecked = field["unchecked"].text(),
             .unknown_extensions = field["unknown_extensions"].list(&Field::text),
             .waits = field["waits"].list(parse_wait)};
 }
@@ -95,6 +101,8 @@ Report parse_document(const Json& json) {
                   .suppressed = root["suppressed"].number(),
                   .runs = root["runs"].list(parse_run),
                   .processes = root["processes"].list(parse_process)};
+    // Release 0.1 did not mark its merges, but a check saves exactly one run.
+    report.merged = root["merged"].flag() || report.runs.size() > 1;
     parse_recordings(root["recordings"], report.processes);
     return report;
 }

@@ -32,6 +32,7 @@ Json process_json(const Process& process) {
             {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
             {"lost_records", process.lost_records},
             {"damaged", process.damaged},
+            {"unchecked", or_null(process.unchecked)},
             {"unknown_extensions", process.unknown_extensions},
             {"waits", json_array(process.waits, wait_json)}};
 }
@@ -54,9 +55,11 @@ Json site_json(const Site& site) {
 
 Json finding_json(const Finding& finding) {
     return {{"rule", finding.rule},
+            {"kind", finding.kind},
             {"severity", severity_name(finding.severity)},
             {"count", finding.count},
             {"bytes", or_null(finding.bytes)},
+            {"code", or_null(finding.code)},
             {"subject", or_null(finding.subject)},
             {"message", finding.message},
             {"note", or_null(finding.note)},
@@ -70,6 +73,7 @@ Json finding_json(const Finding& finding) {
 
 std::string to_json_text(const Report& report) {
     std::string text = dump_json({{"schema", json_schema},
+                                  {"merged", report.merged},
                                   {"calls", report.calls},
                                   {"findings", json_array(report.findings, finding_json)},
                                   {"suppressed", report.suppressed},
