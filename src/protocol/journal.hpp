@@ -128,6 +128,7 @@ struct Finding {
     /// Rises with each occurrence and falls when one is withdrawn. At 0 there is no finding.
     std::atomic<std::uint64_t> count;
     std::atomic<std::uint64_t> bytes;
+    Time first;                 ///< When it first occurred.
     std::atomic<Time> changed;  ///< Kept only where `holds` or `announce` needs it.
 };
 

@@ -11,7 +11,7 @@ file(READ ${manual} manual_text)
 file(CONFIGURE OUTPUT rules_manual.inc CONTENT "R\"manual(@manual_text@)manual\"\n" @ONLY)
 
 # The page of --html, whole but for its data.
-foreach(part page.html page.css format.js process.js selection.js painter.js lanes.js queue_lane.js
+foreach(part page.html page.css format.js process.js selection.js marks.js painter.js lanes.js queue_lane.js
         plot_lane.js timeline.js gestures.js findings.js history.js details.js main.js)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/page/${part})
     file(READ formats/page/${part} part_text)

@@ -173,9 +173,10 @@ TEST_F(Check, BadInputGetsOneLineBeforeTheProgramStarts) {
 }
 
 TEST_F(Check, ProgramThatCannotStartLeavesOutputsAsTheyWere) {
-    directory.write("report.json", "earlier");
+    const std::string earlier = report::to_json_text(report_of({buffer_leak()}));
+    directory.write("report.json", earlier);
     EXPECT_EQ(status_of({"no-such-program"}, {"--sarif", "new.sarif"}), 127);
-    EXPECT_EQ(read_file(directory / "report.json"), "earlier");
+    EXPECT_EQ(read_file(directory / "report.json"), earlier);
     EXPECT_FALSE(std::filesystem::exists(directory / "new.sarif"));
 }
 

@@ -42,14 +42,14 @@ TEST_F(Launch, ProgramReadsFromTheTerminal) {
 
 TEST_F(Launch, CheckerGoesBeforeTheUsersOwnEntries) {
     Command show = check({"printenv", "LD_PRELOAD", "OPENCL_LAYERS", "ASAN_OPTIONS", "CLEAT_OPTIONS"},
-                         {"--disable", "missing-flush", "--guard-host"});
+                         {"--disable", "missing-flush", "--history"});
     show.environment.insert({{"LD_PRELOAD", "libm.so.6 libdl.so.2"},
                              {"OPENCL_LAYERS", "/my layer.so"},
                              {"ASAN_OPTIONS", "detect_leaks=0"}});
     EXPECT_THAT(run(show).out, testing::MatchesRegex("[^:]*libcleat-check.so:libm.so.6:libdl.so.2\n"
                                                      "[^:]*libcleat-check.so:/my layer.so\n"
                                                      "detect_leaks=0:verify_asan_link_order=0\n"
-                                                     "no-withholding,guard-host\n"));
+                                                     "no-withholding,record,\n"));
 }
 
 TEST_F(Launch, NestedRunHasItsOwnReport) {

@@ -96,12 +96,31 @@ TEST(Baseline, SurvivesSourceThatIsNotUtf8) {
     EXPECT_THAT(known_against({finding}, {finding}), ElementsAre(true));
 }
 
-TEST(Baseline, AnotherLineOrAHigherSeverityIsNew) {
+TEST(Baseline, AnotherLineOrKindIsNew) {
     const Finding other_line = buffer_leak({frame_in("step", 20, "other();"), frame_in("main", 40)});
     EXPECT_THAT(known_against({buffer_leak()}, {other_line}), ElementsAre(false));
-    Finding milder = buffer_leak();
-    milder.severity = report::Severity::warning;
-    EXPECT_THAT(known_against({milder}, {buffer_leak()}), ElementsAre(false));
+    const Finding kept = finding_of(
+        {.fault = protocol::Fault::leak_kept, .count = 1, .subject = "buffer", .call = "clCreateBuffer"},
+        buffer_leak().sites[0].stack);
+    EXPECT_THAT(known_against({kept}, {buffer_leak()}), ElementsAre(false));
+}
+
+TEST(Baseline, AGuessKeepsItsKeyWhenItBecomesExact) {
+    const Finding guess =
+        finding_of({.fault = protocol::Fault::race_guessed, .count = 1}, {frame_in("step", 20)});
+    const Finding exact = finding_of({.fault = protocol::Fault::race, .count = 1}, {frame_in("step", 20)});
+    EXPECT_THAT(known_against({guess}, {exact}), ElementsAre(true));
+    EXPECT_EQ(report::fingerprint(guess), report::fingerprint(exact));
+    const Report merged = report::merge({report_of({guess}), report_of({exact})});
+    ASSERT_THAT(merged.findings, SizeIs(1));
+    EXPECT_EQ(merged.findings[0].message, exact.message);
+}
+
+TEST(Baseline, WordingIsNoPartOfTheKey) {
+    Finding reworded = buffer_leak();
+    reworded.message = reworded.note = reworded.fix = "in other words";
+    EXPECT_THAT(known_against({reworded}, {buffer_leak()}), ElementsAre(true));
+    EXPECT_THAT(report::merge({report_of({reworded}), report_of({buffer_leak()})}).findings, SizeIs(1));
 }
 
 TEST(Baseline, OneMoreCallerIsNewButARenamedOneIsNot) {

@@ -37,10 +37,9 @@ TEST_F(OutputFiles, EachFormatReplacesItsOwnFilesAndNoOthers) {
             EXPECT_EQ(run(cleat({"check", flag + flag.substr(2), "--", subject, "leak"})).status, 66) << flag;
         }
     }
-    write_file(directory / "notes=", "my notes\n");
-    write_file(directory / "schema=", R"({"schema": 1, "tables": []})");
-    write_file(directory / "lint=",
-               R"({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}}]})");
+    directory.write("notes=", "my notes\n");
+    directory.write("schema=", R"({"schema": 1, "tables": []})");
+    directory.write("lint=", R"({"version": "2.1.0", "runs": [{"tool": {"driver": {"name": "lint"}}}]})");
     for (const std::string& flag : flags) {
         for (const std::string name :
              {"json=", "sarif=", "html=", "trace=", "gen-suppressions=", "notes=", "schema=", "lint="}) {
@@ -53,7 +52,7 @@ TEST_F(OutputFiles, AMergeReplacesOnlyAMergeOrItsBaseline) {
     save("r-1.json", {"leak"});
     save("r-2.json", {});
     expect_refused("r-1.json", {"report", "--json", "r-1.json", "r-2.json"});
-    write_file(directory / "r-1.json", nlohmann::json::parse(read_file(directory / "r-1.json")).dump());
+    directory.write("r-1.json", nlohmann::json::parse(read_file(directory / "r-1.json")).dump());
     expect_refused("r-1.json", {"report", "--html", "r-1.json", "r-2.json"});
 
     EXPECT_EQ(run(cleat({"report", "--json", "all.json", "r-1.json"})).status, 66);
@@ -64,7 +63,7 @@ TEST_F(OutputFiles, AMergeReplacesOnlyAMergeOrItsBaseline) {
 
 TEST_F(OutputFiles, EditedSuppressionsAreKept) {
     run(cleat({"check", "--gen-suppressions=s", "--", subject, "leak"}));
-    write_file(directory / "s", read_file(directory / "s") + "# Ask before you fix this.\n");
+    directory.write("s", read_file(directory / "s") + "# Ask before you fix this.\n");
     expect_refused("s", {"check", "--gen-suppressions=s", "--", "echo", "ran"});
 }
 
@@ -132,7 +131,7 @@ TEST_F(OutputFiles, AFailedWriteToTheStandardOutputFails) {
 TEST_F(OutputFiles, TheTextWaitsForANonBlockingPipe) {
     std::string unused;
     for (int i = 0; i < 500; ++i) unused += "leak function=absent\n";
-    write_file(directory / "s", unused);
+    directory.write("s", unused);
     const Outcome outcome = in_shell(R"("$0" check --suppressions s -- )" CLEAT_CONFINED " non-blocking " +
                                      subject + " 2>&1 | (sleep 1; cat)");
     EXPECT_EQ(occurrences(outcome.out, "matched nothing"), 500);

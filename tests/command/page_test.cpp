@@ -13,7 +13,8 @@ namespace {
 class Page : public CleatFixture {
 protected:
     /// Runs `steps`, which may use programs/page_user.js, and gives what they stored in `seen`.
-    nlohmann::json observe(const std::string& page, const std::string& fragment, const std::string& steps) {
+    nlohmann::json observe(const std::string& page, const std::string& fragment, const std::string& steps,
+                           const Words& flags = {}) {
         const std::string user = read_file(std::filesystem::path(CLEAT_PROGRAM_SOURCES) / "page_user.js");
         const auto file = directory.write(
             "test.html", page + "<script>" + user + "observe(async seen => {" + steps + "});</script>");
@@ -22,6 +23,7 @@ protected:
                      "--disable-background-networking", "--disable-component-update", "--disable-sync",
                      "--user-data-dir=" + (scratch / "profile").string(), "--window-size=1400,1000",
                      "--virtual-time-budget=10000", "--dump-dom", "file://" + file.string() + fragment});
+        browser.arguments.insert(browser.arguments.end(), flags.begin(), flags.end());
         if (geteuid() == 0) browser.arguments.emplace_back("--no-sandbox");
         const Outcome outcome = run(browser);
 
@@ -33,6 +35,12 @@ protected:
         nlohmann::json seen = nlohmann::json::parse(bytes);
         EXPECT_EQ(seen["errors"].dump(), "[]");
         return seen;
+    }
+
+    std::string page_of(const std::string& script, Words words = {"check"}) {
+        words.insert(words.end(), {"--html", "page.html", "--", "sh", "-c", script, recorded_subject});
+        run(cleat(words));
+        return read_file(directory / "page.html");
     }
 };
 
@@ -57,7 +65,7 @@ TEST_F(Page, DrawsAndFollowsTheUser) {
         sendAt(PointerEvent, 'pointermove', 30 * ms, barY);
         sendAt(PointerEvent, 'pointerup', 50 * ms, barY);
         seen.dragged = viewInMs();
-        seen.dragChoseNothing = location.hash === '';
+        seen.dragChoseNothing = !location.hash.includes('command');
 
         await follow('missing-flush');
         seen.focused = viewInMs();
@@ -96,6 +104,114 @@ TEST_F(Page, DrawsAndFollowsTheUser) {
     EXPECT_THAT(text_of(seen["parent"]),
                 HasSubstr("Deleted at 40.000 ms, when its child sub-buffer #4 let go"));
     EXPECT_EQ(seen["all"].dump(), "[-1,101]");
+}
+
+TEST_F(Page, ALateRaceIsShownInItsOwnProcessEachTimeItIsChosen) {
+    auto seen = observe(page_of(R"("$0" late-race; "$0" late-race faulty)"), "", R"(
+        const faulty = timeline.processes[1];
+        const last = faulty.commands.count - 1;
+        const isFramed = () => timeline.view.begin > faulty.commands.time[last - 2] && timeline.view.begin < faulty.commands.time[last - 1] && timeline.view.end > faulty.commands.time[last];
+        await follow('error[race]');
+        seen.whose = textOf('.whose') === `in ${faulty.name}`;
+        seen.marked = [...timeline.marks.values()].map(marks => marks.markedCommands().length > 0);
+        seen.framed = [isFramed()];
+        byId('zoom-all').click();
+        seen.framed.push(isFramed());
+        document.querySelector('.finding .site').click();
+        await pause();
+        seen.framed.push(isFramed());
+    )");
+    EXPECT_EQ(seen["whose"], true);
+    EXPECT_EQ(seen["marked"].dump(), "[false,true]");
+    EXPECT_EQ(seen["framed"].dump(), "[true,false,true]");
+}
+
+TEST_F(Page, AHangShowsItsWaitAndItsUnsetUserEvent) {
+    auto seen = observe(page_of(R"(exec "$0" held-back)", {"check", "--timeout", "3"}), "", R"(
+        const [process] = timeline.processes;
+        for (const card of ['user-event-never-set', 'a thread of']) {
+            await follow(card);
+            const marks = timeline.marks.get(process);
+            seen[card] = [marks.markedCommands(Mark.named).length, marks.spans.size,
+                          timeline.view.begin < process.commands.time[0], textOf('.unset')];
+        }
+        seen.drawn = Object.keys(drawnTexts()).join();
+    )");
+    for (const char* card : {"user-event-never-set", "a thread of"}) {
+        EXPECT_THAT(seen[card].dump(), StartsWith(R"([3,1,true,"Never set: user event #)")) << card;
+    }
+    EXPECT_THAT(text_of(seen["drawn"]), HasSubstr("which was never set"));
+}
+
+TEST_F(Page, EachCancelledCommandOfOneBarCanBeReached) {
+    auto seen = observe(page_of(R"("$0" held-back cancel)"), "", R"(
+        const [process] = timeline.processes;
+        seen.reached = [];
+        for (let click = 0; click < 4; ++click) {
+            clickAt(process.commands.time[2] + 25 * ms, queueLane(1).trackY(0) + 1);
+            seen.reached.push(timeline.choice.command);
+        }
+        seen.listed = countOf('.sharers a');
+        seen.command = textOf('.command');
+    )");
+    EXPECT_EQ(seen["reached"].dump(), "[0,1,2,0]");
+    EXPECT_EQ(seen["listed"], 3);
+    EXPECT_THAT(text_of(seen["command"]), HasSubstr("Cancelled at"));
+}
+
+TEST_F(Page, ALeakLeadsToItsObjectsAndAHistoryHasTheFaultyUse) {
+    auto seen = observe(page_of(subject + " leak use-released"), "", R"(
+        await follow('use-after-release');
+        seen.last = textOf('.history tr:last-child td b');
+        await follow('never released');
+        seen.leaked = countOf('.like tbody a');
+        await follow('All objects');
+        const search = document.querySelector('input');
+        search.value = 'BUFFER use_released';
+        search.dispatchEvent(new Event('input'));
+        seen.found = countOf('.like tbody a');
+    )");
+    EXPECT_EQ(seen["last"], "error[use-after-release]: used: clRetainMemObject");
+    EXPECT_EQ(seen["leaked"], 5);
+    EXPECT_EQ(seen["found"], 1);
+}
+
+TEST_F(Page, TheAddressHoldsTheZoomAndKeysMoveIt) {
+    Report report = report_with(relay_recording(), 5, 0);
+    report.runs = {{.command = {"/bin/first"}}, {.command = {"second", "-x"}}};
+    auto seen = observe(to_html(report), "#view=20000000_40000000", R"(
+        seen.title = document.title;
+        seen.opened = viewInMs();
+        await press('ArrowRight');
+        seen.address = location.hash;
+        await press('ArrowRight', {shiftKey: true});
+        seen.command = textOf('.command h2');
+        byId('lanes').style.maxHeight = '120px';
+        byId('lanes').scrollTop = 0;
+        await press('ArrowDown');
+        seen.scrolled = byId('lanes').scrollTop;
+    )");
+    EXPECT_EQ(seen["title"], "cleat: 2 runs: first; second -x");
+    EXPECT_EQ(seen["opened"].dump(), "[20,40]");
+    EXPECT_EQ(seen["address"], "#view=24000000_44000000");
+    EXPECT_THAT(text_of(seen["command"]), StartsWith("blur"));
+    EXPECT_EQ(seen["scrolled"], 40);
+}
+
+TEST_F(Page, LabelsAreReadableInDarkMode) {
+    auto seen = observe(to_html(report_with(relay_recording(), 5, 0)), "", R"(
+        const {colours} = timeline.painter;
+        const texts = drawnTexts();
+        const contrast = (...pair) => {
+            const [dark, light] = pair.map(luminance).sort((a, b) => a - b);
+            return (light + 0.05) / (dark + 0.05);
+        };
+        seen.dark = luminance(colours.paper) < 0.1;
+        seen.least = Math.min(contrast(texts.blur, colours.kernel), contrast(texts.FillBuffer, colours.transfer), contrast(texts.enqueued, colours.paper));
+    )",
+                        {"--blink-settings=preferredColorScheme=0"});
+    EXPECT_EQ(seen["dark"], true);
+    EXPECT_GE(seen["least"], 4.5);
 }
 
 TEST_F(Page, KeepsHostileTextAsText) {

@@ -30,6 +30,33 @@ TEST_P(Released, ReportIsABaselineForANewRun) {
     EXPECT_THAT(saved().findings, SizeIs(2));
 }
 
+// Each finding there has the name of its fault as its detail.
+TEST_P(Released, EveryFaultGetsItsKind) {
+    const std::map<std::string, protocol::Fault> faults{
+#define CLEAT_FAULT(name, ...) {#name, protocol::Fault::name},
+#include "protocol/faults.def"
+#undef CLEAT_FAULT
+    };
+    const Report old = report::parse_report(read_file(file("every-fault.json")), "");
+    EXPECT_THAT(old.findings, SizeIs(58));
+    for (const Finding& finding : old.findings) {
+        const report::Wording today = report::word({.fault = faults.at(finding.detail), .numbers = {-54}});
+        EXPECT_EQ(finding.kind, today.kind) << finding.message;
+        EXPECT_EQ(finding.code, today.code) << finding.message;
+    }
+}
+
+TEST_P(Released, AlertsKeepTheirFingerprints) {
+    run(check({subject, "leak", "use-released"}, {"--sarif", "new.sarif"}));
+    const auto sarif = nlohmann::json::parse(read_file(directory / "new.sarif"));
+    std::string fingerprints;
+    for (const auto& result : sarif["runs"][0]["results"]) {
+        fingerprints += result["partialFingerprints"]["cleat/v1"].get<std::string>() + '\n';
+        EXPECT_TRUE(result["partialFingerprints"].contains("cleat/v2"));
+    }
+    EXPECT_EQ(fingerprints, read_file(file("fingerprints.txt")));
+}
+
 TEST_P(Released, SuppressionsMatchANewRun) {
     const Words options{"--suppressions", file("suppressions.txt")};
     EXPECT_EQ(run(check({subject, "leak", "use-released"}, options)).status, 0);

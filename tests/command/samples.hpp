@@ -33,9 +33,11 @@ inline Frame frame_in(const std::string& function, int line, const std::string& 
 inline Finding finding_of(const report::Facts& facts, std::vector<Frame> stack) {
     const report::Wording wording = word(facts);
     return {.rule = std::string(wording.rule),
+            .kind = std::string(wording.kind),
             .severity = wording.severity,
             .count = facts.count,
             .bytes = facts.bytes,
+            .code = wording.code,
             .subject = facts.subject,
             .message = wording.message,
             .note = wording.note,

@@ -35,6 +35,22 @@ TEST(Suppressions, MatchFilesByTheirLastComponents) {
     EXPECT_FALSE(suppresses("* file=olver.c"));
 }
 
+TEST(Suppressions, MatchAsPeopleTypeThem) {
+    for (const std::string condition :
+         {"function='step'", "function=step()", "function=step(int)", "function=\u201cstep\u201d",
+          "function=\u2018step\u2019", "function=step\u00a0", "function=step,",
+          "function=step, file=solver.c;", "function=step\u00a0headline", "file=./solver.c",
+          "file=solver.c:20", "call=clCreateBuffer()"}) {
+        EXPECT_TRUE(suppresses("leak " + condition)) << condition;
+    }
+    EXPECT_FALSE(suppresses("leak file=solver.c:21"));
+    EXPECT_FALSE(suppresses("leak function='other'"));
+    for (const std::string name : {"Sum::operator()", "Sum::operator,", "pair<int,int>::f", "a\u00a0b"}) {
+        EXPECT_TRUE(suppresses("leak function=" + name + " headline", buffer_leak({frame_in(name, 1)})))
+            << name;
+    }
+}
+
 TEST(Suppressions, MatchModulesOfAnyVersion) {
     const Finding finding = buffer_leak({{.module = "libfx.so.2.1"}});
     EXPECT_TRUE(suppresses("* module=libfx.so", finding));

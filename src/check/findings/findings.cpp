@@ -51,6 +51,7 @@ protocol::Id Findings::append(const Draft& draft) {
             record.subject = subject;
             record.detail = detail;
             record.numbers = draft.numbers;
+            record.first = host_.now();
         });
 }
 

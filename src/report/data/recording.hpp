@@ -79,7 +79,8 @@ struct Recording {
         std::int64_t what = wait;
     };
 
-    std::int64_t start = 0;  ///< Microseconds since 1970.
+    std::int64_t start = 0;    ///< Microseconds since 1970.
+    std::uint64_t origin = 0;  ///< The journal's clock at time 0. Not saved.
     Time length = 0;
     Time cut = none;  ///< When it reached its limit.
     std::uint64_t dropped_commands = 0;

@@ -30,6 +30,7 @@ struct Finding {
     std::vector<Site> sites;  ///< The headline first.
     std::vector<int> pids;
     std::size_t process = 0;     ///< The place in `Report::processes` of the first occurrence.
+    Time time = none;            ///< Of the first occurrence, in that process's recording.
     bool known = false;          ///< It is in the baseline.
     std::optional<Facts> facts;  ///< To word the message again when the count changes.
 };

@@ -66,21 +66,27 @@ Json page_finding(const Report& report, const Finding& finding, SiteKeys& keys) 
         for (const Site& site : finding.sites) commands.insert(recording->find_command(site.command));
         commands.erase(none);
         objects = objects_of(finding, *recording);
+        json["fault_time"] = time_of_faulty_use(finding, *recording);
     }
     json["commands"] = commands;
     json["objects"] = objects;
     return json;
 }
 
-Json page_waits(const Report& report) {
+/// The page chooses a wait as it does a finding.
+Json page_waits(const Report& report, SiteKeys& keys) {
     Json waits = Json::array();
-    for (const Process& process : report.processes) {
+    for (std::size_t index = 0; index < report.processes.size(); ++index) {
+        const Process& process = report.processes[index];
         for (const Wait& wait : process.waits) {
-            Json sites = Json::array({page_site(wait.in)});
-            if (wait.awaited) sites.push_back(page_site(*wait.awaited));
-            waits.push_back(
-                {{"message", fmt::format("a thread of {} was in {}", process_name(process), wait.in.call)},
-                 {"sites", sites}});
+            Finding as_finding{
+                .rule = "waiting",
+                .message = fmt::format("a thread of {} was in {}", process_name(process), wait.in.call),
+                .sites = {wait.in},
+                .pids = {process.pid},
+                .process = index};
+            if (wait.awaited) as_finding.sites.push_back(*wait.awaited);
+            waits.push_back(page_finding(report, as_finding, keys));
         }
     }
     return waits;
@@ -93,6 +99,7 @@ std::string page_process(const Process& process, std::size_t index, Time start, 
     };
     const std::string about = page_json({{"index", index},
                                          {"name", process_name(process)},
+                                         {"pid", process.pid},
                                          {"start", start},
                                          {"length", recording.length},
                                          {"cut", recording.cut},
@@ -121,7 +128,7 @@ std::string page_data(const Report& report) {
                                            {"totals", totals(report)},
                                            {"caveats", notes},
                                            {"findings", json_array(report.findings, finding)},
-                                           {"waits", page_waits(report)}});
+                                           {"waits", page_waits(report, keys)}});
 
     const std::vector<Time> starts = starts_on_axis(report.processes);
     std::vector<std::string> processes;

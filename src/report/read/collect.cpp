@@ -100,11 +100,16 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
     const bool exited = header.exited != 0;
     journal.catch_up();
 
+    std::optional<Recording> recording =
+        read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer);
     Report report;
     for (const protocol::Id id : journal.findings()) {
         const protocol::Finding* raw = journal.finding(id);
         if (!raw || !holds_at(*raw, exited, ending)) continue;
         if (auto finding = read_finding(journal, id, symbolizer)) {
+            if (recording && raw->first >= recording->origin)
+                finding->time =
+                    std::min(static_cast<Time>(raw->first - recording->origin), recording->length);
             report.findings.push_back(std::move(*finding));
         }
     }
@@ -118,7 +123,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
                     .unknown_extensions = journal.unknown_extensions()};
     if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
     if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);
-    process.recording = read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer);
+    process.recording = std::move(recording);
     process.damaged = journal.damaged();
     report.processes.push_back(std::move(process));
     return report;

@@ -40,6 +40,7 @@ public:
         result_.dropped_commands = journal_.header().unrecorded_commands;
         if (result_.cut == none) time_if_any(stopped);
         result_.start = microseconds_since_1970(origin_.value_or(0));
+        result_.origin = origin_.value_or(0);
         return std::move(result_);
     }
 

@@ -15,7 +15,7 @@ constexpr std::size_t least_repeats = 3;
 constexpr std::size_t most_lines_at_each_end = 15;
 
 struct Step {
-    enum class Kind { created, change, queued, held, child };
+    enum class Kind { created, change, queued, held, child, fault };
 
     Time time;
     Kind kind;
@@ -47,7 +47,7 @@ void add_changes(std::vector<Step>& steps, const Recording& recording, Row objec
     }
 }
 
-std::vector<Step> steps_of(const Recording& recording, const Lifetimes& lifetimes, Row object) {
+std::vector<Step> steps_of(const Recording& recording, const Lifetimes& lifetimes, Row object, Time fault) {
     const Recording::Object& own = recording.objects[object];
     std::vector<Step> steps{{own.time, Step::Kind::created, object, own.site, 0, own.time}};
     add_changes(steps, recording, object);
@@ -69,6 +69,7 @@ std::vector<Step> steps_of(const Recording& recording, const Lifetimes& lifetime
         if (child.parent == object)
             steps.push_back({child.time, Step::Kind::child, row, child.site, 0, lifetimes.deleted[row]});
     }
+    if (fault != none) steps.push_back({fault, Step::Kind::fault, object, none, 0, fault});
     std::ranges::sort(steps, {}, [](const Step& step) { return std::tuple(step.time, step.kind, step.row); });
     return steps;
 }
@@ -98,13 +99,14 @@ std::vector<Cycle> fold(const std::vector<Step>& steps) {
 
 class HistoryWriter {
 public:
-    HistoryWriter(const Recording& recording, const Lifetimes& lifetimes, Row object,
+    HistoryWriter(const Recording& recording, const Lifetimes& lifetimes, Row object, const Finding& finding,
                   std::string_view directory)
-        : recording_(recording),
+        : finding_(finding),
+          recording_(recording),
           lifetimes_(lifetimes),
           object_(object),
           directory_(directory),
-          steps_(steps_of(recording, lifetimes, object)) {}
+          steps_(steps_of(recording, lifetimes, object, time_of_faulty_use(finding, recording))) {}
 
     History write() const {
         History history{.title = recording_.object_name(object_), .ending = ending()};
@@ -153,7 +155,7 @@ private:
 
     /// Empty for a step that is no hold.
     std::string holder(const Step& step) const {
-        if (step.kind == Step::Kind::created) return "";
+        if (step.kind == Step::Kind::created || step.kind == Step::Kind::fault) return "";
         if (step.kind == Step::Kind::child) return "its child " + recording_.object_name(step.row);
         if (step.kind == Step::Kind::change)
             return step.how == Recording::Change::callback_set ? "a callback" : "";
@@ -171,6 +173,12 @@ private:
         }
         if (step.kind == Step::Kind::created) {
             return fmt::format("created by {} at {}: 1 reference", recording_.call(step.site), place(step));
+        }
+        if (step.kind == Step::Kind::fault) {
+            const Site& site = finding_.sites.front();
+            return fmt::format(
+                "{}[{}]: {} at {}", severity_name(finding_.severity), finding_.rule, describe_role(site),
+                site.headline() ? describe_place(*site.headline(), directory_) : "an unknown place");
         }
         if (step.how == Recording::Change::opened) return "set to complete at " + place(step);
         if (step.how == Recording::Change::cancelled) return "set to an error at " + place(step);
@@ -205,6 +213,7 @@ private:
                            fmt::join(holders, " and "));
     }
 
+    const Finding& finding_;
     const Recording& recording_;
     const Lifetimes& lifetimes_;
     Row object_;
@@ -230,6 +239,13 @@ std::vector<Row> objects_of(const Finding& finding, const Recording& recording) 
     return rows;
 }
 
+Time time_of_faulty_use(const Finding& finding, const Recording& recording) {
+    // A leak's headline is a creation or a retain, which the history has anyway.
+    if (finding.sites.empty() || finding.rule == "leak") return none;
+    const Row command = recording.find_command(finding.sites.front().command);
+    return command != none ? recording.commands[command].time : finding.time;
+}
+
 std::vector<History> Historian::histories_for(const Finding& finding) {
     std::vector<History> histories;
     const Recording* recording = report_.recording_of(finding);
@@ -239,7 +255,7 @@ std::vector<History> Historian::histories_for(const Finding& finding) {
 
     for (const Row object : objects_of(finding, *recording)) {
         if (!told_.emplace(recording, object).second) continue;
-        History history = HistoryWriter(*recording, lifetimes->second, object, directory_).write();
+        History history = HistoryWriter(*recording, lifetimes->second, object, finding, directory_).write();
         if (report_.processes.size() > 1)
             history.title += " of " + process_name(report_.processes[finding.process]);
         if (finding.rule == "leak" && finding.count > 1)

@@ -27,6 +27,9 @@ struct History {
 /// The rows of the objects that the finding names, or else of the events of its commands.
 std::vector<Row> objects_of(const Finding& finding, const Recording& recording);
 
+/// When the finding's headline call was made, or `none` if histories need no step for it.
+Time time_of_faulty_use(const Finding& finding, const Recording& recording);
+
 class Historian {
 public:
     /// Files below `directory` are shown by their relative path.

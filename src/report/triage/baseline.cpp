@@ -92,6 +92,7 @@ Report with_entries(Report report, const std::vector<const Finding*>& entries) {
         // These name things of the run that found it.
         kept.pids.clear();
         kept.process = 0;
+        kept.time = none;
         for (Site& site : kept.sites) site.object = site.command = 0;
     }
     return report;

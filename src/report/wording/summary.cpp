@@ -162,6 +162,7 @@ std::string title(const Report& report) {
     std::set<std::string> seen;
     for (const Run& run : report.runs) {
         std::string command = fmt::format("{}", fmt::join(run.command, " "));
+        if (!run.command.empty()) command.erase(0, run.command.front().rfind('/') + 1);
         if (seen.insert(command).second && commands.size() < most_processes_named)
             commands.push_back(std::move(command));
     }

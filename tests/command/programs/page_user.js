@@ -48,6 +48,31 @@ function sendAt(Kind, type, time, y, {right = 0, ...more} = {}) {
     settle();
 }
 
+const pause = () => new Promise(resolve => setTimeout(resolve, 200));
+
+function clickAt(time, y) {
+    for (const type of ['pointerdown', 'pointerup']) sendAt(PointerEvent, type, time, y);
+}
+
+async function press(key, more = {}) {
+    timeline.canvas.dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true, ...more}));
+    await pause();
+    settle();
+}
+
+/** Each text that the next frame draws, with its colour. */
+function drawnTexts() {
+    const texts = {};
+    const original = CanvasRenderingContext2D.prototype.fillText;
+    CanvasRenderingContext2D.prototype.fillText = function(words, ...place) {
+        texts[words] = this.fillStyle;
+        original.call(this, words, ...place);
+    };
+    timeline.draw();
+    CanvasRenderingContext2D.prototype.fillText = original;
+    return texts;
+}
+
 function countCanvasCalls(action) {
     let calls = 0;
     for (const name of ['fillRect', 'lineTo', 'fillText', 'bezierCurveTo']) {

@@ -146,6 +146,38 @@ static void faults(void) {
     puts("went on");
 }
 
+// Many ordered fills from the lines that, if `faulty`, race at the very end.
+static void late_race(int faulty) {
+    cl_command_queue first = new_queue(), second = new_queue();
+    cl_mem buffer = new_buffer();
+    for (int left = 500; left >= 0; --left) {
+        clEnqueueFillBuffer(first, buffer, &zero, sizeof zero, 0, bytes, 0, NULL, NULL);
+        if (left > 0 || !faulty) clFinish(first);
+        clEnqueueFillBuffer(second, buffer, &zero, sizeof zero, 0, bytes, 0, NULL, NULL);
+        clFinish(second);
+        if (left == 1) usleep(300000);
+    }
+    clFinish(first);
+    clReleaseMemObject(buffer);
+    clReleaseCommandQueue(first);
+    clReleaseCommandQueue(second);
+}
+
+// Three fills behind a user event that is cancelled, or else never set.
+static void held_back(int cancels) {
+    cl_command_queue queue = new_queue();
+    cl_mem buffer = new_buffer();
+    cl_event gate = clCreateUserEvent(context, NULL), filled[3];
+    usleep(300000);
+    for (int i = 0; i < 3; ++i)
+        clEnqueueFillBuffer(queue, buffer, &zero, sizeof zero, 0, bytes, 1, &gate, &filled[i]);
+    usleep(50000);
+    if (cancels) clSetUserEventStatus(gate, -1);
+    puts("waiting");
+    fflush(stdout);
+    clWaitForEvents(3, filled);
+}
+
 int main(int argc, char** argv) {
     cl_platform_id platform;
     if (argc < 2 || clGetPlatformIDs(1, &platform, NULL) != CL_SUCCESS ||
@@ -157,5 +189,7 @@ int main(int argc, char** argv) {
     if (strcmp(argv[1], "many") == 0) many(atoi(argv[2]));
     if (strcmp(argv[1], "suspicious") == 0) suspicious();
     if (strcmp(argv[1], "faults") == 0) faults();
+    if (strcmp(argv[1], "late-race") == 0) late_race(argc > 2);
+    if (strcmp(argv[1], "held-back") == 0) held_back(argc > 2);
     clReleaseContext(context);
 }

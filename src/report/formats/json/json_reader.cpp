@@ -38,6 +38,8 @@ Finding parse_finding(const Field& field) {
                     .sites = field["sites"].required().list(parse_site),
                     .pids = field["pids"].list(&Field::small_number),
                     .process = static_cast<std::size_t>(field["process"].small_number())};
+    if (const Field time = field["time"]; !time.is_null())
+        finding.time = std::clamp(time.integer(), none, largest_number);
     if (finding.kind.empty()) migrate_from_0_1(finding);
     if (const auto fault = counted_fault(finding.kind, finding.severity, finding.note)) {
         finding.facts = Facts{*fault, finding.count, finding.bytes, finding.subject};

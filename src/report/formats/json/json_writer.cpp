@@ -68,6 +68,7 @@ Json finding_json(const Finding& finding) {
             {"known", finding.known},
             {"pids", finding.pids},
             {"process", finding.process},
+            {"time", finding.time == none ? Json() : Json(finding.time)},
             {"sites", json_array(finding.sites, site_json)}};
 }
 

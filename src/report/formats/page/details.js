@@ -53,14 +53,18 @@ function commandElement(process, command) {
             });
     return element(
         'section.command', element('h2', process.commandTitle(command)),
-        sourceElement(process.frame(commands.site[command])), element('table', stages, relations),
-        stackElement(process.sites[commands.site[command]], 'stack'));
+        sourceElement(process.frame(commands.site[command])),
+        process.cancellations.has(command) &&
+            element(
+                'p.error',
+                `Cancelled at ${
+                    formatTime(
+                        process.over(command))}: it waited for a user event that was set to an error.`),
+        element('table', stages, relations), stackElement(process.sites[commands.site[command]], 'stack'));
 }
 
-/** The objects that were made where `object` was. */
-function likeObjectsElement(process, object) {
+function objectTable(process, rows, ...title) {
     const {objects, lifetimes} = process;
-    const rows = rowsWhere(objects, row => objects.site[row] === objects.site[object]);
     const timeCell = time => element('td.number', time === NONE ? 'never' : formatTime(time));
     const headings = [
         element('th', 'object'),
@@ -72,12 +76,58 @@ function likeObjectsElement(process, object) {
             'tr', element('td', objectLink(process, row)),
             [objects.time[row], lifetimes.let_go[row], lifetimes.deleted[row]].map(timeCell));
     };
+    return element('section.like', element('h2', ...title), longTable(headings, rows.length, rowAt));
+}
+
+/** The objects that were made where `object` was. */
+function likeObjectsElement(process, object) {
+    const {site} = process.objects;
+    const rows = rowsWhere(process.objects, row => site[row] === site[object]);
+    return objectTable(
+        process, rows, `${counted(rows.length, 'object')} from `, placeElement(process.frame(site[object])));
+}
+
+function foundObjectsElement(process, query) {
+    const {objects} = process;
+    const places =
+        process.sites.map((_, site) => `${process.call(site)} ${formatPlace(process.frame(site))}`);
+    const words = query.toLowerCase().split(/\s+/);
+    const rows = rowsWhere(objects, row => {
+        const text = `${process.objectName(row)} ${places[objects.site[row]]}`.toLowerCase();
+        return words.every(word => text.includes(word));
+    });
+    return objectTable(process, rows, `${counted(rows.length, 'object')} found in ${process.name}`);
+}
+
+function searchableObjects(processes) {
+    const results = element('div', processes.map(objectsElement));
+    const search = Object.assign(element('input'), {
+        type: 'search',
+        placeholder: 'Search objects by kind, name, number or place',
+        ariaLabel: 'Search objects'
+    });
+    search.oninput = () => {
+        const query = search.value.trim();
+        results.replaceChildren(...processes.map(
+            process => query ? foundObjectsElement(process, query) : objectsElement(process)));
+    };
+    return [search, results];
+}
+
+function sharersElement(process, commands) {
+    const rowAt = index => element('tr', element('td', commandLink(process, commands[index])));
     return element(
-        'section.like',
+        'section.sharers',
+        longTable(
+            [element('th', `${counted(commands.length, 'command')} at this point`)], commands.length, rowAt));
+}
+
+function unsetEventsElement(process) {
+    const events = [...new Set(process.stuckHolds.map(hold => process.holds.object[hold]))];
+    return events.length > 0 &&
         element(
-            'h2', `${counted(rows.length, 'object')} from `,
-            placeElement(process.frame(objects.site[object]))),
-        longTable(headings, rows.length, rowAt));
+               'p.error.unset',
+               'Never set: ', listed(events.slice(0, 50).map(object => objectLink(process, object))));
 }
 
 /** By the place that made them, with the unreleased first. */
@@ -120,6 +170,17 @@ function findingDetails(finding, processes, marks) {
             '; the finding names ',
             ...listed(finding.commands.map(command => commandLink(process, command))));
     summary.append('.');
+    if (finding.rule === 'waiting' || finding.rule === 'user-event-never-set')
+        summary.append(unsetEventsElement(process) || '');
+    if (finding.rule === 'leak') {
+        const leaks = processes.filter(each => each.has(finding)).map(each => [each, each.leakedBy(finding)]);
+        const tables = leaks.map(
+            ([each, rows]) =>
+                objectTable(each, rows, `${counted(rows.length, 'object')} not released by ${each.name}`));
+        return [
+            summary, ...tables, ...finding.objects.slice(0, 1).map(object => historyElement(process, object))
+        ];
+    }
     if (finding.objects.length === 0)
         return [summary, finding.commands.map(command => commandElement(process, command))].flat();
     return [
@@ -128,8 +189,12 @@ function findingDetails(finding, processes, marks) {
 }
 
 function detailsFor(choice, processes, marks) {
-    const {finding, process, command, object, like} = choice;
-    if (command !== undefined) return [commandElement(process, command)];
+    const {finding, process, command, object, like, sharers = []} = choice;
+    if (command !== undefined)
+        return [
+            commandElement(process, command),
+            ...(sharers.length > 1 ? [sharersElement(process, sharers)] : [])
+        ];
     if (object !== undefined) return [historyElement(process, object)];
     if (like !== undefined) return [likeObjectsElement(process, like)];
     return finding ? findingDetails(finding, processes, marks) : null;
@@ -140,6 +205,6 @@ function showDetails(choice, processes, marks) {
     const lead = sections ?
         element('nav', link('#', 'All objects')) :
         element('p.faint', 'Choose a finding, a command or an object. The wheel zooms, and dragging moves.');
-    byId('details').replaceChildren(lead, ...(sections ?? processes.map(objectsElement)));
+    byId('details').replaceChildren(lead, ...(sections ?? searchableObjects(processes)));
     byId('details').scrollTop = 0;
 }

@@ -25,28 +25,29 @@ function frequencyOf(finding) {
     return parts.length > 0 ? `seen ${parts.join(' ')}` : '';
 }
 
-function findingElement(finding, index) {
-    const fragment = `#finding=${index + 1}`;
-    const rule = `${finding.severity}[${finding.rule}]${finding.known ? ', in the baseline' : ''}`;
-    const frequency = frequencyOf(finding);
-    const card = element(
-        'article.finding',
-        element('h2', link(fragment, element(`span.rule.${finding.severity}`, rule), finding.message)),
-        finding.sites.map(siteElement), finding.note && element('p.more', finding.note),
-        finding.detail.length > 0 && element('code.detail.more', finding.detail.join('\n')),
-        frequency && element('p.faint', frequency),
-        element('p.fix.more', element('b', 'fix: '), finding.fix));
-    card.onclick = event => {
-        if (!card.classList.contains('chosen') && !event.target.closest('a')) location.hash = fragment;
+function cardElement(finding, fragment, rule, severity, ...body) {
+    const heading = link(fragment, element(`span.rule.${severity}`, rule), finding.message);
+    finding.card =
+        element('article.finding', element('h2', heading), finding.sites.map(siteElement), ...body);
+    finding.card.onclick = event => {
+        if (!event.target.closest('a, details') && getSelection().isCollapsed) heading.click();
     };
-    return card;
+    return finding.card;
 }
 
-function waitElement(wait) {
-    return element(
-        'article.finding', element('h2', element('span.rule.warning', 'waiting'), wait.message),
-        wait.sites.map(siteElement));
+function findingElement(finding, index) {
+    const rule = `${finding.severity}[${finding.rule}]${finding.known ? ', in the baseline' : ''}`;
+    const frequency = frequencyOf(finding);
+    return cardElement(
+        finding, `#finding=${index + 1}`, rule, finding.severity,
+        finding.note && element('p.more', finding.note),
+        finding.detail.length > 0 && element('code.detail.more', finding.detail.join('\n')),
+        frequency && element('p.faint', frequency),
+        finding.whose && element('p.faint.whose', `in ${finding.whose}`),
+        element('p.fix.more', element('b', 'fix: '), finding.fix));
 }
+
+const waitElement = (wait, index) => cardElement(wait, `#wait=${index + 1}`, 'waiting', 'warning');
 
 /** Without a timeline there is nothing to choose a finding for, so all are shown whole. */
 function showFindings({findings, waits}, canChoose) {
@@ -58,9 +59,9 @@ function showFindings({findings, waits}, canChoose) {
         .append(element('div', cards, waits.map(waitElement), isEmpty && element('p.faint', 'No findings.')));
 }
 
-function showChosenFinding(index) {
+function showChosenFinding(finding) {
     document.querySelector('.finding.chosen')?.classList.remove('chosen');
-    const card = byId(`finding-${index + 1}`);
+    const card = finding?.card;
     card?.classList.add('chosen');
     card?.scrollIntoView({block: 'nearest'});
 }

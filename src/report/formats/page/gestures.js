@@ -10,7 +10,18 @@ function showTooltip(hit, event) {
     tooltip.style.top = `${event.clientY + 16}px`;
 }
 
-/** `onPick` gets the fragment of what was clicked. */
+/** The command after or before the chosen one on its queue; with none chosen, the first in view. */
+function neighbourFragment(timeline, step) {
+    const {process = timeline.processes[0], command} = timeline.choice;
+    const {queue, time} = process.commands;
+    const rows = rowsWhere(
+        process.commands,
+        row => command === undefined ? time[row] >= timeline.view.begin : queue[row] === queue[command]);
+    const next = command === undefined ? rows[0] : rows[rows.indexOf(command) + step];
+    return next === undefined ? location.hash : commandFragment(process, next);
+}
+
+/** `onPick` gets the fragment of what was clicked, and all commands that are there. */
 function listenToGestures(timeline, onPick) {
     const {canvas, scroller} = timeline;
     const pointOf = event => {
@@ -39,7 +50,7 @@ function listenToGestures(timeline, onPick) {
     addEventListener('pointermove', event => {
         const hit = !drag && event.target === canvas ? timeline.hit(...pointOf(event)) : undefined;
         showTooltip(hit, event);
-        canvas.classList.toggle('pointing', Boolean(hit?.fragment));
+        canvas.classList.toggle('pointing', Boolean(hit?.commands));
         if (!drag) return;
         const [right, down] = [event.clientX - drag.x, event.clientY - drag.y];
         drag = {x: event.clientX, y: event.clientY, distance: drag.distance + Math.hypot(right, down)};
@@ -47,25 +58,42 @@ function listenToGestures(timeline, onPick) {
         scroller.scrollTop -= down;
     });
     addEventListener('pointerup', event => {
-        const fragment = drag && drag.distance < NEAR && timeline.hit(...pointOf(event))?.fragment;
-        if (fragment) onPick(fragment);
+        const hit = drag && drag.distance < NEAR && timeline.hit(...pointOf(event));
+        if (hit?.commands) {
+            const {process, commands} = hit;
+            const last =
+                timeline.choice.process === process ? commands.indexOf(timeline.choice.command) : NONE;
+            onPick(commandFragment(process, commands[(last + 1) % commands.length]), commands);
+        }
         drag = null;
     });
     addEventListener('pointercancel', () => drag = null);
 
+    // With the whole run in view there is nowhere to pan to.
+    const move = (event, step) => {
+        if (event.shiftKey || timeline.showsAll()) {
+            location.hash = neighbourFragment(timeline, step);
+        } else {
+            timeline.pan(0.2 * step);
+        }
+    };
     const actions = {
         '+': () => timeline.zoom(0.5),
         '=': () => timeline.zoom(0.5),
         '-': () => timeline.zoom(2),
         '0': () => timeline.showAll(),
-        'ArrowLeft': () => timeline.pan(-0.2),
-        'ArrowRight': () => timeline.pan(0.2),
+        'ArrowLeft': event => move(event, -1),
+        'ArrowRight': event => move(event, 1),
+        'ArrowUp': () => scroller.scrollTop -= 40,
+        'ArrowDown': () => scroller.scrollTop += 40,
         'Escape': () => location.hash = '',
     };
     addEventListener('keydown', event => {
         if (event.ctrlKey || event.metaKey || event.altKey || !Object.hasOwn(actions, event.key)) return;
+        const scrollsPanel = ['ArrowUp', 'ArrowDown'].includes(event.key) && event.target !== canvas;
+        if (scrollsPanel || event.target instanceof HTMLInputElement) return;
         event.preventDefault();
-        actions[event.key]();
+        actions[event.key](event);
     });
     byId('zoom-in').onclick = actions['+'];
     byId('zoom-out').onclick = actions['-'];

@@ -27,6 +27,17 @@ function changeSteps(process, object) {
     return steps;
 }
 
+/** A refused call leaves no other trace. */
+function faultSteps(process, object) {
+    return process.findings.filter(finding => finding.objects.includes(object) && finding.fault_time !== NONE)
+        .map(finding => ({
+                 time: process.start + finding.fault_time,
+                 frame: headlineOf(finding.sites[0]),
+                 words: `${finding.severity}[${finding.rule}]: ${finding.sites[0].action}`,
+                 severity: finding.severity,
+             }));
+}
+
 function stepsOf(process, object) {
     const {objects, commands, holds, queues, lifetimes} = process;
     const created = objects.time[object];
@@ -58,6 +69,7 @@ function stepsOf(process, object) {
         ...rowsWhere(holds, row => holds.object[row] === object)
             .map(row => commandStep(holds.command[row], holds.as [row])),
         ...rowsWhere(objects, row => objects.parent[row] === object).map(childStep),
+        ...faultSteps(process, object),
     ].sort((a, b) => a.time - b.time);
 }
 
@@ -87,7 +99,8 @@ function historyElement(process, object) {
     const {objects, lifetimes} = process;
     const steps = stepsOf(process, object);
     const born = objects.time[object];
-    const share = time => `${100 * time / Math.max(process.orEnd(lifetimes.deleted[object]) - born, 1)}%`;
+    const share = time =>
+        `${Math.min(100 * time / Math.max(process.orEnd(lifetimes.deleted[object]) - born, 1), 100)}%`;
     const rowAt = index => {
         const step = steps[index];
         // A call's bar lasts while the program then holds a reference.
@@ -97,10 +110,14 @@ function historyElement(process, object) {
             bar.style, {left: share(step.time - born), width: share(process.orEnd(until) - step.time)});
         return element(
             'tr', element('td.number', formatTime(step.time)),
-            element('td', step.holder ? ['held by ', ...step.holder()] : element('b', step.words)),
+            element(
+                'td',
+                step.holder ? ['held by ', ...step.holder()] :
+                              element(step.severity ? `b.${step.severity}` : 'b', step.words)),
             element('td.number', String(step.references ?? '')),
             element('td.number', step.holder ? (until === NONE ? 'the end' : formatTime(until)) : ''),
-            element('td', placeElement(process.frame(step.site))), element('td', element('div.life', bar)));
+            element('td', placeElement(step.frame ?? process.frame(step.site))),
+            element('td', element('div.life', bar)));
     };
     const headings = [
         element('th.number', 'time'), element('th', 'what'), element('th.number', 'references'),

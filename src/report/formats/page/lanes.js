@@ -13,17 +13,35 @@ function nearestRow(painter, x, rows, begin, end) {
     return best;
 }
 
-function commandHit(process, command) {
+/** The rows that a click at `x` may mean: the nearest, and all that share its pixels. */
+function rowsAt(painter, x, rows, begin, end) {
+    const nearest = nearestRow(painter, x, rows, begin, end);
+    if (nearest === undefined) return [];
+    const distance = row => Math.max(painter.x(begin(row)) - x, x - painter.x(end(row)), 0);
+    const reach = distance(nearest) + 1;
+    return rows.filter(row => distance(row) <= reach);
+}
+
+function commandHit(process, commands) {
+    if (commands.length === 0) return undefined;
+    const [command] = commands;
     const {started, finished, site} = process.commands;
-    const ran = started[command] === NONE ? 'no device times' :
-                                            `ran ${formatDuration(finished[command] - started[command])}`;
+    const ran = process.cancellations.has(command) ? 'cancelled' :
+        started[command] === NONE                  ? 'no device times' :
+                                    `ran ${formatDuration(finished[command] - started[command])}`;
+    const others = commands.length > 1 ?
+        `\nand ${formatCount(commands.length - 1)} more here; click again for the next` :
+        '';
     return {
-        text: `${process.commandTitle(command)}, ${ran}\n${formatPlace(process.frame(site[command]))}`,
-        fragment: commandFragment(process, command),
+        text:
+            `${process.commandTitle(command)}, ${ran}\n${formatPlace(process.frame(site[command]))}${others}`,
+        process,
+        commands,
     };
 }
 
 function commandColour(process, command) {
+    if (process.cancellations.has(command)) return 'cancelled';
     return process.commands.kernel[command] === NONE ? 'transfer' : 'kernel';
 }
 
@@ -108,8 +126,7 @@ class ThreadLane {
     hit(painter, x, y) {
         const {process, spanTimes, callTimes} = this;
         if (y >= this.callsY - 3) {
-            const command = nearestRow(painter, x, this.commands, callTimes.begin, callTimes.end);
-            return command === undefined ? undefined : commandHit(process, command);
+            return commandHit(process, rowsAt(painter, x, this.commands, callTimes.begin, callTimes.end));
         }
         const span = nearestRow(painter, x, this.spans, spanTimes.begin, spanTimes.end);
         if (span === undefined) return undefined;

@@ -4,8 +4,14 @@ const GUTTER = 168;
 const FONT = '11px system-ui, sans-serif';
 const COLOUR_NAMES = [
     'paper', 'panel', 'rule', 'ink', 'faint', 'kernel', 'transfer', 'unflushed', 'flushed', 'wait',
-    'callback', 'build', 'chosen'
+    'callback', 'build', 'chosen', 'cancelled', 'error', 'on-dark', 'on-light'
 ];
+
+/** Relative luminance of "#rrggbb", as WCAG defines it but for a plain gamma. */
+function luminance(hex) {
+    const [red, green, blue] = [1, 3, 5].map(at => (parseInt(hex.trim().slice(at, at + 2), 16) / 255) ** 2.2);
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue;
+}
 
 class Painter {
     constructor(context, view, width) {
@@ -38,6 +44,11 @@ class Painter {
         return this.context.measureText(words).width;
     }
 
+    inkOn(colour, opacity) {
+        if (opacity < 1) return 'ink';
+        return luminance(this.colours[colour]) < 0.18 ? 'on-dark' : 'on-light';
+    }
+
     /** Cuts the text to fit `room`. */
     text(words, x, y, colour, {room = Infinity, align = 'left', bold = false} = {}) {
         const {context} = this;
@@ -48,7 +59,7 @@ class Painter {
             if (kept < 3) return;
             words = words.slice(0, kept) + '…';
         }
-        this.use(colour);
+        this.use(colour, 1 / this.opacity);
         context.textAlign = align;
         context.textBaseline = 'middle';
         context.fillText(words, x, y);
@@ -75,9 +86,8 @@ class Painter {
                 [lastLeft, lastRight] = [Math.round(left), Math.round(right)];
                 this.box(from, y, right - from - (right - from > 5 ? 1 : 0), height, colour(row), opacity);
                 if (label && right - from > 30) {
-                    this.text(
-                        label(row), from + 4, y + height / 2 + 0.5, opacity < 1 ? 'ink' : 'paper',
-                        {room: right - from - 8});
+                    const ink = this.inkOn(colour(row), opacity * this.opacity);
+                    this.text(label(row), from + 4, y + height / 2 + 0.5, ink, {room: right - from - 8});
                 }
             }
         }

@@ -52,7 +52,7 @@ function groupRows(table, keyOf) {
 }
 
 class Process {
-    constructor({about, tables}) {
+    constructor({about, tables}, findings) {
         Object.assign(this, about);
         for (const [name, table] of Object.entries(tables)) this[name] = decodeTable(table, this.start);
         this.end = this.start + this.length;
@@ -61,6 +61,43 @@ class Process {
         this.settings = new Map(rowsWhere(this.changes, row => this.changes.what[row] >= Change.opened)
                                     .map(row => [this.changes.object[row], row]));
         this.queueOfObject = new Map(Array.from(this.queues.object, (object, queue) => [object, queue]));
+        this.findings = findings.filter(finding => finding.process === this.index);
+        this.cancellations = this.findCancellations();
+        /** The entries of wait lists that name a user event which was never set. */
+        this.stuckHolds = this.cut !== NONE ? [] : this.waitLists.filter(hold => {
+            const object = this.holds.object[hold];
+            return this.text(this.objects.kind[object]) === 'user event' && !this.settings.has(object);
+        });
+    }
+
+    /** For each command that never ran because a user event was set to an error, the time of that. */
+    findCancellations() {
+        const {holds, changes, commands} = this;
+        const times = new Map();
+        for (const hold of this.waitLists) {
+            const [command, setting] = [holds.command[hold], this.settings.get(holds.object[hold])];
+            const time = changes.what[setting] === Change.cancelled ? changes.time[setting] :
+                                                                      times.get(holds.awaited[hold]);
+            if (time !== undefined && !times.has(command))
+                times.set(command, Math.max(time, commands.time[command]));
+        }
+        return times;
+    }
+
+    /** Another process may run the same lines without the fault. */
+    has(finding) {
+        return finding.process === this.index ? finding.pids.length > 0 :
+                                                finding.pids.length > 1 && finding.pids.includes(this.pid);
+    }
+
+    leakedBy(finding) {
+        const {objects, changes, lifetimes, sites} = this;
+        const takesPart = site => finding.keys[0] === sites[site]?.key;
+        const retained =
+            new Set(rowsWhere(changes, row => takesPart(changes.site[row])).map(row => changes.object[row]));
+        return rowsWhere(
+            objects,
+            row => lifetimes.let_go[row] === NONE && (takesPart(objects.site[row]) || retained.has(row)));
     }
 
     text(row) {
@@ -79,7 +116,8 @@ class Process {
     /** When a command let go of what it holds, as far as is known. */
     over(command) {
         const {finished, synchronized} = this.commands;
-        return finished[command] === NONE ? synchronized[command] : finished[command];
+        return this.cancellations.get(command) ??
+            (finished[command] === NONE ? synchronized[command] : finished[command]);
     }
 
     /** When it started, or else the earliest time at which it may have. */

@@ -11,6 +11,8 @@ class QueueLane {
         /** The first command of each flush. */
         this.flushes =
             commands.filter((row, i) => flushed[row] !== NONE && flushed[row] !== flushed[commands[i - 1]]);
+        this.stuckHold =
+            process.stuckHolds.find(hold => process.commands.queue[process.holds.command[hold]] === queue);
         this.height = 50 + this.tracks.length * (BAR + 1);
     }
 
@@ -94,7 +96,9 @@ class QueueLane {
     }
 
     drawBars(painter, [untimed, ...tracks], colour, leastShade) {
-        const style = {...this.times, colour, leastShade, label: row => this.process.commandName(row)};
+        const label = row =>
+            `${this.process.cancellations.has(row) ? 'cancelled: ' : ''}${this.process.commandName(row)}`;
+        const style = {...this.times, colour, leastShade, label};
         painter.bars(untimed, this.trackY(0), BAR, {...style, opacity: 0.35});
         tracks.forEach((rows, track) => painter.bars(rows, this.trackY(track), BAR, style));
     }
@@ -116,6 +120,18 @@ class QueueLane {
         const at = row => process.commands.flushed[row];
         painter.bars(
             this.flushes, this.flushedY - 3, 7, {begin: at, end: at, colour: () => 'ink', leastShade: 0.8});
+        this.drawUnsetEvent(painter);
+    }
+
+    drawUnsetEvent(painter) {
+        const {process} = this;
+        if (this.stuckHold === undefined) return;
+        const x = painter.x(process.commands.time[process.holds.command[this.stuckHold]]);
+        if (x > painter.width || painter.x(process.end) < GUTTER) return;
+        const words =
+            `waits for ${process.objectName(process.holds.object[this.stuckHold])}, which was never set`;
+        const left = Math.min(Math.max(x, GUTTER) + 6, painter.width - painter.textWidth(words) - 6);
+        painter.text(words, left, this.trackY(0) - 8, 'error');
     }
 
     hit(painter, x, y) {
@@ -131,10 +147,10 @@ class QueueLane {
                 };
         }
         const track = Math.floor((y - this.trackY(0)) / (BAR + 1));
-        const command = track < 0 ?
-            nearestRow(painter, x, this.commands, row => time[row], row => time[row]) :
-            nearestRow(painter, x, this.tracks[track] ?? [], times.begin, times.end) ??
-                nearestRow(painter, x, this.untimed, times.begin, times.end);
-        return command === undefined ? undefined : commandHit(process, command);
+        if (track < 0)
+            return commandHit(process, rowsAt(painter, x, this.commands, row => time[row], row => time[row]));
+        const rows = [this.tracks[track] ?? [], this.untimed].flatMap(
+            each => rowsAt(painter, x, each, times.begin, times.end));
+        return commandHit(process, rows);
     }
 }

@@ -35,11 +35,16 @@ class Timeline {
         const span = Math.min(Math.max(end - begin, SHORTEST_VIEW), whole.end - whole.begin);
         begin = Math.min(Math.max((begin + end - span) / 2, whole.begin), whole.end - span);
         this.view = {begin, end: begin + span};
+        this.onMove?.();
         this.requestDraw();
     }
 
     showAll() {
         this.show(this.whole.begin, this.whole.end);
+    }
+
+    showsAll() {
+        return this.view.begin <= this.whole.begin + 1 && this.view.end >= this.whole.end - 1;
     }
 
     /** Keeps `time` where it is on the screen. */
@@ -55,17 +60,17 @@ class Timeline {
         this.show(begin + share * (end - begin), end + share * (end - begin));
     }
 
-    bringIntoView({process, queues, begin, end}) {
+    bringIntoView({process, queues, threads, begin, end}) {
         const margin = Math.max(0.1 * (end - begin), 5000);
         this.show(begin - margin, end + margin);
         const own = this.lanes.filter(lane => lane.process === process);
-        const wanted = own.filter(lane => queues.has(lane.queue));
+        const wanted = own.filter(lane => queues.has(lane.queue) || threads.has(lane.thread));
         const [first, last] = wanted.length > 0 ? [wanted[0], wanted.at(-1)] : [own[0], own[0]];
         const showsLast = last.top + last.height - this.scroller.clientHeight;
         this.scroller.scrollTop = Math.min(Math.max(own[0].top - AXIS, showsLast), first.top - AXIS);
     }
 
-    /** What is at a point of the canvas: its text, and any fragment that chooses it. */
+    /** What is at a point of the canvas: its text, and any commands there. */
     hit(x, y) {
         if (x < GUTTER || y < AXIS) return undefined;
         y += this.scroller.scrollTop;
