@@ -194,7 +194,7 @@ TEST_F(Page, TheAddressHoldsTheZoomAndKeysMoveIt) {
     EXPECT_EQ(seen["title"], "cleat: 2 runs: first; second -x");
     EXPECT_EQ(seen["opened"].dump(), "[20,40]");
     EXPECT_EQ(seen["address"], "#view=24000000_44000000");
-    EXPECT_THAT(text_of(seen["command"]), StartsWith("blur"));
+    EXPECT_THAT(text_of(seen["command"]), StartsWith("FillBuffer"));
     EXPECT_EQ(seen["scrolled"], 40);
 }
 

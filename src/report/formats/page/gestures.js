@@ -13,10 +13,11 @@ function showTooltip(hit, event) {
 /** The command after or before the chosen one on its queue; with none chosen, the first in view. */
 function neighbourFragment(timeline, step) {
     const {process = timeline.processes[0], command} = timeline.choice;
-    const {queue, time} = process.commands;
+    const {queue} = process.commands;
     const rows = rowsWhere(
         process.commands,
-        row => command === undefined ? time[row] >= timeline.view.begin : queue[row] === queue[command]);
+        row => command === undefined ? process.orEnd(process.over(row)) >= timeline.view.begin :
+                                       queue[row] === queue[command]);
     const next = command === undefined ? rows[0] : rows[rows.indexOf(command) + step];
     return next === undefined ? location.hash : commandFragment(process, next);
 }
