@@ -3,9 +3,15 @@ find_package(tsl-robin-map REQUIRED)
 
 # The model and the rules, which call no OpenCL and so can be tested with no driver.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-    rules/*.cpp repeat/*.cpp record/*.cpp track/*.cpp findings/*.cpp model/*.cpp ../protocol/*.cpp ../platform/spin_lock.cpp)
+    rules/*.cpp repeat/*.cpp record/*.cpp track/*.cpp findings/*.cpp model/*.cpp ../protocol/*.cpp
+    ../platform/region.cpp ../platform/linux/spin_lock.cpp)
 add_library(cleat-check-core OBJECT ${core_sources})
-target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+# So that a new rule takes only one line in rules/all.cpp.
+file(GLOB rule_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src rules/*/*.hpp)
+list(TRANSFORM rule_headers REPLACE "(.+)" "#include \"\\1\"\n")
+string(JOIN "" rule_includes ${rule_headers})
+file(CONFIGURE OUTPUT rule_headers.inc CONTENT "${rule_includes}")
 target_include_directories(cleat-check-core SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS})
 target_compile_definitions(cleat-check-core PUBLIC CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(cleat-check-core PUBLIC Boost::headers tsl::robin_map)
@@ -14,7 +20,9 @@ target_compile_options(cleat-check-core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-str
 
 # What is loaded into the checked program. It links no OpenCL library, shows the program none of its
 # own symbols, brings its own C++ runtime, and stays until the process ends.
-file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp process/*.cpp)
+file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp process/*.cpp
+    ../platform/linux/*.cpp ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
+list(REMOVE_ITEM intercept_sources ${core_sources})
 add_library(cleat-check MODULE ${intercept_sources})
 target_link_libraries(cleat-check PRIVATE cleat-check-core)
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")

@@ -5,9 +5,8 @@
 
 namespace cleat::protocol {
 
-/// Recording ends at whichever limit comes first. Findings go on.
+/// Recording ends here, or when the journal is half full. Findings go on.
 inline constexpr std::uint64_t most_recorded_commands = 250'000;
-inline constexpr std::uint64_t most_recorded_bytes = largest_capacity / 2;
 
 /// A command's serial number holds its queue's number and its own place in that queue, both from 1.
 constexpr std::uint32_t queue_of_command(std::uint64_t serial) {

@@ -24,6 +24,7 @@ public:
     ~Writer();
 
     bool is_delivered() const { return is_delivered_; }
+    std::uint64_t capacity() const { return capacity_; }
     Header& header() const { return *reinterpret_cast<Header*>(base_); }
     std::string_view used_bytes() const { return {base_, header().used}; }
 

@@ -4,25 +4,16 @@
 #include <csignal>
 #include <thread>
 
-#include "check/process/session.hpp"
-
 namespace cleat::intercept {
 namespace {
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool is_delivering_thread = false;
 
 constexpr model::Time tick_ns = 50'000'000;
 constexpr model::Time longest_idle_ns = 500'000'000;
 constexpr model::Time longest_catch_up_ns = 200'000'000;
 
-bool is_released(const std::unique_ptr<EventCallback>& callback) { return !callback->observer->held; }
-
 }  // namespace
-
-void EventCallback::deliver(Session& session) const {
-    session.checker().observer_called(session.thread(), *observer, status);
-    session.call_back({"an event callback", true, observer->site, observer->event.get()},
-                      [&] { function(event, status, data); });
-    session.checker().observer_returned(session.thread(), *observer);
-}
 
 void DelayedCallbacks::start() {
     if (std::exchange(running_, true)) return;
@@ -36,62 +27,101 @@ void DelayedCallbacks::start() {
     pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-bool DelayedCallbacks::busy() const {
-    return !stuck_ && (in_delivery_ || (!parked_.empty() && is_released(parked_.front())));
+void DelayedCallbacks::callback_set(const Session& session) {
+    if (!session.process().checker.holds.empty()) start();
 }
 
-void DelayedCallbacks::park(Session& session, std::unique_ptr<EventCallback> callback) {
-    // The program's callback is promised a live event.
-    session.ask_driver([&] { return clRetainEvent(callback->event); });
-    if (is_released(callback)) session.process().progress.notify_all();
-    parked_.push_back(std::move(callback));
+void DelayedCallbacks::make_ready(const Session& session, Turn turn, Delivery delivery) {
+    ready_.emplace(turn, std::move(delivery));
+    session.process().progress.notify_all();
     start();
 }
 
+void DelayedCallbacks::take_released(const Session& session) {
+    for (const auto& callback : session.process().checker.holds.take_released()) {
+        if (auto parked = held_.extract(callback.get()))
+            make_ready(session, parked.mapped().turn, std::move(parked.mapped().delivery));
+    }
+}
+
+void DelayedCallbacks::deliver(Session& session, const model::Ref<model::Callback>& callback, cl_event event,
+                               cl_int status, const Delivery& delivery) {
+    const rules::CallbackHolds& holds = session.process().checker.holds;
+    take_released(session);
+    if (status != CL_COMPLETE || !(holds.holds(*callback) || (is_busy() && !session.nested())))
+        return delivery(session);
+
+    const Turn turn = ++turns_;
+    // The program's callback is promised a live event.
+    session.ask_driver([&] { return clRetainEvent(event); });
+    Delivery with_release = [delivery, event](Session& later) {
+        delivery(later);
+        later.ask_driver([&] { return clReleaseEvent(event); });
+    };
+    if (holds.holds(*callback)) {
+        held_.emplace(callback.get(), Parked{turn, callback, std::move(with_release)});
+    } else {
+        make_ready(session, turn, std::move(with_release));
+    }
+}
+
+void DelayedCallbacks::deliver_after(Session& session, std::span<const model::Position> commands,
+                                     const Delivery& delivery) {
+    for (const auto& [callback, parked] : held_) {
+        const model::Point& own = callback->event->position.at;
+        if (std::ranges::any_of(commands,
+                                [&](const model::Position& command) { return command.follows(own); })) {
+            session.process().checker.holds.release(*callback);
+        }
+    }
+    take_released(session);
+    let_catch_up(session);
+    const bool in_own_delivery = ready_.empty() && is_delivering_thread;
+    if ((ready_.empty() && in_delivery_ == 0) || in_own_delivery) return delivery(session);
+    make_ready(session, ++turns_, delivery);
+}
+
 void DelayedCallbacks::let_catch_up(Session& session) {
-    if ((!in_delivery_ && parked_.empty()) || !session.thread().callback.description.empty()) return;
+    take_released(session);
+    if (!is_busy() || !session.thread().callback.description.empty() || is_delivering_thread) return;
     const model::Time deadline = session.process().host.now() + longest_catch_up_ns;
     // Those parked later are not this wait's concern, and must not keep it.
-    std::vector<model::Ref<rules::Observer>> awaited;
-    for (const auto& callback : parked_) {
-        if (is_released(callback)) awaited.push_back(callback->observer);
-    }
-    if (in_delivery_) awaited.push_back(in_delivery_);
-    while (!stuck_ && !std::ranges::all_of(awaited, &rules::Observer::returned)) {
+    const Turn last = turns_;
+    const auto is_behind = [&] {
+        return (in_delivery_ != 0 && in_delivery_ <= last) ||
+               (!ready_.empty() && ready_.begin()->first <= last);
+    };
+    while (!stuck_ && is_behind()) {
         stuck_ = session.process().host.now() >= deadline;
         if (!stuck_) session.sleep_until(deadline);
     }
 }
 
-void DelayedCallbacks::deliver_released(Session& session) {
-    for (auto next = parked_.begin(); next != parked_.end();) {
-        if (!is_released(*next)) {
-            ++next;
+void DelayedCallbacks::run() {
+    pthread_setname_np(pthread_self(), "cleat-callbacks");
+    is_delivering_thread = true;
+    Session session;
+    const rules::CallbackHolds& holds = session.process().checker.holds;
+    model::Time last_busy = session.process().host.now();
+    for (model::Time next_tick = 0;;) {
+        const model::Time now = session.process().host.now();
+        if (now >= next_tick) {
+            if (!holds.empty()) session.tracker().progress.tick();
+            next_tick = now + tick_ns;
+        }
+        take_released(session);
+        if (!holds.empty() || !ready_.empty()) last_busy = now;
+        if (now - last_busy >= longest_idle_ns) break;
+        if (ready_.empty()) {
+            session.sleep_until(next_tick);
             continue;
         }
-        const std::unique_ptr<EventCallback> callback = std::move(*next);
-        parked_.erase(next);
-        in_delivery_ = callback->observer;
-        callback->deliver(session);
-        session.ask_driver([&] { return clReleaseEvent(callback->event); });
-        in_delivery_ = nullptr;
+        const auto next = ready_.extract(ready_.begin());
+        in_delivery_ = next.key();
+        next.mapped()(session);
+        in_delivery_ = 0;
         stuck_ = false;
-        next = parked_.begin();
         session.process().progress.notify_all();
-    }
-}
-
-void DelayedCallbacks::run() {
-    pthread_setname_np(pthread_self(), "cleat-courier");
-    Session session;
-    model::Time last_busy = session.process().host.now();
-    for (;;) {
-        const bool holding = session.checker().flushes.expire();
-        deliver_released(session);
-        const model::Time now = session.process().host.now();
-        if (holding || !parked_.empty() || session.checker().flushes.expire()) last_busy = now;
-        if (now - last_busy >= longest_idle_ns) break;
-        if (std::ranges::none_of(parked_, is_released)) session.sleep_until(now + tick_ns);
     }
     running_ = false;
 }

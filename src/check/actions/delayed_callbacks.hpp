@@ -1,49 +1,61 @@
 #pragma once
 
-#include <list>
-#include <memory>
+#include <functional>
+#include <map>
+#include <unordered_map>
 
 #include "check/process/opencl.hpp"
-#include "check/rules/waits.hpp"
+#include "check/process/session.hpp"
 
 namespace cleat::intercept {
 
-class Session;
-
-struct EventCallback {
-    void(CL_CALLBACK* function)(cl_event, cl_int, void*) = nullptr;
-    void* data = nullptr;
-    model::Ref<rules::Observer> observer;
-    cl_event event = nullptr;
-    cl_int status = 0;
-
-    void deliver(Session& session) const;
-};
-
-/// Delivers the completion callbacks that missing-flush held back, and times their grace.
+/// Carries out the plan for callbacks: delivers those that the rules held back, in the order in which the
+/// driver called them.
 ///
-/// It has a thread of its own, since delivering inside the program's clFlush could deadlock on a lock
-/// that the program holds. The thread lives only while there is something to hold back.
+/// It has a thread of its own, since delivering inside the program's clFlush could deadlock on a lock that
+/// the program holds. The thread lives only while there is something to hold back.
 class DelayedCallbacks {
 public:
-    /// A callback is now held, though the driver may never call it.
-    void start();
+    using Delivery = std::function<void(Session&)>;
 
-    /// Whether callbacks are waiting or running here. Later ones queue up behind, to keep their order.
-    bool busy() const;
-    bool has_parked() const { return !parked_.empty(); }
-    void park(Session& session, std::unique_ptr<EventCallback> callback);
+    static DelayedCallbacks& of(const Session& session) {
+        return session.process().notes.of<DelayedCallbacks>();
+    }
+
+    /// After the program has set a callback, which the driver may never call.
+    void callback_set(const Session& session);
+
+    /// The driver has called the callback. Delivers it now or later.
+    void deliver(Session& session, const model::Ref<model::Callback>& callback, cl_event event, cl_int status,
+                 const Delivery& delivery);
+
+    /// For a callback that says that these commands are over, such as a destructor's: theirs have to come
+    /// first.
+    void deliver_after(Session& session, std::span<const model::Position> commands, const Delivery& delivery);
 
     /// Gives released callbacks a moment to run: on some drivers they have when a wait returns.
     void let_catch_up(Session& session);
 
 private:
-    void run();
-    void deliver_released(Session& session);
+    using Turn = std::uint64_t;
+    struct Parked {
+        Turn turn = 0;
+        model::Ref<model::Callback> callback;
+        Delivery delivery;
+    };
 
-    std::list<std::unique_ptr<EventCallback>> parked_;
+    /// Whether callbacks are waiting or running here. Later ones queue up behind, to keep their order.
+    bool is_busy() const { return !stuck_ && (in_delivery_ != 0 || !ready_.empty()); }
+    void take_released(const Session& session);
+    void make_ready(const Session& session, Turn turn, Delivery delivery);
+    void start();
+    void run();
+
+    std::unordered_map<const model::Callback*, Parked> held_;
+    std::map<Turn, Delivery> ready_;
+    Turn turns_ = 0;
+    Turn in_delivery_ = 0;
     bool running_ = false;
-    model::Ref<rules::Observer> in_delivery_;
     bool stuck_ = false;  ///< The callback being delivered has outlasted a wait for it.
 };
 

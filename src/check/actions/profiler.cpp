@@ -1,6 +1,8 @@
 #include "check/actions/profiler.hpp"
 
-#include "check/api/queries.hpp"
+#include "check/process/ask.hpp"
+#include "check/process/session.hpp"
+#include "protocol/recording.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -13,10 +15,12 @@ void read_times(cl_event event, protocol::Command& record) {
 
 }  // namespace
 
-bool Profiler::can_time(Session& session, cl_device_id device) const {
-    if (!on_) return false;
+Profiler& Profiler::of(const Session& session) { return session.process().notes.of<Profiler>(); }
+
+bool Profiler::can_time(Session& session, cl_device_id device) {
+    if (!session.process().options.profile) return false;
     // A bad handle is for the call itself to refuse.
-    const model::Object* known = session.checker().model.objects.find(device);
+    const model::Object* known = session.known().objects.find(device);
     if (!known || known->type != model::Type::device) return true;
     if (known->origin == model::Object::Origin::created && known->references <= 0) return true;
     return session.ask_driver(

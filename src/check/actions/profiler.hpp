@@ -19,13 +19,11 @@ class Session;
 /// NVIDIA, and Rusticl hangs if one queries its event.
 class Profiler {
 public:
-    explicit Profiler(bool on) : on_{on} {}
-
-    bool on() const { return on_; }
+    static Profiler& of(const Session& session);
 
     /// False for a device with no clock, whose queues are left as they are. On Rusticl 22, which has none,
     /// even a finished command's event keeps its buffers alive.
-    bool can_time(Session& session, cl_device_id device) const;
+    static bool can_time(Session& session, cl_device_id device);
     void queue_created(const void* queue, bool timed);
 
     /// Takes over the reference to the event, or takes one of its own if that is the program's.
@@ -45,7 +43,6 @@ private:
     void collect_now(Session& session, const void* abandoned);
     static void collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned);
 
-    bool on_;
     std::set<const void*> timed_queues_;
     std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.
     std::size_t follows_ = 0;

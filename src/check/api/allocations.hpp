@@ -7,7 +7,8 @@ namespace cleat::intercept {
 
 enum class Sharing : std::uint8_t { coarse_svm, fine_svm, usm_with_host, usm_on_device };
 
-void add_allocation(Call& call, void* pointer, std::size_t size, model::Object* context, Sharing sharing);
+void add_allocation(Call& call, void* pointer, std::size_t size, model::Object* context, Sharing sharing,
+                    cl_svm_mem_flags flags = 0);
 
 template <bool host_readable, class... A>
 void* usm_alloc(Call& call, void* (*next)(A...), A... arguments) {
@@ -21,9 +22,9 @@ void* usm_alloc(Call& call, void* (*next)(A...), A... arguments) {
 
 template <bool waits>
 cl_int usm_free(Call& call, cl_int (*next)(cl_context, void*), cl_context context, void* pointer) {
-    if (waits) call.checker().may_block(call.caller);
-    call.checker().free_allocation(call.caller, context, model::address_of(pointer), waits);
-    if (call.refused()) return call.caller.refusal;
+    if (waits) call.tracker().progress.may_block(call.caller);
+    call.tracker().lifetimes.free_allocation(call.caller, context, model::address_of(pointer), waits);
+    if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
     return call.result(next(context, pointer));
 }

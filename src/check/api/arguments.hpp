@@ -5,8 +5,8 @@
 #include <span>
 #include <tuple>
 
-#include "check/process/opencl.hpp"
-#include "check/process/session.hpp"
+#include "check/actions/executor.hpp"
+#include "check/actions/profiler.hpp"
 
 namespace cleat::intercept {
 
@@ -47,7 +47,7 @@ inline constexpr bool is_among = place_of<T, A...> < sizeof...(A);
 template <class T>
 model::Object* use(Call& call, T argument) {
     if constexpr (type_of<T>.has_value())
-        return call.checker().handles.use(call.caller, argument, *type_of<T>);
+        return call.tracker().handles.use(call.caller, argument, *type_of<T>);
     return nullptr;
 }
 
@@ -82,8 +82,8 @@ std::pair<R, cl_int> call_for_code(R (*next)(A...), std::tuple<A...> arguments) 
 
 /// What a function that returns a pointer gives for a refused call.
 template <class... A>
-std::nullptr_t refuse_with_code(const Call& call, A... arguments) {
-    if (cl_int* code = std::get<sizeof...(A) - 1>(std::tuple{arguments...})) *code = call.caller.refusal;
+std::nullptr_t refuse_with_code(Call& call, A... arguments) {
+    if (cl_int* code = std::get<sizeof...(A) - 1>(std::tuple{arguments...})) *code = Executor{call}.code();
     return nullptr;
 }
 

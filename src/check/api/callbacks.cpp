@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "check/actions/delayed_callbacks.hpp"
+
 namespace cleat::intercept {
 namespace {
 
@@ -41,18 +43,51 @@ void CL_CALLBACK on_context_error(const char* message, const void* info, std::si
         });
 }
 
+struct EventCallback {
+    void(CL_CALLBACK* function)(cl_event, cl_int, void*) = nullptr;
+    void* data = nullptr;
+    model::Ref<model::Callback> callback;
+    cl_event event = nullptr;
+    cl_int status = 0;
+};
+
 void CL_CALLBACK on_event(cl_event event, cl_int status, void* self) {
     Session session;
-    std::unique_ptr<EventCallback> callback{static_cast<EventCallback*>(self)};
-    callback->event = event;
-    callback->status = status;
-    DelayedCallbacks& delayed_callbacks = session.process().delayed_callbacks;
-    const bool must_wait = callback->observer->held || (delayed_callbacks.busy() && !session.nested());
-    if (status == CL_COMPLETE && must_wait) {
-        delayed_callbacks.park(session, std::move(callback));
-    } else {
-        callback->deliver(session);
-    }
+    auto* const own = static_cast<EventCallback*>(self);
+    own->event = event;
+    own->status = status;
+    DelayedCallbacks::of(session).deliver(session, own->callback, event, status, [own](Session& now) {
+        const std::unique_ptr<EventCallback> call{own};
+        model::Callback& callback = *call->callback;
+        now.tracker().progress.callback_called(now.thread(), callback, call->status);
+        now.call_back({"an event callback", true, callback.site, callback.event.get()},
+                      [&] { call->function(call->event, call->status, call->data); });
+        now.tracker().progress.callback_returned(now.thread(), callback);
+    });
+}
+
+struct MemoryDestructor {
+    void(CL_CALLBACK* function)(cl_mem, void*);
+    void* data;
+    model::SiteId site;
+    model::Ref<model::Memory> object;
+    model::Ref<model::Storage> storage;
+};
+
+void CL_CALLBACK on_memory_deleted(cl_mem memory, void* self) {
+    Session session;
+    const std::shared_ptr<MemoryDestructor> destructor{static_cast<MemoryDestructor*>(self)};
+    const bool owns_storage =
+        destructor->storage && destructor->storage->serial == destructor->object->serial;
+    std::vector<model::Position> commands;
+    if (owns_storage) commands = destructor->storage->history.all_pending();
+    commands.push_back(destructor->object->last_use);
+    DelayedCallbacks::of(session).deliver_after(session, commands, [=](Session& now) {
+        if (owns_storage)
+            now.tracker().lifetimes.memory_deleted(now.thread(), *destructor->storage, destructor->site);
+        now.call_back({"a memory destructor callback", true, destructor->site},
+                      [&] { destructor->function(memory, destructor->data); });
+    });
 }
 
 }  // namespace
@@ -79,30 +114,29 @@ void listen_to_build(Call& call, BuildNotify& notify, void*& data,
 
 cl_int set_memory_destructor(Call& call, decltype(clSetMemObjectDestructorCallback)* next, cl_mem memory,
                              void(CL_CALLBACK* function)(cl_mem, void*), void* data) {
-    const model::SiteId site = call.caller.site;
-    OneShot<cl_mem> shot{function, data, {"a memory destructor callback", true, site}};
-    const auto* object = call.checker().handles.use<model::Memory>(call.caller, memory);
-    if (object && object->storage && object->storage->serial == object->serial) {
-        shot.first = [storage = object->storage, site](Session& session, cl_mem) {
-            session.checker().memory_deleted(session.thread(), *storage, site);
-        };
-    }
-    return register_one_shot(call, next, memory, std::move(shot));
+    auto* object = call.tracker().handles.use<model::Memory>(call.caller, memory);
+    if (Executor{call}.stops()) return Executor{call}.code();
+    if (!object || !function) return call.result(call.unlocked([&] { return next(memory, function, data); }));
+
+    auto* const destructor = new MemoryDestructor{function, data, call.caller.site, object, object->storage};
+    const cl_int code = call.unlocked([&] { return next(memory, on_memory_deleted, destructor); });
+    if (code != CL_SUCCESS) delete destructor;
+    return call.result(code);
 }
 
 cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_event event, cl_int state,
                           void(CL_CALLBACK* function)(cl_event, cl_int, void*), void* data) {
-    auto* object = call.checker().handles.use<model::Event>(call.caller, event);
-    if (call.refused()) return call.caller.refusal;
+    auto* object = call.tracker().handles.use<model::Event>(call.caller, event);
+    if (Executor{call}.stops()) return Executor{call}.code();
     if (!object || !function)
         return call.result(call.unlocked([&] { return next(event, state, function, data); }));
 
-    const model::Ref<rules::Observer> observer = call.checker().observe(call.caller, *object);
-    if (observer->held) call.process().delayed_callbacks.start();
-    auto* const callback = new EventCallback{function, data, observer};
+    const model::Ref<model::Callback> known = call.tracker().progress.set_callback(call.caller, *object);
+    DelayedCallbacks::of(call).callback_set(call);
+    auto* const callback = new EventCallback{function, data, known};
     const cl_int code = call.unlocked([&] { return next(event, state, on_event, callback); });
     if (code != CL_SUCCESS) {
-        call.checker().observer_returned(call.thread(), *observer);
+        call.tracker().progress.callback_returned(call.thread(), *known);
         delete callback;
     }
     return call.result(code);

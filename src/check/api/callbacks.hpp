@@ -50,7 +50,7 @@ struct OneShot {
 template <class H>
 cl_int register_one_shot(Call& call, cl_int (*next)(H, void(CL_CALLBACK*)(H, void*), void*), H handle,
                          OneShot<H> shot) {
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     if (!shot.function) return call.result(call.unlocked([&] { return next(handle, nullptr, shot.data); }));
     auto* const pending = new OneShot<H>{std::move(shot)};
     const cl_int code = call.unlocked([&] { return next(handle, OneShot<H>::run, pending); });

@@ -183,6 +183,11 @@ inline constexpr auto native_kernel = [](Request& r, auto, void*, size_t, cl_uin
 inline constexpr auto marker = [](Request& r, auto...) { r.kind = Kind::marker; };
 inline constexpr auto barrier = [](Request& r, auto...) { r.kind = Kind::barrier; };
 
+inline constexpr auto wait_for_events = [](Request& r, auto...) {
+    r.kind = Kind::barrier;
+    r.list_is_argument = true;
+};
+
 inline constexpr auto copy_addresses = [](Request& r, cl_bool blocking, void* to, const void* from,
                                           size_t size, auto...) {
     r.blocking = blocking;

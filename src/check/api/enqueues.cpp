@@ -1,6 +1,10 @@
 #include "check/api/enqueues.hpp"
 
+#include <cstring>
 #include <memory>
+
+#include "check/actions/delayed_callbacks.hpp"
+#include "check/api/quirks.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -11,73 +15,110 @@ struct PendingFree {
     FreeCallback function;
     void* data;
     model::SiteId site;
-    model::SmallVector<model::Position, 2> predecessors;
+    std::vector<model::Position> predecessors;
+    std::vector<void*> pointers;
 };
 
 void CL_CALLBACK on_svm_free(cl_command_queue queue, cl_uint count, void** pointers, void* self) {
     Session session;
-    const std::unique_ptr<PendingFree> pending{static_cast<PendingFree*>(self)};
-    // The callback can come before the enqueue has returned and been recorded.
-    for (const model::Position& command : pending->predecessors) {
-        session.checker().synchronize(session.thread(), command, pending->site);
-    }
-    session.call_back({"an SVM free callback", false, pending->site},
-                      [&] { pending->function(queue, count, pointers, pending->data); });
+    const std::shared_ptr<PendingFree> pending{static_cast<PendingFree*>(self)};
+    pending->pointers.assign(pointers, pointers + count);
+    DelayedCallbacks::of(session).deliver_after(session, pending->predecessors, [=](Session& now) {
+        // The callback can come before the enqueue has returned and been recorded.
+        for (const model::Position& command : pending->predecessors)
+            now.tracker().progress.synchronize(now.thread(), command, pending->site);
+        now.call_back({"an SVM free callback", false, pending->site},
+                      [&] { pending->function(queue, count, pending->pointers.data(), pending->data); });
+    });
+}
+
+using NativeFunction = void(CL_CALLBACK*)(void*);
+
+/// Goes in front of a native kernel's arguments, which the driver copies.
+struct alignas(64) NativeHeader {
+    NativeFunction function;
+    bool has_arguments;
+};
+
+// A driver may run this inside one of the program's calls, where the kernel's own calls would go unseen.
+void CL_CALLBACK run_native_kernel(void* block) {
+    NativeHeader header{};
+    std::memcpy(&header, block, sizeof header);
+    const bool was_inside = std::exchange(inside_checker, false);
+    header.function(header.has_arguments ? static_cast<char*>(block) + sizeof header : nullptr);
+    inside_checker = was_inside;
+}
+
+bool takes_own_event(Call& call, const model::Command& command) {
+    const auto is_plain_memory = [](const model::Access& access) { return !access.object; };
+    return !command.request.may_name_allocations || std::ranges::none_of(command.accesses, is_plain_memory) ||
+           Quirks::of(call, command.queue.get()).any_copy_takes_event();
 }
 
 }  // namespace
 
 cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome) {
-    rules::Checker& checker = call.checker();
+    rules::Tracker& tracker = call.tracker();
     if (request.kernel && !call.state().launch_cache) offer_launch_cache(call.state());
     model::Command command{request};
-    checker.prepare(call.caller, command);
-    if (call.refused()) {
-        rules::Checker::conclude(command);
-        return call.caller.refusal;
+    tracker.commands.prepare(call.caller, command);
+    Executor executor{call};
+    if (executor.stops()) {
+        rules::CommandTracker::conclude(command);
+        return executor.code();
     }
-
-    // Some drivers write the new event before they have read the list.
-    std::vector<model::Handle> copy;
-    if (request.event_is_in_wait_list()) copy.assign(request.wait_list.begin(), request.wait_list.end());
-    const void* list = copy.empty() ? request.wait_list.data() : copy.data();
-    const auto* wait_list = static_cast<const cl_event*>(list);
     if (request.event_variable) outcome.previous_in_variable = *request.event_variable;
-
-    Profiler& profiler = call.process().profiler;
-    const bool profiled = profiler.on() && checker.recorder.on() && submission.takes_event;
-    cl_event own_event = nullptr;
-    auto* event =
-        static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
-    if (profiled && !event) event = &own_event;
+    const bool takes_event =
+        request.event_variable ||
+        (submission.takes_event && call.caller.plan.time_command && takes_own_event(call, command));
 
     std::optional<Blocked> blocked;
-    if (request.blocking && command.queue) {
-        checker.flush(call.caller, *command.queue);
-        blocked.emplace(call, rules::Checker::wait_of(call.caller, command));
-    }
-    const cl_int code =
-        call.unlocked([&] { return submission.forward(submission.closure, wait_list, event, outcome); });
-    rules::Checker::conclude(command);
+    if (request.blocking && command.queue)
+        blocked.emplace(call, tracker.commands.wait_of(call.caller, command));
+    const cl_int code = executor.enqueue(
+        request, submission.takes_event && takes_event, [&](const cl_event* wait_list, cl_event* event) {
+            return submission.forward(submission.closure, wait_list, event, outcome);
+        });
+    rules::CommandTracker::conclude(command);
     if (blocked) blocked->returned(code);
 
     if (code != CL_SUCCESS) {
         if (blocked && code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST) {
             for (const model::Position& target : blocked->wait().targets) {
-                checker.synchronize(call.thread(), target, call.caller.site);
+                tracker.progress.synchronize(call.thread(), target, call.caller.site);
             }
         }
-        checker.failures.enqueue_failed(call.caller, command, code, call.take_driver_message());
+        tracker.failed(rules::EnqueueFailed{call.caller, command, code, call.take_driver_message()});
         return code;
     }
     if (request.event_variable) outcome.event = *request.event_variable;
-    if (checker.commit(call.caller, command, outcome)) probe_backlog(call, command.queue);
-    if (profiled) {
-        profiler.follow(call, *event, event != &own_event, command.queue ? command.queue->handle : nullptr,
-                        command.record);
-        if (request.blocking) profiler.collect(call);
-    }
+    tracker.commands.commit(call.caller, command, outcome);
+    executor.follow_up(command);
     return code;
+}
+
+cl_int enqueue_native_kernel(Call& call, decltype(clEnqueueNativeKernel)* next, cl_command_queue queue,
+                             NativeFunction function, void* arguments, std::size_t size, cl_uint count,
+                             const cl_mem* objects, const void** places, cl_uint event_count,
+                             const cl_event* events, cl_event* event) {
+    std::vector<char> block;
+    std::vector<const void*> moved_places;
+    // The driver has to see arguments that are wrong as they are.
+    if (function && (arguments != nullptr) == (size > 0) && (arguments || count == 0)) {
+        const NativeHeader header{std::exchange(function, run_native_kernel), arguments != nullptr};
+        block.resize(sizeof header + size);
+        std::memcpy(block.data(), &header, sizeof header);
+        std::ranges::copy(std::span{static_cast<const char*>(arguments), size},
+                          block.begin() + sizeof header);
+        for (const void* place : list_of(count, places))
+            moved_places.push_back(block.data() + sizeof header +
+                                   (address_of(place) - address_of(arguments)));
+        if (!moved_places.empty()) places = moved_places.data();
+        arguments = block.data();
+        size = block.size();
+    }
+    return enqueue<describe::native_kernel>(call, next, queue, function, arguments, size, count, objects,
+                                            places, event_count, events, event);
 }
 
 cl_int enqueue_svm_free(Call& call, decltype(clEnqueueSVMFree)* next, cl_command_queue queue, cl_uint count,
@@ -85,7 +126,7 @@ cl_int enqueue_svm_free(Call& call, decltype(clEnqueueSVMFree)* next, cl_command
                         const cl_event* events, cl_event* event) {
     PendingFree* pending = nullptr;
     if (function) {
-        const model::ObjectTable& objects = call.checker().model.objects;
+        const model::ObjectTable& objects = call.known().objects;
         pending = new PendingFree{function, data, call.caller.site};
         if (const auto* known = objects.find_as<model::Queue>(queue))
             pending->predecessors.push_back(known->order.front());

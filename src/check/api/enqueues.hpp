@@ -64,13 +64,14 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
     model::Outcome outcome{.view = request.view};
     const cl_int code = submit(call, request, {forward, &closure, has_event && has_list}, outcome);
     if constexpr (is_map) {
-        return call.caller.refusal != CL_SUCCESS ? refuse_with_code(call, rest...)
-                                                 : reinterpret_cast<R>(outcome.view);
+        return code != CL_SUCCESS && code == Executor{call}.code() ? refuse_with_code(call, rest...)
+                                                                   : reinterpret_cast<R>(outcome.view);
     } else {
         return code;
     }
 }
 
+Handler<decltype(clEnqueueNativeKernel)> enqueue_native_kernel;
 Handler<decltype(clEnqueueSVMFree)> enqueue_svm_free;
 
 }  // namespace cleat::intercept

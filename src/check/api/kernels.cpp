@@ -47,16 +47,24 @@ std::vector<Parameter> ask_signature(cl_kernel kernel, const Quirks& quirks) {
     return parameters;
 }
 
-/// Ends what `begin_exclusive_call` began, with no need for the lock.
+bool allows_any_pointer(cl_kernel_exec_info name, std::size_t size, const void* value) {
+    const bool is_about_pointers = name == CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM ||
+                                   name == CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL ||
+                                   name == CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL;
+    const auto bytes = list_of(size, static_cast<const char*>(value));
+    return is_about_pointers && std::ranges::any_of(bytes, [](char byte) { return byte != 0; });
+}
+
+/// Ends what `begin_change` began, with no need for the lock.
 class ExclusiveCall {
 public:
     ExclusiveCall(Call& call, Kernel* kernel) : kernel_{kernel} {
-        if (kernel) call.checker().arguments.begin_exclusive_call(call.caller, *kernel);
+        if (kernel) call.tracker().kernels.begin_change(call.caller, *kernel);
     }
     ExclusiveCall(const ExclusiveCall&) = delete;
     ExclusiveCall& operator=(const ExclusiveCall&) = delete;
     ~ExclusiveCall() {
-        if (kernel_) kernel_->being_set_at.store(0, std::memory_order_relaxed);
+        if (kernel_) rules::KernelTracker::end_change(*kernel_);
     }
 
 private:
@@ -66,18 +74,16 @@ private:
 /// Sets the argument in the model first, so that a call that succeeds takes the lock only once.
 template <class Bind, class Forward>
 cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forward forward) {
-    rules::Checker& checker = call.checker();
-    auto* kernel = checker.handles.use<Kernel>(call.caller, handle);
+    rules::Tracker& tracker = call.tracker();
+    auto* kernel = tracker.handles.use<Kernel>(call.caller, handle);
     Argument argument = kernel ? bind(*kernel) : Argument{};
-    if (call.refused()) return call.caller.refusal;
-
-    ++call.thread().launch_calls;
+    if (Executor{call}.stops()) return Executor{call}.code();
 
     const ExclusiveCall exclusive{call, kernel};
-    if (kernel) checker.arguments.set(call.caller, *kernel, index, std::move(argument));
+    if (kernel) tracker.kernels.set(call.caller, *kernel, index, std::move(argument));
     call.unlock();
     const cl_int code = call.result(forward());
-    if (code != CL_SUCCESS && kernel) rules::KernelArguments::failed_to_set(*kernel, index);
+    if (code != CL_SUCCESS && kernel) rules::KernelTracker::failed_to_set(*kernel, index);
     return code;
 }
 
@@ -94,13 +100,13 @@ void add_object(Call& call, cl_kernel kernel, model::Object* program) {
     object->identity = model::mix({program ? program->identity : 0, object->name});
     object->prints = !program || static_cast<model::Program*>(program)->prints;
     for (const Parameter parameter : signature) object->arguments.push_back({parameter});
-    call.checker().created(call.caller, object);
+    call.tracker().lifetimes.created(call.caller, object);
 }
 
 cl_int create_kernels_in_program(Call& call, decltype(clCreateKernelsInProgram)* next, cl_program program,
                                  cl_uint room, cl_kernel* kernels, cl_uint* count_ret) {
     const model::Ref<model::Object> parent = use(call, program);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     cl_uint count = 0;
     if (kernels && !count_ret) count_ret = &count;
     const cl_int code = call.unlocked([&] { return next(program, room, kernels, count_ret); });
@@ -111,7 +117,7 @@ cl_int create_kernels_in_program(Call& call, decltype(clCreateKernelsInProgram)*
 }
 
 cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel source, cl_int* code) {
-    const model::Ref<Kernel> original = call.checker().model.objects.find_as<Kernel>(source);
+    const model::Ref<Kernel> original = call.known().objects.find_as<Kernel>(source);
     const ExclusiveCall exclusive{call, original.get()};
     const auto add = [&](cl_kernel handle, model::Object* /*source*/) {
         const auto clone = new_object<Kernel>(handle, original ? original->parent.get() : nullptr);
@@ -121,10 +127,11 @@ cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel sour
             clone->prints = original->prints;
             clone->arguments = original->arguments;
             clone->indirect = original->indirect;
+            clone->follows_any_pointer = original->follows_any_pointer;
         }
         // Whoever gets the clone may replace what the original's thread had set.
         for (Argument& argument : clone->arguments) argument.launched = true;
-        call.checker().created(call.caller, clone);
+        call.tracker().lifetimes.created(call.caller, clone);
     };
     return create_and_add(call, add, next, source, code);
 }
@@ -132,8 +139,8 @@ cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel sour
 cl_int set_kernel_arg(Call& call, decltype(clSetKernelArg)* next, cl_kernel kernel, cl_uint index,
                       std::size_t size, const void* value) {
     const auto bind = [&](const Kernel& object) {
-        if (value) call.checker().host_memory.read_by(call.caller, bytes_at(value, size));
-        return call.checker().arguments.from_bytes(call.caller, object, index, value_of(size, value));
+        if (value) call.tracker().tell(rules::HostMemoryRead{call.caller, bytes_at(value, size)});
+        return call.tracker().kernels.from_bytes(call.caller, object, index, value_of(size, value));
     };
     return set_argument(call, kernel, index, bind, [&] { return next(kernel, index, size, value); });
 }
@@ -141,35 +148,35 @@ cl_int set_kernel_arg(Call& call, decltype(clSetKernelArg)* next, cl_kernel kern
 cl_int set_kernel_arg_pointer(Call& call, decltype(clSetKernelArgSVMPointer)* next, cl_kernel kernel,
                               cl_uint index, const void* pointer) {
     const auto bind = [&](const Kernel& object) {
-        return call.checker().arguments.from_pointer(call.caller, object, index, model::address_of(pointer));
+        return call.tracker().kernels.from_pointer(call.caller, object, index, model::address_of(pointer));
     };
     return set_argument(call, kernel, index, bind, [&] { return next(kernel, index, pointer); });
 }
 
 cl_int set_kernel_exec_info(Call& call, decltype(clSetKernelExecInfo)* next, cl_kernel handle,
                             cl_kernel_exec_info name, std::size_t size, const void* value) {
-    const model::Ref<Kernel> kernel = call.checker().handles.use<Kernel>(call.caller, handle);
-    if (call.refused()) return call.caller.refusal;
+    const model::Ref<Kernel> kernel = call.tracker().handles.use<Kernel>(call.caller, handle);
+    if (Executor{call}.stops()) return Executor{call}.code();
     const ExclusiveCall exclusive{call, kernel.get()};
     const cl_int code = call.unlocked([&] { return next(handle, name, size, value); });
 
     const bool lists_pointers =
         name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;
     // Any other name switches on a feature that may be absent.
-    if (!lists_pointers) return code;
-    if (code != CL_SUCCESS || !kernel) return call.result(code);
-    kernel->indirect.clear();
-    for (const void* pointer : list_of(size / sizeof(void*), static_cast<const void* const*>(value))) {
-        Argument& argument = kernel->indirect.emplace_back(
-            call.checker().arguments.from_pointer(call.caller, *kernel, 0, model::address_of(pointer)));
-        argument.parameter = {Parameter::Kind::memory, Parameter::Access::writable};
+    if (!lists_pointers) {
+        if (code == CL_SUCCESS && kernel && allows_any_pointer(name, size, value))
+            rules::KernelTracker::allow_any_pointer(*kernel);
+        return code;
     }
+    if (code != CL_SUCCESS || !kernel) return call.result(code);
+    call.tracker().kernels.declare_pointers(
+        call.caller, *kernel, list_of(size / sizeof(void*), static_cast<const void* const*>(value)));
     return code;
 }
 
 cl_int get_kernel_arg_info(Call& call, decltype(clGetKernelArgInfo)* next, cl_kernel kernel, cl_uint index,
                            cl_kernel_arg_info name, std::size_t room, void* value, std::size_t* size_ret) {
-    const auto* known = call.checker().model.objects.find_as<Kernel>(kernel);
+    const auto* known = call.known().objects.find_as<Kernel>(kernel);
     const auto* program = known ? static_cast<const model::Program*>(known->parent.get()) : nullptr;
     if (program && program->signatures_hidden && known->references > 0 && index < known->arguments.size()) {
         return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;

@@ -9,38 +9,41 @@ using model::Type;
 
 void add_object(Call& call, cl_context context, Object* /*parent*/) {
     std::vector<cl_device_id> devices;
+    bool has_system_svm = false;
     const cl_platform_id platform = call.ask_driver([&] {
         devices = ask_list<cl_device_id>(clGetContextInfo, context, CL_CONTEXT_DEVICES);
+        has_system_svm = std::ranges::any_of(devices, [](cl_device_id device) {
+            return (ask<cl_bitfield>(clGetDeviceInfo, device, CL_DEVICE_SVM_CAPABILITIES) &
+                    CL_DEVICE_SVM_FINE_GRAIN_SYSTEM) != 0;
+        });
         return devices.empty() ? nullptr
                                : ask<cl_platform_id>(clGetDeviceInfo, devices[0], CL_DEVICE_PLATFORM);
     });
-    // The program can read the platform back from the context's properties.
-    call.checker().handles.borrow(platform, Type::platform);
-    for (const cl_device_id device : devices) {
-        if (Object* known = call.checker().model.objects.find(device)) known->platform = platform;
-    }
     const auto object = new_object<model::Resource>(context, nullptr, Type::context);
     object->platform = platform;
     object->identity = hash_bytes(devices.data(), devices.size() * sizeof(cl_device_id));
-    call.checker().created(call.caller, object);
+    call.tracker().lifetimes.context_created(
+        call.caller, object, std::vector<model::Handle>(devices.begin(), devices.end()), has_system_svm);
 }
 
 void add_object(Call& call, cl_sampler sampler, Object* context) {
     const auto object = new_object<model::Resource>(sampler, context, Type::sampler);
     object->identity = context ? context->serial : 0;
-    call.checker().created(call.caller, object);
+    call.tracker().lifetimes.created(call.caller, object);
 }
 
 void add_object(Call& call, cl_event event, Object* context) {
-    call.checker().created(call.caller, new_object<model::Event>(event, context));
+    call.tracker().lifetimes.created(call.caller, new_object<model::Event>(event, context));
 }
 
 void add_sub_devices(Call& call, std::span<const cl_device_id> devices, Object* parent) {
     for (std::size_t i = 0; i < devices.size(); ++i) {
+        // Intel's GPU runtime gives the same ones for each partition.
+        if (call.tracker().lifetimes.created_again(call.caller, devices[i], Type::device)) continue;
         const auto object = new_object<model::Resource>(devices[i], parent, Type::device);
         object->noun = "sub-device";
         object->identity = model::mix({parent ? parent->serial : 0, i});
-        call.checker().created(call.caller, object);
+        call.tracker().lifetimes.created(call.caller, object);
     }
 }
 
@@ -61,7 +64,7 @@ cl_context create_context_from_type(Call& call, decltype(clCreateContextFromType
 
 cl_event create_user_event(Call& call, decltype(clCreateUserEvent)* next, cl_context context, cl_int* code) {
     const auto add = [&](cl_event event, Object* parent) {
-        call.checker().user_event_created(call.caller, new_object<model::Event>(event, parent));
+        call.tracker().lifetimes.user_event_created(call.caller, new_object<model::Event>(event, parent));
     };
     return create_and_add(call, add, next, context, code);
 }
@@ -72,14 +75,14 @@ cl_command_buffer_khr create_command_buffer(Call& call, decltype(clCreateCommand
                                             cl_int* code) {
     std::vector<model::Ref<model::Queue>> known;
     for (const cl_command_queue queue : list_of(count, queues)) {
-        if (auto* object = call.checker().handles.use<model::Queue>(call.caller, queue))
+        if (auto* object = call.tracker().handles.use<model::Queue>(call.caller, queue))
             known.emplace_back(object);
     }
     const auto add = [&](cl_command_buffer_khr buffer, Object* /*parent*/) {
         const auto object =
             new_object<model::CommandBuffer>(buffer, known.empty() ? nullptr : known.front().get());
         object->queues = known;
-        call.checker().created(call.caller, object);
+        call.tracker().lifetimes.created(call.caller, object);
     };
     return create_and_add(call, add, next, count, queues, properties, code);
 }

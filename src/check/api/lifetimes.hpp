@@ -19,8 +19,9 @@ template <class Add, class H, class... A>
 H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
     constexpr model::Type type = type_of<H>.value_or(model::Type::allocation);
     const model::Ref<model::Object> parent = use_all(call, arguments...);
-    if (call.refused()) return refuse_with_code(call, arguments...);
-    if (type == model::Type::context || type == model::Type::queue) call.checker().may_block(call.caller);
+    if (Executor{call}.stops()) return refuse_with_code(call, arguments...);
+    if (type == model::Type::context || type == model::Type::queue)
+        call.tracker().progress.may_block(call.caller);
 
     const auto [handle, code] = call.unlocked([&] { return call_for_code(next, std::tuple{arguments...}); });
     if (handle && code == CL_SUCCESS) {
@@ -29,9 +30,9 @@ H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
     }
     // PoCL returns a context along with CL_DEVICE_NOT_FOUND, which programs may release or not.
     if (handle && type == model::Type::context) {
-        call.checker().model.objects.adopt(handle, type, model::Object::Origin::foreign);
+        call.tracker().handles.adopt(handle, type);
     }
-    call.checker().failures.creation_failed(call.caller, type, code, call.take_driver_message());
+    call.tracker().failed(rules::CreationFailed{call.caller, type, code, call.take_driver_message()});
     return handle;
 }
 
@@ -43,9 +44,9 @@ H create(Call& call, H (*next)(A...), A... arguments) {
             // The first byte is enough to tell that the initial contents are still being fetched.
             const std::uint64_t contents =
                 model::address_of(std::get<place_of<void*, A...>>(std::tuple{arguments...}));
-            const auto& memory = *call.checker().model.objects.template find_as<model::Memory>(handle);
-            if (memory.storage && memory.storage->host_memory.empty())
-                call.checker().host_memory.read_by(call.caller, {contents, contents + 1});
+            const auto* memory = call.known().objects.template find_as<model::Memory>(handle);
+            if (memory && memory->storage && memory->storage->host_memory.empty())
+                call.tracker().tell(rules::HostMemoryRead{call.caller, {contents, contents + 1}});
         }
     };
     return create_and_add(call, add, next, arguments...);
@@ -62,8 +63,8 @@ model::Ref<T> new_object(model::Handle handle, model::Object* parent, Args... ar
 template <class H>
 cl_int retain(Call& call, cl_int (*next)(H), H handle) {
     model::Object* object = use(call, handle);
-    if (call.refused()) return call.caller.refusal;
-    if (object) call.checker().retain(call.caller, *object);
+    if (Executor{call}.stops()) return Executor{call}.code();
+    if (object) call.tracker().lifetimes.retain(call.caller, *object);
     call.unlock();
     return call.result(next(handle));
 }
@@ -72,11 +73,11 @@ cl_int retain(Call& call, cl_int (*next)(H), H handle) {
 template <class H>
 cl_int release(Call& call, cl_int (*next)(H), H handle) {
     if constexpr (!std::is_same_v<H, cl_event>) {
-        const model::Object* object = call.checker().model.objects.find(handle);
-        if (object && object->references == 1) call.process().profiler.collect(call, handle);
+        const model::Object* object = call.known().objects.find(handle);
+        if (object && object->references == 1) Profiler::of(call).collect(call, handle);
     }
-    const bool forward = call.checker().release(call.caller, handle, *type_of<H>);
-    if (call.refused() || !forward) return call.caller.refusal;
+    call.tracker().lifetimes.release(call.caller, handle, *type_of<H>);
+    if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
     return call.result(next(handle));
 }
@@ -89,13 +90,13 @@ cl_int create_sub_devices(Call& call,
                           cl_device_id device, const Property* properties, cl_uint room,
                           cl_device_id* devices, cl_uint* count_ret) {
     const model::Ref<model::Object> parent = use(call, device);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     cl_uint count = 0;
     if (devices && !count_ret) count_ret = &count;
     const cl_int code = call.unlocked([&] { return next(device, properties, room, devices, count_ret); });
     if (code != CL_SUCCESS) {
-        call.checker().failures.creation_failed(call.caller, model::Type::device, code,
-                                                call.take_driver_message());
+        call.tracker().failed(
+            rules::CreationFailed{call.caller, model::Type::device, code, call.take_driver_message()});
     } else if (devices) {
         add_sub_devices(call, list_of(std::min(room, *count_ret), devices), parent.get());
     }

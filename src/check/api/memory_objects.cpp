@@ -59,9 +59,9 @@ std::string_view noun_for(const MemoryFacts& facts) {
 
 void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     MemoryFacts facts = call.ask_driver([&] { return ask_about(memory); });
-    auto* source = call.checker().model.objects.find_as<model::Memory>(facts.source);
+    auto* source = call.known().objects.find_as<model::Memory>(facts.source);
     // Intel makes a buffer over SVM as a part of a hidden one.
-    if (!source && !call.checker().model.has_blind_spot) facts.source = nullptr;
+    if (!source && !call.known().has_blind_spot) facts.source = nullptr;
 
     const auto object = new_object<model::Memory>(memory, source ? source : context_or_buffer);
     object->noun = noun_for(facts);
@@ -76,17 +76,18 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
         object->storage = source->storage;
         object->offset = source->offset + facts.offset;
     }
-    call.checker().created(call.caller, object);
-    if (shares_bytes || facts.type == CL_MEM_OBJECT_PIPE) return;
+    if (shares_bytes || facts.type == CL_MEM_OBJECT_PIPE)
+        return call.tracker().lifetimes.created(call.caller, object);
 
     const bool uses_host = (facts.flags & CL_MEM_USE_HOST_PTR) != 0 && facts.host_pointer && !facts.source;
     const std::uint64_t host = model::address_of(facts.host_pointer);
     // Images with padded rows may interleave in the host's memory, so only their first row is claimed.
     const bool is_image = facts.image.pixel_bytes != 0;
     const std::uint64_t claimed = is_image ? facts.image.row_pitch : facts.size;
-    call.checker().give_storage(*object, uses_host ? model::Range{host, host + claimed} : model::Range{});
     // Coordinates alone don't tell the levels apart, so no access to such an image has a footprint.
     if (facts.has_mip_levels) object->image.pixel_bytes = object->size = 0;
+    call.tracker().lifetimes.created_with_storage(
+        call.caller, object, uses_host ? model::Range{host, host + claimed} : model::Range{});
 }
 
 }  // namespace cleat::intercept

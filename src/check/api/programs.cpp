@@ -17,20 +17,25 @@ constexpr std::size_t longest_log = 64 << 10;
 /// Adds a program made from these pieces of source or binary.
 auto program_adder(Call& call, Program::Source source, auto pieces) {
     return [&call, source, pieces](cl_program handle, model::Object* context) {
+        std::string ending;
         const auto [hash, prints] = call.unlocked([&] {
             std::pair<std::uint64_t, bool> found{0, source != Program::Source::text};
             pieces([&](std::string_view piece) {
                 found = {hash_bytes(piece.data(), piece.size(), found.first),
                          found.second || piece.find("printf") != std::string_view::npos};
+                if (source != Program::Source::text) return;
+                ending += piece.substr(piece.size() - std::min(piece.size(), Program::kept_source_bytes));
+                ending.erase(0, ending.size() - std::min(ending.size(), Program::kept_source_bytes));
             });
             return found;
         });
         const auto program = new_object<Program>(handle, context);
         program->source = source;
         program->source_hash = hash;
+        program->source_ending = std::move(ending);
         program->identity = model::mix({hash, context ? context->serial : 0});
         program->prints = prints;
-        call.checker().created(call.caller, program);
+        call.tracker().lifetimes.created(call.caller, program);
     };
 }
 
@@ -71,12 +76,10 @@ std::string build_log(Call& call, cl_program program) {
 
 template <class Forward>
 auto run_build(Call& call, Forward forward) {
-    call.process().profiler.collect(call);
-    const protocol::Id span = call.checker().recorder.begin_span(call.caller, protocol::Span::What::build);
-    call.checker().flushes.build_started();
+    Profiler::of(call).collect(call);
+    call.tracker().kernels.build_begins(call.caller);
     const auto result = call.unlocked(forward);
-    call.checker().flushes.build_ended();
-    call.checker().recorder.end_span(span);
+    call.tracker().kernels.build_ended(call.caller);
     return result;
 }
 
@@ -85,13 +88,13 @@ auto run_build(Call& call, Forward forward) {
 template <class Forward>
 cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
                       BuildNotify notify, void* data, bool repeatable, Forward forward) {
-    const Ref<Program> program = call.checker().handles.use<Program>(call.caller, handle);
+    const Ref<Program> program = call.tracker().handles.use<Program>(call.caller, handle);
     for (const cl_device_id device : devices) use(call, device);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
 
     const Quirks& quirks = Quirks::of(call, program.get());
     const bool added_before = program && program->signatures_added;
-    if (!notify) call.checker().may_block(call.caller);
+    if (!notify) call.tracker().progress.may_block(call.caller);
     listen_to_build(call, notify, data, nullptr);
     const auto build = [&](bool adds_option) {
         // First, since the build's callback may already ask for the options.
@@ -111,12 +114,11 @@ cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_i
         code == CL_SUCCESS || code == CL_BUILD_PROGRAM_FAILURE || code == CL_COMPILE_PROGRAM_FAILURE;
     if (!attempted) note_signature_option(program.get(), quirks, added_before);
     if (code != CL_SUCCESS) {
-        call.checker().failures.build_failed(call.caller, program, code,
-                                             build_log(call, attempted ? handle : nullptr));
+        call.tracker().failed(rules::BuildFailed{call.caller, program.get(), code,
+                                                 build_log(call, attempted ? handle : nullptr)});
     } else if (program) {
-        program->identity = model::mix({program->identity, hash_bytes(given, given ? std::strlen(given) : 0),
-                                        hash_bytes(devices.data(), devices.size_bytes())});
-        call.checker().failures.built(*program);
+        call.tracker().kernels.built(*program, hash_bytes(devices.data(), devices.size_bytes(),
+                                                          hash_bytes(given, given ? std::strlen(given) : 0)));
     }
     return code;
 }
@@ -187,12 +189,12 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     use_list(call, count, devices);
     const auto program = new_object<Program>(nullptr, parent.get());
     for (const cl_program input : list_of(input_count, inputs)) {
-        if (const auto* known = call.checker().handles.use<Program>(call.caller, input)) {
+        if (const auto* known = call.tracker().handles.use<Program>(call.caller, input)) {
             program->identity = model::mix({program->identity, known->identity});
             program->prints = program->prints || known->prints;
         }
     }
-    if (call.refused()) return refuse_with_code(call, code_ret);
+    if (Executor{call}.stops()) return refuse_with_code(call, code_ret);
 
     const Quirks& quirks = Quirks::of(call, parent.get());
     const bool adds_option = needs_signature_option(quirks, given, false);
@@ -202,9 +204,9 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     // The callback can get the program before this call returns it. Whoever is first adds it.
     const auto add = [program, site = call.caller.site](Session& session, cl_program handle) {
         if (!handle || std::exchange(program->handle, handle)) return;
-        session.checker().created({session.thread(), site}, program);
+        session.tracker().lifetimes.created({session.thread(), site}, program);
     };
-    if (!notify) call.checker().may_block(call.caller);
+    if (!notify) call.tracker().progress.may_block(call.caller);
     listen_to_build(call, notify, data, add);
 
     const auto [handle, code] = run_build(call, [&] {
@@ -214,8 +216,8 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     add(call, handle);
     if (code != CL_SUCCESS) {
         const bool held = program->references > 0;
-        call.checker().failures.build_failed(call.caller, nullptr, code,
-                                             build_log(call, held ? handle : nullptr));
+        call.tracker().failed(
+            rules::BuildFailed{call.caller, nullptr, code, build_log(call, held ? handle : nullptr)});
     }
     return handle;
 }
@@ -223,7 +225,7 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
 cl_int get_program_build_info(Call& call, decltype(clGetProgramBuildInfo)* next, cl_program program,
                               cl_device_id device, cl_program_build_info name, std::size_t room, void* value,
                               std::size_t* size_ret) {
-    const auto* known = call.checker().model.objects.find_as<Program>(program);
+    const auto* known = call.known().objects.find_as<Program>(program);
     if (name != CL_PROGRAM_BUILD_OPTIONS || !known || !known->signatures_added) {
         return query(call, next, program, device, name, room, value, size_ret);
     }

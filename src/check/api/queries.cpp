@@ -13,7 +13,7 @@ cl_int list_handles(Call& call, cl_uint room, const H* handles, cl_uint* count_r
     const cl_int code = call.unlocked([&] { return list(count_ret); });
     if (code != CL_SUCCESS || !handles) return code;
     for (const H handle : list_of(std::min(room, *count_ret), handles))
-        call.checker().handles.borrow(handle, *type_of<H>);
+        call.tracker().handles.queried(handle, *type_of<H>);
     return code;
 }
 
@@ -53,11 +53,11 @@ std::optional<model::Type> type_returned_by(cl_uint name) {
     }
 }
 
-void borrow_all(Call& call, cl_uint name, const void* value, std::size_t size) {
+void note_queried(Call& call, cl_uint name, const void* value, std::size_t size) {
     call.lock();
     for (const model::Handle handle :
          std::span{static_cast<const model::Handle*>(value), size / sizeof(void*)}) {
-        call.checker().handles.borrow(handle, *type_returned_by(name));
+        call.tracker().handles.queried(handle, *type_returned_by(name));
     }
 }
 
@@ -70,7 +70,7 @@ cl_int get_platform_ids(Call& call, decltype(clGetPlatformIDs)* next, cl_uint ro
 cl_int get_device_ids(Call& call, decltype(clGetDeviceIDs)* next, cl_platform_id platform,
                       cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count_ret) {
     use(call, platform);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     const cl_int code = list_handles(call, room, devices, count_ret, [&](cl_uint* count) {
         return next(platform, type, room, devices, count);
     });
@@ -86,7 +86,7 @@ cl_int get_gl_context_info(Call& call, decltype(clGetGLContextInfoKHR)* next,
     if (!size_ret) size_ret = &size;
     const cl_int code = call.unlocked([&] { return next(properties, name, room, value, size_ret); });
     if (code == CL_SUCCESS && value && type_returned_by(name))
-        borrow_all(call, name, value, std::min(room, *size_ret));
+        note_queried(call, name, value, std::min(room, *size_ret));
     return code;
 }
 

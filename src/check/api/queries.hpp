@@ -1,10 +1,11 @@
-// Handlers of calls that ask, and the checker's own questions to the driver.
+// Handlers of calls that ask.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "check/api/arguments.hpp"
+#include "check/process/ask.hpp"
 
 namespace cleat::intercept {
 
@@ -18,40 +19,18 @@ struct HandlerFor<R(A...)> {
 template <class Signature>
 using Handler = typename HandlerFor<Signature>::type;
 
-/// The value of a clGet*Info query, or T{} if it fails.
-template <class T, class Query, class... Key>
-T ask(Query query, Key... key) {
-    T value{};
-    return query(key..., sizeof value, &value, nullptr) == CL_SUCCESS ? value : T{};
-}
-
-template <class T, class Query, class... Key>
-std::vector<T> ask_list(Query query, Key... key) {
-    std::size_t size = 0;
-    if (query(key..., 0, nullptr, &size) != CL_SUCCESS || size < sizeof(T)) return {};
-    std::vector<T> values(size / sizeof(T));
-    return query(key..., values.size() * sizeof(T), values.data(), nullptr) == CL_SUCCESS ? values
-                                                                                          : std::vector<T>{};
-}
-
-template <class Query, class... Key>
-std::string ask_text(Query query, Key... key) {
-    const std::vector<char> text = ask_list<char>(query, key...);
-    return {text.begin(), std::ranges::find(text, '\0')};
-}
-
 /// Answers a query as a driver would.
 cl_int answer(const void* bytes, std::size_t size, std::size_t room, void* value, std::size_t* size_ret);
 
 /// The type of the handles that a query with this name gives, if it gives any.
 std::optional<model::Type> type_returned_by(cl_uint name);
-void borrow_all(Call& call, cl_uint name, const void* value, std::size_t size);
+void note_queried(Call& call, cl_uint name, const void* value, std::size_t size);
 
 /// A call that changes nothing in the model.
 template <class... A>
 cl_int plain(Call& call, cl_int (*next)(A...), A... arguments) {
     use_all(call, arguments...);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
     return call.result(next(arguments...));
 }
@@ -60,7 +39,7 @@ cl_int plain(Call& call, cl_int (*next)(A...), A... arguments) {
 template <class... A>
 cl_int probe(Call& call, cl_int (*next)(A...), A... arguments) {
     use_all(call, arguments...);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
     return next(arguments...);
 }
@@ -69,7 +48,7 @@ cl_int probe(Call& call, cl_int (*next)(A...), A... arguments) {
 template <class... A>
 cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
     use_all(call, arguments...);
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
 
     std::tuple all{arguments...};
@@ -83,7 +62,7 @@ cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
     if (gives_handles && !size_ret) size_ret = &size;
 
     const cl_int code = std::apply(next, all);
-    if (code == CL_SUCCESS && gives_handles) borrow_all(call, name, value, std::min(room, *size_ret));
+    if (code == CL_SUCCESS && gives_handles) note_queried(call, name, value, std::min(room, *size_ret));
     if (code != CL_INVALID_VALUE) return code == CL_INVALID_OPERATION ? code : call.result(code);
 
     // An unknown name is a probe; too little room for a known one is a mistake.

@@ -15,28 +15,26 @@ void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool 
         return std::pair{ask<cl_command_queue_properties>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES),
                          own_device};
     });
-    model::ObjectTable& objects = call.checker().model.objects;
-    auto* existing = objects.find_as<Queue>(queue);
-    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 && existing && existing->references > 0) {
-        call.checker().retain(call.caller, *existing);
+    rules::LifetimeTracker& lifetimes = call.tracker().lifetimes;
+    if ((properties & CL_QUEUE_ON_DEVICE_DEFAULT) != 0 &&
+        lifetimes.created_again(call.caller, queue, Queue::tag))
         return;
-    }
     const bool in_order = (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
-    const auto object = new_object<Queue>(queue, context, objects.next_queue_number(), in_order);
+    const auto object = new_object<Queue>(queue, context, lifetimes.next_queue_number(), in_order);
     object->profiling = asked_for_profiling;
     object->profiling_added = timed && !asked_for_profiling;
-    call.process().profiler.queue_created(queue, timed);
+    Profiler::of(call).queue_created(queue, timed);
     object->given_properties.assign(given.begin(), given.end());
     object->device_name = call.process().journal.text(device_name);
     object->identity = model::mix({model::address_of(device), properties});
-    call.checker().created(call.caller, object);
+    call.tracker().lifetimes.created(call.caller, object);
 }
 
 }  // namespace
 
 cl_command_queue create_queue(Call& call, decltype(clCreateCommandQueue)* next, cl_context context,
                               cl_device_id device, cl_command_queue_properties properties, cl_int* code) {
-    const bool timed = call.process().profiler.can_time(call, device);
+    const bool timed = Profiler::can_time(call, device);
     const auto add = [&](cl_command_queue queue, model::Object* parent) {
         add_queue(call, queue, parent, (properties & CL_QUEUE_PROFILING_ENABLE) != 0, timed, {});
     };
@@ -47,7 +45,7 @@ cl_command_queue create_queue(Call& call, decltype(clCreateCommandQueue)* next, 
 cl_command_queue create_queue_with_properties(Call& call, decltype(clCreateCommandQueueWithProperties)* next,
                                               cl_context context, cl_device_id device,
                                               const cl_queue_properties* properties, cl_int* code) {
-    const bool timed = call.process().profiler.can_time(call, device);
+    const bool timed = Profiler::can_time(call, device);
     const auto add = [&](cl_command_queue queue, model::Object* parent) {
         std::size_t length = 0;
         bool profiling = false;
@@ -67,21 +65,21 @@ cl_int set_queue_property(Call& call, decltype(clSetCommandQueueProperty)* next,
                           cl_command_queue_properties* old) {
     const cl_int code = probe(call, next, queue, properties, enable, old);
     call.lock();
-    auto* object = call.checker().model.objects.find_as<Queue>(queue);
+    auto* object = call.known().objects.find_as<Queue>(queue);
     if (code != CL_SUCCESS || !object) return code;
     if (old && object->profiling_added) *old &= ~cl_command_queue_properties{CL_QUEUE_PROFILING_ENABLE};
-    if ((properties & CL_QUEUE_PROFILING_ENABLE) != 0) {
-        object->profiling = enable != CL_FALSE;
-        object->profiling_added = false;
-    }
-    if ((properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
-        object->order.set_in_order(enable == CL_FALSE);
+    const auto if_named = [&](cl_command_queue_properties property, bool value) {
+        return (properties & property) != 0 ? std::optional{value} : std::nullopt;
+    };
+    rules::Tracker::change_queue_properties(
+        *object, if_named(CL_QUEUE_PROFILING_ENABLE, enable != CL_FALSE),
+        if_named(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, enable == CL_FALSE));
     return code;
 }
 
 cl_int get_queue_info(Call& call, decltype(clGetCommandQueueInfo)* next, cl_command_queue handle,
                       cl_command_queue_info name, std::size_t room, void* value, std::size_t* size_ret) {
-    const auto* queue = call.checker().model.objects.find_as<Queue>(handle);
+    const auto* queue = call.known().objects.find_as<Queue>(handle);
     if (!queue || !queue->profiling_added) return query(call, next, handle, name, room, value, size_ret);
 
     if (name == CL_QUEUE_PROPERTIES_ARRAY) {
@@ -102,7 +100,7 @@ cl_int get_queue_info(Call& call, decltype(clGetCommandQueueInfo)* next, cl_comm
 
 cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, cl_event handle,
                           cl_profiling_info name, std::size_t room, void* value, std::size_t* size_ret) {
-    auto* event = call.checker().model.objects.find_as<model::Event>(handle);
+    auto* event = call.known().objects.find_as<model::Event>(handle);
     const Queue* queue = event && event->references > 0 ? event->queue() : nullptr;
     if (queue && queue->profiling_added) return CL_PROFILING_INFO_NOT_AVAILABLE;
     const model::Ref<model::Event> polled =
@@ -113,9 +111,9 @@ cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, c
         (code != CL_SUCCESS && code != CL_PROFILING_INFO_NOT_AVAILABLE))
         return code;
     // Asking for the end time is another way to poll.
-    const cl_int status =
-        call.checker().polled(call.caller, *polled, code == CL_SUCCESS ? CL_COMPLETE : CL_RUNNING);
-    return status == CL_COMPLETE ? code : CL_PROFILING_INFO_NOT_AVAILABLE;
+    const cl_int status = code == CL_SUCCESS ? CL_COMPLETE : CL_RUNNING;
+    call.tracker().progress.polled(call.caller, *polled, status);
+    return Executor{call}.status_to_show(status) == CL_COMPLETE ? code : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 
 }  // namespace cleat::intercept

@@ -13,7 +13,7 @@ Quirks::Quirks(cl_platform_id platform) {
 
 const Quirks& Quirks::of(Session& session, const model::Object* object) {
     auto* platform = static_cast<cl_platform_id>(object ? const_cast<void*>(object->platform) : nullptr);
-    auto& known = session.process().quirks;
+    auto& known = session.process().notes.of<std::map<cl_platform_id, Quirks>>();
     if (!known.contains(platform))
         known.emplace(platform, session.ask_driver([&] { return Quirks{platform}; }));
     return known.at(platform);

@@ -1,4 +1,4 @@
-// How drivers differ in giving kernels' signatures, which the race rules need. Measured on each.
+// How drivers differ, above all in giving kernels' signatures, which the race rules need. Measured on each.
 #pragma once
 
 #include <string>
@@ -27,6 +27,8 @@ public:
     bool option_can_break_build() const { return !is_pocl(); }
     /// These are known to refuse clGetKernelArgInfo without the option, so the program must be refused too.
     bool refuses_without_option() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
+    /// PoCL 7 crashes if a copy between addresses that it does not know is given an event.
+    bool any_copy_takes_event() const { return !is_pocl(); }
     /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.
     bool has_signature_query() const { return !predates_1_2_; }
 

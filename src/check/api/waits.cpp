@@ -1,7 +1,5 @@
 #include "check/api/waits.hpp"
 
-#include <memory>
-
 namespace cleat::intercept {
 namespace {
 
@@ -16,22 +14,22 @@ bool has_waited(cl_int code) {
 }
 
 template <class Forward>
-cl_int wait_for(Call& call, rules::Wait wait, Forward forward) {
+cl_int wait_for(Call& call, model::Wait wait, Forward forward) {
     Blocked blocked{call, std::move(wait)};
     const cl_int code = call.unlocked(forward);
     blocked.returned(code);
     if (!has_waited(code)) return code;
     for (const Position& target : blocked.wait().targets) {
-        call.checker().synchronize(call.thread(), target, call.caller.site);
+        call.tracker().progress.synchronize(call.thread(), target, call.caller.site);
     }
-    call.process().profiler.collect(call);
+    Profiler::of(call).collect(call);
     return code;
 }
 
 }  // namespace
 
-Blocked::Blocked(Call& call, rules::Wait wait) : call_{call}, wait_{std::move(wait)} {
-    call.checker().begin_wait(call.caller, wait_);
+Blocked::Blocked(Call& call, model::Wait wait) : call_{call}, wait_{std::move(wait)} {
+    call.tracker().progress.begin_wait(call.caller, wait_);
     const auto pending =
         std::ranges::find_if(wait_.targets, [](const Position& target) { return !target.settled(); });
     protocol::ThreadSlot& slot = *call.state().slot;
@@ -41,83 +39,39 @@ Blocked::Blocked(Call& call, rules::Wait wait) : call_{call}, wait_{std::move(wa
 }
 
 Blocked::~Blocked() {
-    call_.checker().end_wait(wait_);
+    call_.tracker().progress.end_wait(wait_);
     call_.state().slot->waiting_in.store(0, std::memory_order_relaxed);
 }
 
 void Blocked::returned(cl_int code) {
-    if (!has_waited(code)) return;
-    Process& process = call_.process();
-    ++process.held_waits;
-    while (const auto deadline = process.checker.flushes.hold_until(wait_)) call_.sleep_until(*deadline);
-    --process.held_waits;
-    process.delayed_callbacks.let_catch_up(call_);
-}
-
-void probe_backlog(Call& call, const Ref<Queue>& queue) {
-    struct Probe {
-        Ref<Queue> queue;
-        model::Seq length;
-    };
-    const auto on_reached = [](cl_event, cl_int, void* data) {
-        const Session session;
-        const std::unique_ptr<Probe> probe{static_cast<Probe*>(data)};
-        probe->queue->finished_on_device = std::max(probe->queue->finished_on_device, probe->length);
-    };
-    auto* const probe = new Probe{queue, queue->order.chain().last};
-    auto* const handle = static_cast<cl_command_queue>(const_cast<void*>(queue->handle));
-    const bool registered = call.ask_driver([&] {
-        cl_event marker = nullptr;
-        if (clEnqueueMarker(handle, &marker) != CL_SUCCESS) return false;
-        const cl_int code = clSetEventCallback(marker, CL_COMPLETE, on_reached, probe);
-        clReleaseEvent(marker);
-        return code == CL_SUCCESS;
-    });
-    if (!registered) delete probe;
+    if (has_waited(code)) Executor{call_}.hold_back(wait_);
 }
 
 cl_int flush(Call& call, decltype(clFlush)* next, cl_command_queue handle) {
-    auto* queue = call.checker().handles.use<Queue>(call.caller, handle);
-    if (call.refused()) return call.caller.refusal;
-    if (queue) call.checker().flush(call.caller, *queue);
+    auto* queue = call.tracker().handles.use<Queue>(call.caller, handle);
+    if (Executor{call}.stops()) return Executor{call}.code();
+    if (queue) call.tracker().progress.flush(call.caller, *queue, true);
     call.unlock();
     return call.result(next(handle));
 }
 
 cl_int finish(Call& call, decltype(clFinish)* next, cl_command_queue handle) {
-    rules::Checker& checker = call.checker();
-    auto* queue = checker.handles.use<Queue>(call.caller, handle);
-    if (call.refused()) return call.caller.refusal;
-    rules::Wait wait{call.caller.site};
-    if (queue) {
-        wait.targets.push_back(queue->order.tail());
-        checker.advice.waiting(call.caller, wait, queue->profiling || !queue->order.in_order());
-        checker.advice.finishing(call.caller, *queue);
-        checker.flush(call.caller, *queue);
-    }
-    return call.result(wait_for(call, std::move(wait), [&] { return next(handle); }));
+    rules::Tracker& tracker = call.tracker();
+    auto* queue = tracker.handles.use<Queue>(call.caller, handle);
+    if (Executor{call}.stops()) return Executor{call}.code();
+    return call.result(
+        wait_for(call, tracker.progress.finish(call.caller, queue), [&] { return next(handle); }));
 }
 
 cl_int wait_for_events(Call& call, decltype(clWaitForEvents)* next, cl_uint count, const cl_event* handles) {
-    rules::Checker& checker = call.checker();
-    model::SmallVector<Event*, 4> events;
+    rules::Tracker& tracker = call.tracker();
+    model::SmallVector<const Event*, 4> events;
     for (const cl_event handle : list_of(count, handles)) {
-        if (auto* event = checker.handles.use<Event>(call.caller, handle)) events.push_back(event);
+        if (auto* event = tracker.handles.use<Event>(call.caller, handle)) events.push_back(event);
     }
-    if (call.refused()) return call.caller.refusal;
+    if (Executor{call}.stops()) return Executor{call}.code();
 
-    rules::Wait wait{call.caller.site};
-    bool needed = false;
-    for (const Event* event : events) {
-        if (event->position) wait.targets.push_back(event->position);
-        Queue* queue = event->queue();
-        needed = needed || !queue || event->polled || queue->profiling || !queue->order.in_order();
-        if (queue) checker.flush(call.caller, *queue);
-    }
-    // The event of an unknown extension's command stands for work that cleat cannot name.
-    if (wait.targets.size() < events.size() && checker.model.has_blind_spot)
-        checker.lose_sight(call.caller, nullptr);
-    checker.advice.waiting(call.caller, wait, needed);
+    model::Wait wait = tracker.progress.wait_for_events(call.caller, {events.data(), events.size()});
     return call.result(wait_for(call, std::move(wait), [&] { return next(count, handles); }));
 }
 
@@ -125,22 +79,23 @@ cl_int get_event_info(Call& call, decltype(clGetEventInfo)* next, cl_event handl
                       std::size_t room, void* value, std::size_t* size_ret) {
     if (name != CL_EVENT_COMMAND_EXECUTION_STATUS || !value)
         return query(call, next, handle, name, room, value, size_ret);
-    const Ref<Event> event = call.checker().handles.use<Event>(call.caller, handle);
-    if (call.refused()) return call.caller.refusal;
+    const Ref<Event> event = call.tracker().handles.use<Event>(call.caller, handle);
+    if (Executor{call}.stops()) return Executor{call}.code();
     const cl_int code = call.unlocked([&] { return next(handle, name, room, value, size_ret); });
     if (code != CL_SUCCESS || !event) return call.result(code);
 
     auto& status = *static_cast<cl_int*>(value);
-    status = call.checker().polled(call.caller, *event, status);
+    call.tracker().progress.polled(call.caller, *event, status);
+    status = Executor{call}.status_to_show(status);
     return code;
 }
 
 cl_int set_user_event_status(Call& call, decltype(clSetUserEventStatus)* next, cl_event handle,
                              cl_int status) {
-    auto* event = call.checker().handles.use<Event>(call.caller, handle);
-    if (call.refused()) return call.caller.refusal;
+    auto* event = call.tracker().handles.use<Event>(call.caller, handle);
+    if (Executor{call}.stops()) return Executor{call}.code();
     // First, since callbacks can run inside the driver's call.
-    if (event) call.checker().set_user_event(call.caller, *event, status);
+    if (event) call.tracker().progress.set_user_event(call.caller, *event, status);
     call.unlock();
     return call.result(next(handle, status));
 }

@@ -8,23 +8,20 @@ namespace cleat::intercept {
 /// A blocking call in progress. While it lives, the journal says what the thread waits for.
 class Blocked {
 public:
-    Blocked(Call& call, rules::Wait wait);
+    Blocked(Call& call, model::Wait wait);
     Blocked(const Blocked&) = delete;
     Blocked& operator=(const Blocked&) = delete;
     ~Blocked();
 
-    const rules::Wait& wait() const { return wait_; }
+    const model::Wait& wait() const { return wait_; }
 
     /// After the driver has returned: goes on blocking where a strict driver would.
     void returned(cl_int code);
 
 private:
     Call& call_;
-    rules::Wait wait_;
+    model::Wait wait_;
 };
-
-/// Has the driver tell, some time later, that the queue has got as far as it is long now.
-void probe_backlog(Call& call, const model::Ref<model::Queue>& queue);
 
 Handler<decltype(clFlush)> flush;
 Handler<decltype(clFinish)> finish;

@@ -28,7 +28,7 @@ struct Entry<Handle, function, R(A...)> {
 
     [[gnu::noinline]] static R enter(void* target, const void* frame, A... arguments) {
         const auto next = reinterpret_cast<Next>(target);
-        if (inside_checker) return next(arguments...);
+        if (passes_through()) return next(arguments...);
         if constexpr (has_shortcut(function)) {
             if (const Answer answer = shortcut({name_of(function), frame}, next, arguments...))
                 return *answer;
@@ -43,7 +43,17 @@ struct Entry<Handle, function, R(A...)> {
 
     static void* linked(const void* caller) {
         void* target = next_functions[index_of(function)][0].load(std::memory_order_relaxed);
-        return target ? target : require_linked(function, caller);
+        if (!target) target = find_linked(function, caller);
+        return target ? target : reinterpret_cast<void*>(&without_loader);
+    }
+
+    /// Only a weak reference that is used before it could be mended leads here.
+    static R without_loader(A... /*arguments*/) {
+        if constexpr (std::is_same_v<R, cl_int>) {
+            return CL_PLATFORM_NOT_FOUND_KHR;
+        } else {
+            return R();
+        }
     }
 
     template <std::size_t route>

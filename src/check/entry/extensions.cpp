@@ -34,11 +34,11 @@ void note_unknown_extension(Call& call, const char* name) {
 
 void record_command(Call& call, const OpaqueFunction& function, const Words& words) {
     constexpr std::size_t kernel_place = 3;
-    rules::Handles& handles = call.checker().handles;
+    rules::HandleTracker& handles = call.tracker().handles;
     auto* buffer = handles.use<model::CommandBuffer>(call.caller, as_handle(words[0]));
     if (std::strcmp(function.name, "clCommandNDRangeKernelKHR") != 0) return;
     const auto* kernel = handles.use<model::Kernel>(call.caller, as_handle(words[kernel_place]));
-    if (buffer && kernel) buffer->launches.push_back({kernel->name, kernel->arguments});
+    if (buffer && kernel) rules::KernelTracker::record(*buffer, *kernel);
 }
 
 template <std::size_t... I>
@@ -50,17 +50,17 @@ Word call_with_words(void* address, const Words& words, std::index_sequence<I...
     const auto forward = [&] {
         return call_with_words(function.address, words, std::make_index_sequence<word_count>{});
     };
-    if (inside_checker) return forward();
+    if (passes_through()) return forward();
 
     Call call{{function.name, frame}};
     if (function.records_command) {
         record_command(call, function, words);
-        if (call.refused()) return static_cast<Word>(call.caller.refusal);
+        if (Executor{call}.stops()) return static_cast<Word>(Executor{call}.code());
         return static_cast<Word>(call.result(static_cast<cl_int>(call.unlocked(forward))));
     }
     if (std::exchange(function.noted_in, &call.process()) != &call.process())
         note_unknown_extension(call, function.name);
-    call.checker().lose_sight(call.caller, as_handle(words[0]));
+    call.tracker().progress.lose_sight(call.caller, as_handle(words[0]));
     // It may run callbacks of the program's, whose calls have to be seen.
     Word result = 0;
     call.call_back(call.thread().callback, [&] { result = forward(); });
@@ -96,7 +96,7 @@ void* wrap_extension(Call& call, const char* name, void* address) {
     });
     if (slot == opaque_functions.end()) {
         note_unknown_extension(call, name);
-        call.checker().lose_sight(call.caller, nullptr);
+        call.tracker().progress.lose_sight(call.caller, nullptr);
         return address;
     }
     if (!slot->address)
@@ -114,7 +114,7 @@ void* get_extension_address(Call& call, decltype(clGetExtensionFunctionAddress)*
 void* get_platform_extension_address(Call& call, decltype(clGetExtensionFunctionAddressForPlatform)* next,
                                      cl_platform_id platform, const char* name) {
     use(call, platform);
-    if (call.refused()) return nullptr;
+    if (Executor{call}.stops()) return nullptr;
     return wrap_extension(call, name, call.unlocked([&] { return next(platform, name); }));
 }
 

@@ -128,12 +128,12 @@
     X(clEnqueueReleaseEGLObjectsKHR, 6, enqueue<describe::hand_over>)              \
     X(clEnqueueNDRangeKernel, 9, enqueue<describe::launch>)                        \
     X(clEnqueueTask, 5, enqueue<describe::task>)                                   \
-    X(clEnqueueNativeKernel, 10, enqueue<describe::native_kernel>)                 \
+    X(clEnqueueNativeKernel, 10, enqueue_native_kernel)                            \
     X(clEnqueueMarker, 2, enqueue<describe::marker>)                               \
     X(clEnqueueMarkerWithWaitList, 4, enqueue<describe::marker>)                   \
     X(clEnqueueBarrier, 1, enqueue<describe::barrier>)                             \
     X(clEnqueueBarrierWithWaitList, 4, enqueue<describe::barrier>)                 \
-    X(clEnqueueWaitForEvents, 3, enqueue<describe::barrier>)                       \
+    X(clEnqueueWaitForEvents, 3, enqueue<describe::wait_for_events>)               \
     X(clEnqueueSVMMemcpy, 8, enqueue<describe::copy_addresses>)                    \
     X(clEnqueueSVMMemFill, 8, enqueue<describe::fill_addresses>)                   \
     X(clEnqueueSVMMap, 8, enqueue<describe::map_svm>)                              \

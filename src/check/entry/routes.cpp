@@ -2,30 +2,18 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <string>
 #include <vector>
 
-#include "check/process/modules.hpp"
+#include "check/entry/references.hpp"
 #include "check/process/opencl.hpp"
 #include "check/process/session.hpp"
+#include "platform/modules.hpp"
 
 namespace cleat::intercept {
 namespace {
-
-// Without noexcept, a call of it could not be a tail call.
-using Dlsym = void* (*)(void*, const char*) noexcept;
-
-Dlsym find_dlsym() {
-    static constinit std::atomic<Dlsym> found = nullptr;
-    if (!found.load(std::memory_order_relaxed)) {
-        found = reinterpret_cast<Dlsym>(dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34"));
-    }
-    return found.load(std::memory_order_relaxed);
-}
 
 /// Routes outlive any dlclose, so what they lead to has to stay loaded.
 void pin_module_of(const void* function) {
@@ -78,13 +66,6 @@ void* find_in_local_scopes(const char* name, const void* caller) {
 
 }  // namespace
 
-void* real_dlsym(void* handle, const char* name) {
-    void* found = find_dlsym()(handle, name);
-    // No tail call: RTLD_NEXT has to mean "after the checker".
-    asm volatile("" : "+r"(found));
-    return found;
-}
-
 std::optional<Function> function_named(std::string_view name) {
     const auto* found = std::ranges::find(function_names, name);
     if (found == function_names.end()) return std::nullopt;
@@ -116,12 +97,6 @@ void* find_linked(Function function, const void* caller) {
     return found;
 }
 
-void* require_linked(Function function, const void* caller) {
-    if (void* found = find_linked(function, caller)) return found;
-    std::fprintf(stderr, "cleat: no loaded OpenCL library has %s\n", name_of(function));
-    _exit(127);
-}
-
 }  // namespace cleat::intercept
 
 // A program that opens the loader finds it by its own rules, whatever its name or place; only the
@@ -129,10 +104,12 @@ void* require_linked(Function function, const void* caller) {
 // its return address whose scope to search.
 CLEAT_EXPORT void* dlsym(void* handle, const char* name) noexcept {
     using namespace cleat::intercept;
-    if (name[0] == 'c' && name[1] == 'l' && handle != RTLD_NEXT && !inside_checker) {
+    // A module that was just opened is reached through this call, so its references are mended in time.
+    if (has_opencl_name(name) || (handle != RTLD_DEFAULT && handle != RTLD_NEXT)) mend_references();
+    if (has_opencl_name(name) && handle != RTLD_NEXT && !inside_checker) {
         if (const auto function = function_named(name)) {
             return look_up_function(handle, name, *function, __builtin_return_address(0));
         }
     }
-    return find_dlsym()(handle, name);
+    return system_dlsym()(handle, name);
 }

@@ -28,10 +28,4 @@ void* route_to(Function function, void* next);
 /// What the exported symbol stands in front of, for a call from `caller`. Null if no loader is there.
 void* find_linked(Function function, const void* caller);
 
-/// As `find_linked`, but ends the process as the dynamic linker would.
-void* require_linked(Function function, const void* caller);
-
-/// The C library's dlsym.
-void* real_dlsym(void* handle, const char* name);
-
 }  // namespace cleat::intercept

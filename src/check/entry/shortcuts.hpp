@@ -51,7 +51,7 @@ using Answer = std::optional<cl_int>;
     Shortcut call{entrance};
     if (call.caller.site == 0) return std::nullopt;
     model::Kernel* kernel =
-        call.state.process.checker.host_memory.forbids_reads()
+        call.state.process.host.watches_reads()
             ? nullptr
             : launch_cache->set_argument(call.caller, handle, index, value_of(size, value));
     if (!kernel) kernel = borrow_and_set(call.caller, handle, index, size, value);
@@ -59,7 +59,7 @@ using Answer = std::optional<cl_int>;
 
     call.state.begin_call();
     const cl_int code = next(handle, index, size, value);
-    kernel->being_set_at.store(0, std::memory_order_relaxed);
+    rules::KernelTracker::end_change(*kernel);
     if (code != CL_SUCCESS) judge_failure(call.caller, code, handle, index);
     return code;
 }

@@ -2,10 +2,10 @@
 
 namespace cleat::rules {
 
-void RetractableFinding::withdraw() {
+void RetractableFinding::withdraw(std::uint64_t count) {
     if (!record_) return;
     record_->changed = host_->now();
-    --record_->count;
+    record_->count -= count;
     record_ = nullptr;
 }
 
@@ -16,6 +16,8 @@ void RetractableFinding::restate(std::uint64_t count, std::uint64_t bytes) const
 }
 
 RetractableFinding Findings::report(const Draft& draft, std::uint64_t count, std::uint64_t bytes) {
+    // The model is behind from then on.
+    if (journal_.header().out_of_memory != 0) return {};
     std::uint64_t key = mix({static_cast<std::uint64_t>(draft.fault), static_cast<std::uint64_t>(draft.holds),
                              std::hash<std::string>{}(draft.subject)});
     for (const Part& part : draft.parts) key = mix({key, static_cast<std::uint64_t>(part.role), part.site});
@@ -74,6 +76,21 @@ void Findings::add_history(Draft& draft, const Object& object) {
     add(Role::released, object.releases);
     add(Role::retained, object.retains);
     draft.parts.push_back(creation(object));
+}
+
+void Findings::explain_unfinished(const Position& command) {
+    command.for_each_before(Stage::seen_complete, [&](const Point& point) {
+        Seq& explained = explained_[point.chain->rank];
+        explained = std::max(explained, point.command.seq);
+    });
+}
+
+bool Findings::explains_unfinished(const Point& command) const {
+    const auto covers = [&](const Chain& chain) {
+        const auto found = explained_.find(chain.rank);
+        return found != explained_.end() && command.command.seq <= found->second;
+    };
+    return covers(*command.chain) || covers(command.chain->queue());
 }
 
 std::string Findings::kernel_noun(NameId name) const {

@@ -47,7 +47,8 @@ public:
     explicit operator bool() const { return record_ != nullptr; }
 
     /// Takes the occurrence back, if there is one, and becomes empty.
-    void withdraw();
+    void withdraw(std::uint64_t count = 1);
+    bool operator==(const RetractableFinding& other) const { return record_ == other.record_; }
     /// Counts the occurrence again, from a copy made before it was withdrawn.
     void reinstate() const {
         if (record_) ++record_->count;
@@ -82,6 +83,10 @@ public:
     /// Adds the object's releases (the latest first), its retains and its creation.
     static void add_history(Draft& draft, const Object& object);
 
+    /// Says that a finding accounts for this command and those before it never finishing.
+    void explain_unfinished(const Position& command);
+    bool explains_unfinished(const Point& command) const;
+
     std::string kernel_noun(NameId name) const;
     protocol::Writer& journal() const { return journal_; }
 
@@ -94,6 +99,7 @@ private:
     protocol::Writer& journal_;
     Host& host_;
     tsl::robin_map<std::uint64_t, protocol::Id> known_;
+    tsl::robin_map<std::uint64_t, Seq, Scatter> explained_;  ///< By the chain's rank.
 };
 
 /// "a buffer", "an image".

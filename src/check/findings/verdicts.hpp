@@ -14,7 +14,7 @@ public:
     struct Suspicion {
         Position later;
         Position earlier;  ///< Empty if it is the unmap of `mapping` that has to come first.
-        Ref<Mapping> mapping;
+        Ref<const Mapping> mapping;
         Draft finding;
         std::string memory;  ///< As "a buffer".
     };

@@ -17,8 +17,8 @@ public:
     Borrower& operator=(const Borrower&) = delete;
     virtual ~Borrower() = default;
 
-    /// Brings the model up to date, and ends every loan.
-    virtual void give_back() = 0;
+    /// Brings the model up to date, and borrows nothing any more.
+    virtual void write_back() = 0;
     /// Whether it has made this event, which is still held and which the model doesn't know yet.
     virtual bool holds_event(Handle handle) = 0;
     /// If it saw an event with this handle made and released: the newest object's serial number at that time.
@@ -30,7 +30,7 @@ public:
 /// What can be lent.
 struct Lendable {
     void write_back() const {
-        if (borrower) borrower->give_back();
+        if (borrower) borrower->write_back();
     }
 
     Borrower* borrower = nullptr;

@@ -16,6 +16,13 @@ Region box_at(std::uint64_t base, const Touch& touch, std::uint64_t unit_bytes, 
 
 }  // namespace
 
+bool Command::shows_on_host() const {
+    return kernel->prints || std::ranges::any_of(accesses, [](const Access& access) {
+               return access.object->type == Type::allocation || !access.storage ||
+                      !access.storage->host_memory.empty();
+           });
+}
+
 Region region_of(const Touch& touch, const Memory* object, const ImageLayout& image) {
     std::uint64_t base = touch.base;
     if (object) base += object->type == Type::allocation ? -address_of(object->handle) : object->offset;

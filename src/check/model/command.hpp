@@ -10,7 +10,11 @@ struct Access {
     Ref<Storage> storage;  ///< Null if the contents are not followed.
     Region region;
     Mode mode = Mode::read;
+    std::uint64_t pointer = 0;  ///< The offset at which a kernel's argument points into an allocation.
 };
+
+/// What a command may write besides its accesses.
+enum class Reach : std::uint8_t { nothing, shared_memory, any_memory };
 
 /// An enqueue with its handles looked up. It lives only as long as the call.
 struct Command {
@@ -22,6 +26,9 @@ struct Command {
         return !request.runs_nothing && (request.kind == transfer || request.kind == launch ||
                                          request.kind == native || request.kind == recorded);
     }
+
+    /// Whether the host could see a launch's effects without a further command.
+    bool shows_on_host() const;
 
     struct Awaited {
         std::uint64_t event = 0;
@@ -36,10 +43,10 @@ struct Command {
     SmallVector<Ref<Resource>, 2> other_objects;  ///< Samplers, device queues, a command buffer.
     Position position;                            ///< Set once the driver has taken it.
 
-    // Only while recording.
-    Time began = 0;
-    std::vector<Awaited> awaited;
-    std::uint32_t record = 0;
+    SmallVector<Awaited, 2> awaited;
+    Reach reach = Reach::nothing;
+    bool is_private = false;  ///< A launch on memory that only its own in-order queue has.
+    Notes notes;
 };
 
 /// The bytes that a touch covers, from the start of its object's storage or from address 0.

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "check/model/memory/region.hpp"
 #include "check/model/types.hpp"
+#include "platform/region.hpp"
 
 namespace cleat::model {
 
@@ -26,6 +26,11 @@ public:
     virtual void keep_unique(Handle handle, bool is_event) = 0;
 
     virtual Fate fate(Handle handle) = 0;
+    /// Whether the address is certain to be nobody's memory.
+    virtual bool is_dead_memory(std::uint64_t address) = 0;
+
+    /// How often the calling thread has slept or waited.
+    virtual std::uint64_t sleeps() = 0;
 
     /// A hash of the host's bytes, or of samples where they are many. None if they are not mapped.
     virtual std::optional<std::uint64_t> digest(const Region& memory, bool surely_mapped) = 0;
@@ -39,8 +44,11 @@ public:
     virtual void unwatch_frees(std::uint64_t address) = 0;
 
     /// Asks to hear when the program touches the memory. Gives 0 if that cannot be done.
-    virtual std::uint32_t guard(const Region& memory, SiteId site) = 0;
-    virtual void lift(std::uint32_t guard) = 0;
+    virtual std::uint32_t watch_pages(const Region& memory, SiteId site) = 0;
+    virtual void unwatch_pages(std::uint32_t watch) = 0;
+
+    /// Asks to hear of all memory that calls copy, which the launch cache would otherwise pass over.
+    virtual void watch_reads(bool watches) = 0;
 };
 
 }  // namespace cleat::model

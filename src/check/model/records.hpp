@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "check/model/memory/access_history.hpp"
+#include "check/model/plan.hpp"
 
 namespace cleat::model {
 
@@ -21,37 +22,25 @@ struct CallbackScope {
 };
 
 struct Thread {
-    /// A run of polls of one event, with no other call between them.
-    struct Spin {
-        std::uint64_t event = 0;
-        std::uint64_t last_call = 0;
-        std::uint64_t polls = 0;
-        Time began = 0;
-        bool reported = false;
-    };
-    /// A run of clFinish calls with nothing but a few launches between them.
-    struct Lockstep {
-        SiteId site = 0;
-        std::uint32_t queue = 0;
-        std::uint64_t other_calls = 0;
-        std::uint64_t rounds = 0;
-    };
-
     ThreadId id = 0;
     std::uint64_t calls = 0;
-    std::uint64_t launch_calls = 0;  ///< Of those, plain launches and their arguments.
+    /// Of those, the arguments set, and the launches on `finished_queue` whose effects the host cannot see.
+    std::uint64_t launch_calls = 0;
+    std::uint32_t finished_queue = 0;  ///< Of its latest clFinish.
     CallbackScope callback;
-    Spin spin;
-    Lockstep lockstep;
+    Notes notes;
+
+    void count_launch(std::uint32_t queue, bool shows_on_host) {
+        if (queue == finished_queue && !shows_on_host) ++launch_calls;
+    }
 };
 
 /// One call in progress.
 struct Caller {
     Thread& thread;
     SiteId site = 0;
-    std::int32_t refusal = 0;   ///< The error to return instead of forwarding the call.
     Handle platform = nullptr;  ///< Of the first handle among its arguments.
-    bool at_fault = false;      ///< It has a finding, which explains any failure.
+    mutable Plan plan;          ///< The one thing here that rules write.
 };
 
 /// What clSetKernelArg is given.
@@ -106,6 +95,7 @@ struct Request {
     bool may_name_allocations = false;  ///< Its addresses may lie in SVM or USM.
     bool runs_nothing = false;          ///< A launch over an empty range.
     bool frees_by_callback = false;
+    bool list_is_argument = false;  ///< As in clEnqueueWaitForEvents, whose error codes differ.
     Handle queue = nullptr;
     Handle kernel = nullptr;
     Handle command_buffer = nullptr;

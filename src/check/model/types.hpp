@@ -5,11 +5,18 @@
 #include <boost/container/small_vector.hpp>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <cassert>
 #include <cstdint>
 #include <initializer_list>
 #include <utility>
 
+#include "platform/region.hpp"
+
 namespace cleat::model {
+
+using platform::address_of;
+using platform::Range;
+using platform::Region;
 
 using Handle = const void*;
 using SiteId = std::uint32_t;  ///< An interned call with its stack; 0 is unknown.
@@ -55,8 +62,6 @@ inline std::uint64_t mix(std::initializer_list<std::uint64_t> values) {
     }
     return key;
 }
-
-inline std::uint64_t address_of(const void* pointer) { return reinterpret_cast<std::uintptr_t>(pointer); }
 
 /// Hash tables index by the low bits, which aligned pointers and record offsets lack.
 struct Scatter {

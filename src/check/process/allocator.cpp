@@ -6,20 +6,23 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "check/entry/routes.hpp"
-#include "check/process/modules.hpp"
 #include "check/process/opencl.hpp"
 #include "check/process/quarantine.hpp"
 #include "check/process/session.hpp"
+#include "platform/modules.hpp"
 
 namespace cleat::intercept {
 namespace {
 
 struct Allocator {
-    void (*free)(void*);
-    void* (*realloc)(void*, std::size_t);
+    // Without noexcept there would be no tail call, and a sanitizer's stacks would lack the caller.
+    void (*free)(void*) noexcept;
+    void* (*realloc)(void*, std::size_t) noexcept;
     std::size_t (*usable_size)(void*);
-    int (*munmap)(void*, std::size_t);
+    int (*munmap)(void*, std::size_t) noexcept;
+    // Whether the call may come from inside an allocator.
+    bool free_may_be_nested;
+    bool munmap_may_be_nested;
 };
 constinit Allocator next_allocator{};
 constinit std::atomic<bool> allocator_known = false;
@@ -43,6 +46,10 @@ void find_next(F*& function, const char* name) {
         module_at(reinterpret_cast<void*>(found.usable_size))) {
         found.usable_size = nullptr;
     }
+    found.free_may_be_nested = !is_in_checker(real_dlsym(RTLD_DEFAULT, "free"));
+    // The C library's own malloc does not come through munmap's symbol.
+    found.munmap_may_be_nested = module_at(real_dlsym(RTLD_DEFAULT, "malloc")) !=
+                                 module_at(real_dlsym(RTLD_NEXT, "gnu_get_libc_version"));
     next_allocator = found;
     allocator_known.store(true, std::memory_order_release);
     finding_allocator = false;
@@ -59,7 +66,7 @@ std::atomic<std::uint32_t>& count_at(std::uint64_t address) {
     return watched_stretches[address / stretch % watched_stretches.size()];
 }
 
-bool anything_watched() { return watched_total.load(std::memory_order_relaxed) != 0 && !inside_checker; }
+bool anything_watched() { return watched_total.load(std::memory_order_relaxed) != 0 && !passes_through(); }
 
 bool may_be_watched(model::Range memory) {
     if (memory.size() > stretch * most_stretches) return true;
@@ -70,17 +77,21 @@ bool may_be_watched(model::Range memory) {
     return false;
 }
 
-[[gnu::noinline]] void memory_ends(model::Range memory, Entrance entrance) {
+[[gnu::noinline]] void memory_ends(model::Range memory, Entrance entrance, bool may_be_nested) {
+    if (memory.empty() || !may_be_watched(memory)) return;
     const int saved_errno = errno;
-    if (Session session; session.checker().watches_host_memory(memory)) {
-        session.checker().host_memory_freed(memory, session.site_of(entrance));
+    if (may_be_nested) {
+        note_late_free(memory, entrance);
+    } else if (Session session; session.tracker().lifetimes.host_memory_matters(memory)) {
+        const model::SiteId site = session.site_of(entrance);
+        session.tracker().lifetimes.host_memory_freed(memory, site);
     }
     errno = saved_errno;
 }
 
 void block_ends(void* block, Entrance entrance) {
-    const model::Range memory{model::address_of(block), model::address_of(block) + block_size(block)};
-    if (!memory.empty() && may_be_watched(memory)) memory_ends(memory, entrance);
+    memory_ends({address_of(block), address_of(block) + block_size(block)}, entrance,
+                next_allocator.free_may_be_nested);
 }
 
 }  // namespace
@@ -101,6 +112,11 @@ void unwatch_frees_at(std::uint64_t address) {
     --watched_total;
 }
 
+void unwatch_all_frees() {
+    if (watched_total.exchange(0) == 0) return;
+    for (auto& count : watched_stretches) count.store(0, std::memory_order_relaxed);
+}
+
 // operator delete comes here too. Exporting that as well would break plug-ins that replace it.
 CLEAT_EXPORT void free(void* block) noexcept {
     if (!block || !find_allocator() || quarantine::takes(block)) return;
@@ -118,7 +134,7 @@ CLEAT_EXPORT int munmap(void* address, std::size_t size) noexcept {
     if (!find_allocator()) return -1;
     if (anything_watched()) {
         memory_ends({model::address_of(address), model::address_of(address) + size},
-                    {"munmap", __builtin_dwarf_cfa()});
+                    {"munmap", __builtin_dwarf_cfa()}, next_allocator.munmap_may_be_nested);
     }
     return next_allocator.munmap(address, size);
 }

@@ -15,5 +15,7 @@ std::size_t block_size(void* block);
 /// A counted hint that a block holding this address needs a closer look when it is freed.
 void watch_frees_at(std::uint64_t address);
 void unwatch_frees_at(std::uint64_t address);
+/// For a forked child.
+void unwatch_all_frees();
 
 }  // namespace cleat::intercept

@@ -7,10 +7,11 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "check/process/guard.hpp"
+#include "check/process/allocator.hpp"
 #include "check/process/python.hpp"
 #include "check/process/session.hpp"
 #include "check/process/standalone.hpp"
+#include "platform/page_watch.hpp"
 #include "protocol/options.hpp"
 
 namespace cleat::intercept {
@@ -37,12 +38,13 @@ void retire_thread(void* pointer) {
     auto* state = static_cast<ThreadState*>(pointer);
     if (state != this_thread_state) return;
     const bool was_inside = std::exchange(inside_checker, true);
-    guard::thread_ends();
+    page_watch::thread_ends();
     {
         const std::scoped_lock lock{state->process.mutex};
+        state->process.checker.tracker.tell(rules::ThreadEnded{state->thread});
         if (state->owns_slot) state->process.free_slots.push_back(state->slot);
         if (state->launch_cache) {
-            state->launch_cache->give_back();
+            state->launch_cache->write_back();
             state->process.free_launch_caches.push_back(state->launch_cache);
         }
     }
@@ -57,7 +59,9 @@ void start_afresh_in_child() {
     new (&creation_mutex) std::mutex;
     this_thread_state = nullptr;
     model::Event::forget_spares();
-    guard::forked();
+    model::Clock::forget_spares();
+    unwatch_all_frees();
+    page_watch::forked();
 }
 
 bool called_from_signal_handler() {
@@ -67,25 +71,29 @@ bool called_from_signal_handler() {
 void finish(int status, void* /*unused*/) {
     Process* process = the_process;
     if (!process || process->pid != getpid()) return;
-    // A program that bails out has had no chance to clean up, so what it still holds says nothing.
     if (!inside_checker && !called_from_signal_handler()) {
         const Session session;
-        guard::stop();
-        process->checker.model.objects.write_back_all();
-        if (status == 0 || !process->checker.failures.stopped_at_failure()) {
-            // These findings have no call to stop at.
-            process->checker.findings.on_certain = nullptr;
-            process->checker.at_exit();
-            process->journal.header().exited = 1;
-        }
+        page_watch::stop();
+        // These findings have no call to stop at.
+        process->checker.findings.on_certain = nullptr;
+        if (has_stopped || process->checker.tracker.exiting(status)) process->journal.header().exited = 1;
     }
     if (!process->launched) render_without_launcher(process->journal);
+}
+
+void report_touch(std::uint32_t watch, bool written) {
+    Session session;
+    const Stack stack = session.unlocked([] { return unwind(nullptr); });
+    const auto first = std::ranges::find(stack, true, &UnwoundFrame::interrupted);
+    const std::span frames{stack.data() + (first - stack.begin()), stack.data() + stack.size()};
+    session.tracker().tell(
+        rules::WatchedPageTouched{watch, session.process().sites.intern(nullptr, frames), written});
 }
 
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
-    if (settings().options.guard_host) guard::reserve();
+    if (settings().options.guard_host) page_watch::reserve(report_touch);
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.
@@ -110,23 +118,26 @@ Process::Process()
     : pid{getpid()},
       launched{settings().mailbox.has_value()},
       journal{launched ? protocol::Writer{*settings().mailbox} : protocol::Writer{}},
-      checker{journal, host, {!settings().options.no_withholding, settings().options.record}},
-      profiler{settings().options.profile} {
+      checker{journal, host, settings().options},
+      options{settings().options} {
+    // Holding calls back would only puzzle a user who gets no findings.
+    if (launched && !journal.is_delivered()) has_stopped = true;
     checker.findings.on_certain = [](protocol::Fault fault) {
         if (settings().options.break_at[static_cast<std::size_t>(fault)])
             this_thread_state->must_break = true;
     };
-    checker.model.has_blind_spot = forked_from_checked_process;
+    if (forked_from_checked_process) checker.tracker.forked();
     auto& slots = journal.header().threads;
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
 }
 
 void offer_launch_cache(ThreadState& state) {
     Process& owner = state.process;
-    const bool records = owner.checker.recorder.on() || owner.journal.header().recording_ended != 0;
-    if (records || owner.profiler.on() || guard::enabled() || python::present()) return;
+    if (owner.options.no_launch_cache || page_watch::enabled() || python::present()) return;
+    rules::Checker& checker = owner.checker;
     if (owner.free_launch_caches.empty())
-        owner.free_launch_caches.push_back(&owner.launch_caches.emplace_back(owner.checker));
+        owner.free_launch_caches.push_back(
+            &owner.launch_caches.emplace_back(checker.model, checker.tracker, *checker.rules));
     state.launch_cache = owner.free_launch_caches.back();
     owner.free_launch_caches.pop_back();
 }

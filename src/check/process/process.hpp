@@ -5,18 +5,18 @@
 #include <condition_variable>
 #include <deque>
 #include <functional>
-#include <map>
 #include <mutex>
 
-#include "check/actions/delayed_callbacks.hpp"
-#include "check/actions/profiler.hpp"
 #include "check/process/process_host.hpp"
 
-#include "check/api/quirks.hpp"
-#include "check/process/stacks.hpp"
+#include "check/process/memory_budget.hpp"
+#include "check/process/sites.hpp"
 #include "check/repeat/launch_cache.hpp"
+#include "check/rules/checker.hpp"
 
 namespace cleat::intercept {
+
+class Session;
 
 /// The checker's state. It is made at the first OpenCL call, so other processes of the run pay nothing,
 /// and never destroyed, since calls can come until the very end. A forked child starts a new one.
@@ -27,7 +27,7 @@ struct Process {
     platform::SpinLock mutex;
     /// Notified after a flush, for those whom missing-flush holds back.
     std::condition_variable_any progress;
-    std::uint32_t held_waits = 0;
+    std::uint32_t sleepers = 0;
     std::uint64_t flushes_announced = 0;
 
     pid_t pid;
@@ -36,9 +36,8 @@ struct Process {
     ProcessHost host;
     rules::Checker checker;
     Sites sites{journal};
-    DelayedCallbacks delayed_callbacks;
-    Profiler profiler;
-    std::map<cl_platform_id, Quirks> quirks;
+    const protocol::Options& options;
+    model::Notes notes;  ///< The state of the layers above.
     model::ThreadId threads_seen = 0;
     std::vector<protocol::ThreadSlot*> free_slots;
     /// Their notes of released events outlast their threads.
@@ -72,6 +71,9 @@ struct ThreadState {
 /// Set while a thread is in the checker or below it. An OpenCL call that arrives then is a call seen
 /// again by another route, or the checker's or the driver's own; it is passed on unchecked.
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool inside_checker = false;
+
+/// Whether a call is to be passed on unchecked.
+inline bool passes_through() { return inside_checker || has_stopped.load(std::memory_order_relaxed); }
 
 /// Gives the thread a launch cache, unless every call has to be seen in full. Needs the lock.
 void offer_launch_cache(ThreadState& state);

@@ -1,35 +1,23 @@
 #include "check/process/process_host.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include <chrono>
 
 #include "check/process/allocator.hpp"
-#include "check/process/guard.hpp"
 #include "check/process/quarantine.hpp"
 #include "check/process/session.hpp"
+#include "platform/page_watch.hpp"
+#include "platform/resources.hpp"
 
 namespace cleat::intercept {
 namespace {
-
-using model::Range;
-using model::Region;
 
 // Hashing 16 MiB takes longer than a GPU takes to fetch them, so large sources are sampled.
 constexpr std::uint64_t most_bytes_hashed_whole = 256 << 10;
 constexpr std::uint64_t sample_count = 256;
 constexpr std::uint64_t sample_bytes = 64;
-
-/// The memory can be gone unseen: the program may have its own allocator, or its thread may have ended.
-bool is_mapped(Range memory) {
-    static const auto page = static_cast<std::uint64_t>(getpagesize());
-    const std::uint64_t start = memory.begin - (memory.begin % page);
-    return msync(reinterpret_cast<void*>(start), memory.end - start, MS_ASYNC) == 0;
-}
 
 std::uint64_t hash_range(Range range, std::uint64_t seed) {
     return hash_bytes(reinterpret_cast<const void*>(range.begin), range.size(), seed);
@@ -64,7 +52,14 @@ void ProcessHost::keep_unique(model::Handle handle, bool is_event) { quarantine:
 
 ProcessHost::Fate ProcessHost::fate(model::Handle handle) { return quarantine::fate(handle); }
 
+bool ProcessHost::is_dead_memory(std::uint64_t address) {
+    return quarantine::holds(address) || !is_mapped({address, address + 1});
+}
+
+std::uint64_t ProcessHost::sleeps() { return sleeps_of_this_thread(); }
+
 std::optional<std::uint64_t> ProcessHost::digest(const Region& memory, bool surely_mapped) {
+    // The memory can be gone unseen: the program may have its own allocator, or its thread may have ended.
     if (!surely_mapped && !is_mapped(memory.extent())) return std::nullopt;
     if (memory.row_bytes * memory.rows * memory.slices > most_bytes_hashed_whole) return hash_samples(memory);
     std::uint64_t hash = 0;
@@ -85,9 +80,9 @@ bool ProcessHost::frame_ended(model::FrameMark frame) {
 void ProcessHost::watch_frees(std::uint64_t address) { watch_frees_at(address); }
 void ProcessHost::unwatch_frees(std::uint64_t address) { unwatch_frees_at(address); }
 
-std::uint32_t ProcessHost::guard(const Region& memory, model::SiteId site) {
-    return guard::raise(memory, site);
+std::uint32_t ProcessHost::watch_pages(const Region& memory, model::SiteId site) {
+    return page_watch::raise(memory, site);
 }
-void ProcessHost::lift(std::uint32_t guard) { guard::lift(guard); }
+void ProcessHost::unwatch_pages(std::uint32_t watch) { page_watch::lift(watch); }
 
 }  // namespace cleat::intercept

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "check/model/host.hpp"
 
 namespace cleat::intercept {
@@ -11,13 +13,22 @@ public:
     void keep_unique(model::Handle handle, bool is_event) override;
 
     Fate fate(model::Handle handle) override;
+    bool is_dead_memory(std::uint64_t address) override;
+    std::uint64_t sleeps() override;
     std::optional<std::uint64_t> digest(const model::Region& memory, bool surely_mapped) override;
     model::FrameMark frame_holding(std::uint64_t address) override;
     bool frame_ended(model::FrameMark frame) override;
     void watch_frees(std::uint64_t address) override;
     void unwatch_frees(std::uint64_t address) override;
-    std::uint32_t guard(const model::Region& memory, model::SiteId site) override;
-    void lift(std::uint32_t guard) override;
+    std::uint32_t watch_pages(const model::Region& memory, model::SiteId site) override;
+    void unwatch_pages(std::uint32_t watch) override;
+    void watch_reads(bool watches) override { watches_reads_.store(watches, std::memory_order_relaxed); }
+
+    /// Needs no lock.
+    bool watches_reads() const { return watches_reads_.load(std::memory_order_relaxed); }
+
+private:
+    std::atomic<bool> watches_reads_ = false;
 };
 
 std::uint64_t hash_bytes(const void* bytes, std::size_t size, std::uint64_t seed = 0);

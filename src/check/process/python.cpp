@@ -4,11 +4,12 @@
 
 #include <utility>
 
-#include "check/entry/routes.hpp"
-#include "check/process/modules.hpp"
+#include "platform/modules.hpp"
 
 namespace cleat::intercept::python {
 namespace {
+
+using namespace platform;
 
 // PyOpenCL's arrays put some 15 frames of their own above the user's.
 constexpr std::size_t most_lines = 40;

@@ -27,6 +27,7 @@ constinit std::atomic<bool> ever_held = false;
 struct Ring {
     std::atomic<std::uint32_t> next = 0;
     std::array<std::atomic<void*>, 1024> blocks{};
+    std::array<std::atomic<std::uint32_t>, 1024> sizes{};
 };
 constinit std::array<Ring, 2> rings{};
 constexpr std::size_t largest_block = 16 << 10;
@@ -72,8 +73,9 @@ bool hold(void* block, std::uintptr_t handle) {
     if (!ever_held.load(relaxed)) ever_held = true;
     // The thread that would have freed this block frees the oldest instead, so the cost stays where it was.
     Ring& ring = rings[state - watched_event];
-    if (void* oldest = ring.blocks[ring.next.fetch_add(1, relaxed) % ring.blocks.size()].exchange(block))
-        evict(oldest);
+    const std::size_t place = ring.next.fetch_add(1, relaxed) % ring.blocks.size();
+    ring.sizes[place].store(size, relaxed);
+    if (void* oldest = ring.blocks[place].exchange(block)) evict(oldest);
     return true;
 }
 
@@ -89,6 +91,15 @@ model::Host::Fate fate(model::Handle handle) {
     const State state = Entry{address_of(handle)}.state();
     if (state == absent || !ever_held) return unknown;
     return state == held ? freed : kept_by_driver;
+}
+
+bool holds(std::uint64_t address) {
+    const Ring& ring = rings[watched_other - watched_event];
+    for (std::size_t place = 0; place < ring.blocks.size(); ++place) {
+        if (address - address_of(ring.blocks[place].load(relaxed)) < ring.sizes[place].load(relaxed))
+            return true;
+    }
+    return false;
 }
 
 bool takes(void* block) {

@@ -13,6 +13,9 @@ void watch(model::Handle handle, bool is_event);
 
 model::Host::Fate fate(model::Handle handle);
 
+/// Whether the address lies in a block that is held, other than an event's. Slow.
+bool holds(std::uint64_t address);
+
 /// Tells whether the block is taken into quarantine, and so must not be freed.
 bool takes(void* block);
 

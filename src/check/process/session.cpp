@@ -1,6 +1,6 @@
 #include "check/process/session.hpp"
 
-#include "check/process/debugger.hpp"
+#include "platform/debugger.hpp"
 
 namespace cleat::intercept {
 
@@ -14,7 +14,7 @@ model::SiteId Session::new_site(Entrance entrance) {
 model::SiteId Session::with_python_lines(model::SiteId native, Entrance entrance) {
     const auto lines = unlocked([&] {
         const Setting outside{inside_checker, false};
-        return python::current_stack(static_cast<const void* const*>(entrance.frame)[-1]);
+        return python::current_stack(reinterpret_cast<const void*>(*return_slot(entrance.frame)));
     });
     return lines.empty() || native == 0 ? native : process().sites.with_script(native, lines);
 }
@@ -24,16 +24,25 @@ void Session::take_break() {
     stop_in_debugger();
 }
 
+void Session::shrink() {
+    lock();
+    if (!must_shrink.exchange(false)) return;
+    process().journal.header().out_of_memory = 1;
+    tracker().shrink();
+}
+
 void Session::announce_flushes() {
     Process& own = process();
-    own.flushes_announced = own.checker.flush_count();
-    if (own.held_waits > 0 || own.delayed_callbacks.has_parked()) own.progress.notify_all();
+    own.flushes_announced = known().flushes;
+    if (own.sleepers > 0) own.progress.notify_all();
 }
 
 void Session::sleep_until(model::Time time) {
-    if (process().flushes_announced != checker().flush_count()) announce_flushes();
+    if (process().flushes_announced != known().flushes) announce_flushes();
+    ++process().sleepers;
     process().progress.wait_until(lock_,
                                   std::chrono::steady_clock::time_point{std::chrono::nanoseconds{time}});
+    --process().sleepers;
 }
 
 }  // namespace cleat::intercept

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "check/process/guard.hpp"
+#include "check/process/late_frees.hpp"
 #include "check/process/process.hpp"
+#include "platform/page_watch.hpp"
 
 namespace cleat::intercept {
 
@@ -12,19 +13,23 @@ public:
     Session()
         : was_inside_{enter()},
           state_{this_thread_state ? *this_thread_state : enrol_this_thread()},
-          lock_{state_.process.mutex} {}
+          lock_{state_.process.mutex} {
+        if (has_late_frees.load(std::memory_order_relaxed)) judge_late_frees(process());
+    }
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
     ~Session() {
+        if (must_shrink.load(std::memory_order_relaxed)) shrink();
         if (lock_) unlock();
         inside_checker = was_inside_;
-        if (was_armed_) guard::arm();
+        if (was_armed_) page_watch::arm();
     }
 
     ThreadState& state() const { return state_; }
     model::Thread& thread() const { return state_.thread; }
     Process& process() const { return state_.process; }
-    rules::Checker& checker() const { return state_.process.checker; }
+    rules::Tracker& tracker() const { return state_.process.checker.tracker; }
+    const model::Model& known() const { return state_.process.checker.model; }
     /// Whether the thread came here from inside one of its own OpenCL calls.
     bool nested() const { return was_inside_; }
 
@@ -40,7 +45,7 @@ public:
         if (!lock_) lock_.lock();
     }
     void unlock() {
-        if (process().flushes_announced != checker().flush_count()) announce_flushes();
+        if (process().flushes_announced != known().flushes) announce_flushes();
         lock_.unlock();
         if (state_.must_break) take_break();
     }
@@ -95,46 +100,18 @@ private:
     };
 
     bool enter() {
-        was_armed_ = guard::disarm();
+        was_armed_ = page_watch::disarm();
         return std::exchange(inside_checker, true);
     }
     [[gnu::cold]] model::SiteId new_site(Entrance entrance);
     model::SiteId with_python_lines(model::SiteId native, Entrance entrance);
     void announce_flushes();
     [[gnu::cold]] void take_break();
+    [[gnu::cold]] void shrink();
 
     bool was_inside_;
     ThreadState& state_;
     std::unique_lock<platform::SpinLock> lock_;
-};
-
-/// One OpenCL call of the program's.
-class Call : public Session {
-public:
-    explicit Call(Entrance entrance)
-        : caller{thread(), site_of(entrance)}, entrance_{state().entrance, entrance} {
-        state().begin_call();
-        // Callbacks run on the driver's threads, which are not ours to guard.
-        was_armed_ = guard::enabled() && thread().callback.description.empty();
-    }
-
-    bool refused() {
-        if (caller.refusal != 0) checker().failures.refused();
-        return caller.refusal != 0;
-    }
-
-    /// Reports a failure that no retry can excuse. Gives the code back.
-    std::int32_t result(std::int32_t code) {
-        if (code == 0) return code;
-        lock();
-        checker().failures.call_failed(caller, code, take_driver_message());
-        return code;
-    }
-
-    model::Caller caller;
-
-private:
-    Setting<Entrance> entrance_;
 };
 
 }  // namespace cleat::intercept

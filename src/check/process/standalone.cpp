@@ -10,10 +10,12 @@
 #include <cstring>
 #include <filesystem>
 
-#include "check/process/modules.hpp"
+#include "platform/modules.hpp"
 
 namespace cleat::intercept {
 namespace {
+
+using namespace platform;
 
 int run_with_input(const std::string& command, int input) {
     posix_spawn_file_actions_t actions;

@@ -2,12 +2,9 @@
 
 namespace cleat::rules {
 
-using namespace model;
-
 protocol::Moment Recorder::moment(const Caller& caller) {
     const Time now = host_.now();
-    if (commands_ >= protocol::most_recorded_commands ||
-        journal_.header().used >= protocol::most_recorded_bytes) {
+    if (commands_ >= protocol::most_recorded_commands || journal_.header().used >= journal_.capacity() / 2) {
         on_ = false;
         journal_.header().recording_ended = now;
     }
@@ -65,44 +62,46 @@ protocol::Id Recorder::write_command(const Caller& caller, const Command& comman
     const protocol::Id id =
         journal_.append<protocol::Command, protocol::Hold>(holds, [&](protocol::Command& record) {
             record.moment = moment(caller);
-            record.returned = std::exchange(record.moment.time, command.began);
+            record.returned = std::exchange(record.moment.time, command.notes.of<Began>().time);
             record.serial = point.serial();
             record.kernel = point.command.kernel;
             record.holds = static_cast<std::uint32_t>(holds.size());
         });
-    if (id != 0) unsynchronized_.add(point, {id, point.chain});
+    if (id != 0) unsynchronized_.add(point, id);
     return id;
 }
 
-void Recorder::flushed(const Caller& caller, const Queue& queue) {
-    if (!on_) return;
+void Recorder::write_flush(const Caller& caller, const Queue& queue) {
     journal_.append<protocol::Flush>({}, [&](protocol::Flush& record) {
         record.moment = moment(caller);
         record.last_command = queue.order.tail().at.serial();
     });
 }
 
-void Recorder::synchronized(const Position& position, SiteId site) {
+void Recorder::on(const Synchronizing& e) {
     Time now = 0;
-    unsynchronized_.for_each_covered(position, [&](auto entry) {
+    unsynchronized_.for_each_covered(e.position, Stage::synchronized, [&](auto entry) {
         if (now == 0) now = host_.now();
-        auto& record = journal_.at<protocol::Command>(entry->second.record);
-        record.synchronized_at = site;
+        auto& record = journal_.at<protocol::Command>(entry->second);
+        record.synchronized_at = e.site;
         record.synchronized = now;
         unsynchronized_.erase(entry);
     });
 }
 
-protocol::Id Recorder::begin_span(const Caller& caller, protocol::Span::What what) {
-    if (!on_) return 0;
-    return journal_.append<protocol::Span>({}, [&](protocol::Span& record) {
+void Recorder::begin_span(const Caller& caller, const Notes& notes, protocol::Span::What what) {
+    if (!on_) return;
+    notes.of<OpenSpans>().records.push_back(journal_.append<protocol::Span>({}, [&](protocol::Span& record) {
         record.moment = moment(caller);
         record.what = what;
-    });
+    }));
 }
 
-void Recorder::end_span(protocol::Id span) {
-    if (span != 0) journal_.at<protocol::Span>(span).end = host_.now();
+void Recorder::end_span(const Notes& notes) {
+    auto* open = notes.find<OpenSpans>();
+    if (!open || open->records.empty()) return;
+    if (open->records.back() != 0) journal_.at<protocol::Span>(open->records.back()).end = host_.now();
+    open->records.pop_back();
 }
 
 }  // namespace cleat::rules

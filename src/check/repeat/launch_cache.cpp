@@ -1,7 +1,5 @@
 #include "check/repeat/launch_cache.hpp"
 
-#include "check/rules/races.hpp"
-
 namespace cleat::rules {
 namespace {
 
@@ -17,25 +15,21 @@ bool can_borrow(const Object* object, Type type) {
            object->references > 0 && !object->borrower;
 }
 
-/// Whether the rules on kernels' arguments have nothing to watch for while this thread alone uses it.
-bool is_settled_with(const Kernel& kernel, ThreadId thread) {
+/// Whether the cache can follow the kernel's arguments by itself.
+bool has_plain_arguments(const Kernel& kernel) {
     const auto is_plain = [&](const Argument& argument) {
-        return argument.parameter.kind != Parameter::Kind::unknown && !argument.guessed &&
-               (argument.setter.thread == thread || argument.setter.thread == 0 || argument.launched);
+        return argument.parameter.kind != Parameter::Kind::unknown && !argument.guessed;
     };
-    return kernel.being_set_at.load(std::memory_order_relaxed) == 0 && kernel.launches_in_progress == 0 &&
-           kernel.displaced.empty() && kernel.indirect.empty() &&
-           std::ranges::find(kernel.launchers, thread) != kernel.launchers.end() &&
-           std::ranges::all_of(kernel.arguments, is_plain);
+    return kernel.indirect.empty() && std::ranges::all_of(kernel.arguments, is_plain);
 }
 
 }  // namespace
 
 void LaunchCache::borrow(Lendable& what) {
-    if (loans_.empty()) checker_.model.objects.begin_lending(*this);
+    if (borrowed_.empty()) table_.begin_lending(*this);
     active_.store(true, std::memory_order_relaxed);
     what.borrower = this;
-    loans_.push_back(&what);
+    borrowed_.push_back(&what);
 }
 
 bool LaunchCache::borrow_object(Object* object) {
@@ -50,10 +44,10 @@ bool LaunchCache::borrow_object(Object* object) {
 LaunchCache::LentKernel* LaunchCache::borrow_kernel(Handle handle, ThreadId thread) {
     const auto lent = std::ranges::find(kernels_, handle, &LentKernel::handle);
     if (lent != kernels_.end()) return &*lent;
-    Object* object = checker_.model.objects.peek(handle);
+    Object* object = table_.peek(handle);
     if (!has_room(kernels_) || !can_borrow(object, Type::kernel)) return nullptr;
     auto& kernel = static_cast<Kernel&>(*object);
-    if (!is_settled_with(kernel, thread)) return nullptr;
+    if (!has_plain_arguments(kernel) || !rules_.may_skip(RepeatedArguments{kernel, thread})) return nullptr;
 
     std::uint64_t binding = 0;
     for (std::size_t index = 0; index < kernel.arguments.size(); ++index) {
@@ -69,7 +63,7 @@ LaunchCache::LentKernel* LaunchCache::borrow_kernel(Handle handle, ThreadId thre
 }
 
 LaunchCache::LentQueue* LaunchCache::borrow_queue(Handle handle) {
-    Object* object = checker_.model.objects.peek(handle);
+    Object* object = table_.peek(handle);
     const auto lent = std::ranges::find(queues_, object, &LentQueue::queue);
     if (lent != queues_.end()) return &*lent;
     if (!has_room(queues_) || !can_borrow(object, Type::queue)) return nullptr;
@@ -82,13 +76,12 @@ LaunchCache::LentQueue* LaunchCache::borrow_queue(Handle handle) {
 Kernel* LaunchCache::borrow_and_set(const Caller& caller, Handle kernel, std::uint32_t index,
                                     ArgumentValue value) {
     if (!active() || !borrow_kernel(kernel, caller.thread.id)) return nullptr;
-    if (value.may_be_handle)
-        borrow_object(checker_.model.objects.peek(reinterpret_cast<Handle>(value.bytes)));
+    if (value.may_be_handle) borrow_object(table_.peek(reinterpret_cast<Handle>(value.bytes)));
     return set_argument(caller, kernel, index, value);
 }
 
 bool LaunchCache::is_event_in_model(Handle handle, const Queue& queue) const {
-    const Object* event = checker_.model.objects.peek(handle);
+    const Object* event = table_.peek(handle);
     return event && event->type == Type::event && event->references > 0 &&
            static_cast<const Event*>(event)->position.at.chain == &queue.order.chain();
 }
@@ -102,27 +95,31 @@ bool LaunchCache::is_lent_for(const Storage& storage, const LentQueue& queue) co
 }
 
 bool LaunchCache::add_launch(Caller& caller, const Request& request) {
-    if (!has_room(launches_) || !checker_.can_skip_repeats(caller.site)) return false;
+    if (!has_room(launches_)) return false;
     LentQueue* queue = borrow_queue(request.queue);
     LentKernel* kernel = queue ? borrow_kernel(request.kernel, caller.thread.id) : nullptr;
     if (!kernel || kernel->kernel->platform != queue->queue->platform) return false;
 
     Command command{request};
     command.kernel = kernel->kernel;
+    command.queue = queue->queue;
     rebind(*command.kernel);
-    checker_.arguments.launch(caller, command);
+    tracker_.kernels.add_arguments(caller, command);
+    const SkipUntil until = rules_.may_skip(Repeat{caller, command, queue->last + 1});
+    if (until.seq <= queue->last + 1) return false;
     for (const Access& access : command.accesses) {
         Storage* storage = access.storage.get();
-        if (!storage || !is_private(*storage, queue->queue->order.chain())) return false;
+        if (!storage || !storage->is_private_to(queue->queue->order.chain())) return false;
         if (storage->borrower && !is_lent_for(*storage, *queue)) return false;
         if (!storage->borrower) borrow(*storage);
     }
     launches_.push_back({.site = caller.site,
-                         .shows_on_host = Advice::shows_on_host(command),
+                         .shows_on_host = command.shows_on_host(),
                          .queue_handle = request.queue,
                          .queue = queue,
                          .kernel = kernel,
                          .binding = kernel->binding,
+                         .seen_from = until.seq,
                          .accesses = {command.accesses.begin(), command.accesses.end()},
                          .other_objects = {command.other_objects.begin(), command.other_objects.end()}});
     return true;
@@ -139,8 +136,8 @@ bool LaunchCache::borrow_and_begin(Caller& caller, const Request& request) {
 }
 
 void LaunchCache::abandon_launch() {
-    give_back();
-    if (const Ref<Kernel> kernel = std::exchange(interrupted_, nullptr)) --kernel->launches_in_progress;
+    write_back();
+    if (const Ref<Kernel> kernel = std::exchange(interrupted_, nullptr)) kernel->end_launch();
 }
 
 void LaunchCache::rebind(Kernel& kernel) const {
@@ -167,15 +164,15 @@ void LaunchCache::transcribe_launches() {
         command.kernel = launch->kernel->kernel;
         command.accesses.assign(launch->accesses.begin(), launch->accesses.end());
         command.other_objects.assign(launch->other_objects.begin(), launch->other_objects.end());
-        checker_.commit_repeat({thread, launch->site}, command, launch->seq);
+        tracker_.commands.commit_repeat({thread, launch->site}, command, launch->seq);
     }
 }
 
-void LaunchCache::give_back() {
+void LaunchCache::write_back() {
     if (!active()) return;
     const platform::SpinLock::Hold hold{lock_};
-    checker_.model.objects.end_lending(*this);
-    for (Lendable* loan : loans_) loan->borrower = nullptr;
+    table_.end_lending(*this);
+    for (Lendable* each : borrowed_) each->borrower = nullptr;
     if (const Launch* begun = std::exchange(begun_, nullptr)) interrupted_ = begun->kernel->kernel;
 
     for (const LentKernel& lent : kernels_) rebind(*lent.kernel);
@@ -184,11 +181,11 @@ void LaunchCache::give_back() {
     for (const LentQueue& lent : queues_) queues.push_back(lent.queue);
     Thread thread{thread_};
     for (const Ref<Event>& event : events_.close({queues.data(), queues.size()}))
-        checker_.created({thread, event->created}, event);
+        tracker_.lifetimes.created({thread, event->created}, event);
 
     paid_off_ = std::exchange(turns_, 0) > 2 * launches_.size();
     if (paid_off_) next_rest_ = 0;
-    loans_.clear();
+    borrowed_.clear();
     launches_.clear();
     objects_.clear();
     kernels_.clear();
@@ -207,7 +204,7 @@ std::optional<std::uint64_t> LaunchCache::saw_released(Handle handle) {
 }
 
 Ref<Event> LaunchCache::released_event(Handle handle) {
-    give_back();
+    write_back();
     const platform::SpinLock::Hold hold{lock_};
     return events_.released(handle);
 }

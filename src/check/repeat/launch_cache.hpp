@@ -1,17 +1,17 @@
 #pragma once
 
 #include "check/repeat/event_notes.hpp"
-#include "check/rules/checker.hpp"
+#include "check/track/tracker.hpp"
 #include "platform/spin_lock.hpp"
 
 namespace cleat::rules {
 
 /// One thread's notes of a launch loop: arguments set, launches, and releases of their events.
 ///
-/// A launch that needs nothing outside its in-order queue, neither memory nor events, can break no rule, and
-/// neither can its repeats. So the thread borrows the objects, and notes only the latest repeat of each
-/// launch. When anything else needs one of them, those go through the rules, and the model is as if it had
-/// seen all.
+/// A launch that needs nothing outside its in-order queue, neither memory nor events, needs no rule to see
+/// its repeats, if each rule says so (see Repeat). Then the thread borrows the objects, and notes only the
+/// latest repeat of each launch. When anything else needs one of them, those go through the rules, and the
+/// model is as if it had seen all.
 ///
 /// A call that is not noted (null or false) changes nothing. The functions up to `release` need no lock.
 class LaunchCache final : public Borrower {
@@ -22,7 +22,10 @@ public:
         no,                ///< The objects were taken back meanwhile.
     };
 
-    explicit LaunchCache(Checker& checker) : checker_{checker} { checker.model.objects.enrol(*this); }
+    LaunchCache(Model& model, Tracker& tracker, Listener& rules)
+        : table_{model.objects}, tracker_{tracker}, rules_{rules} {
+        table_.enrol(*this);
+    }
 
     bool active() const { return active_.load(std::memory_order_relaxed); }
     /// Whether to offer it a launch. It skips ever more of them while they turn out not to repeat.
@@ -41,7 +44,7 @@ public:
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
         const platform::SpinLock::Hold hold{lock_};
-        return events_.release(event, caller.site, checker_.model.objects.newest_serial());
+        return events_.release(event, caller.site, table_.newest_serial());
     }
 
     // The same for a call that was not noted, after borrowing what it lacked.
@@ -50,7 +53,7 @@ public:
     /// For a launch that was begun and not noted.
     void abandon_launch();
 
-    void give_back() override;
+    void write_back() override;
     bool holds_event(Handle handle) override;
     std::optional<std::uint64_t> saw_released(Handle handle) override;
     Ref<Event> released_event(Handle handle) override;
@@ -80,7 +83,8 @@ private:
         LentQueue* queue = nullptr;
         LentKernel* kernel = nullptr;
         std::uint64_t binding = 0;
-        // Of the latest repeat.
+        Seq seen_from = 0;  ///< The rules have to see the launch with this number.
+                            // Of the latest repeat.
         std::uint64_t turn = 0;
         Seq seq = 0;
         std::uint64_t range_hash = 0;
@@ -120,7 +124,9 @@ private:
     /// so it needs just one of the two.
     platform::SpinLock lock_;
     std::atomic<bool> active_ = false;
-    Checker& checker_;
+    ObjectTable& table_;
+    Tracker& tracker_;
+    Listener& rules_;
     ThreadId thread_ = 0;
     Launch* begun_ = nullptr;
     Ref<Kernel> interrupted_;  ///< Of a launch that had begun when it was taken back.
@@ -133,7 +139,7 @@ private:
     Few<LentKernel, 32> kernels_;
     Few<LentObject, 64> objects_;
     Few<Launch, 64> launches_;
-    std::vector<Lendable*> loans_;
+    std::vector<Lendable*> borrowed_;
     EventNotes events_;
 };
 
@@ -161,19 +167,14 @@ inline Kernel* LaunchCache::set_argument(const Caller& caller, Handle kernel, st
 inline bool LaunchCache::begin_launch(const Caller& caller, const Request& request, bool has_model) {
     const platform::SpinLock::Hold hold{lock_};
     Launch* launch = find_launch(caller.site, request);
-    if (!launch || events_.full() || Advice::looks_at(launch->queue->last + 1)) return false;
+    if (!launch || events_.full() || launch->queue->last + 1 >= launch->seen_from) return false;
     const Queue* queue = launch->queue->queue;
     for (const Handle event : request.wait_list) {
         const bool is_own =
             events_.queue_of(event) == queue || (has_model && is_event_in_model(event, *queue));
         if (!is_own || request.event_is_in_wait_list()) return false;
     }
-    Kernel& kernel = *launch->kernel->kernel;
-    for (Argument& argument : kernel.arguments) {
-        if (argument.setter.thread == caller.thread.id) argument.launched = true;
-    }
-    ++kernel.launches_in_progress;
-    kernel.launching_at = caller.site;
+    launch->kernel->kernel->begin_launch(caller.thread.id, caller.site);
     begun_ = launch;
     return true;
 }
@@ -184,16 +185,16 @@ inline LaunchCache::Noted LaunchCache::end_launch(const Caller& caller, const Re
     Launch* launch = std::exchange(begun_, nullptr);
     if (!launch) return Noted::no;
     Kernel& kernel = *launch->kernel->kernel;
-    --kernel.launches_in_progress;
+    kernel.end_launch();
     launch->turn = ++turns_;
     launch->seq = ++launch->queue->last;
     launch->range_hash = request.range_hash;
     launch->group_hash = request.group_hash;
-    Advice::count_launch(caller.thread, launch->queue->number, launch->shows_on_host);
+    caller.thread.count_launch(launch->queue->number, launch->shows_on_host);
     if (!outcome.event) return Noted::yes;
 
-    const bool known = events_.overwrite(request.event_variable, outcome.previous_in_variable,
-                                         checker_.model.objects.newest_serial());
+    const bool known =
+        events_.overwrite(request.event_variable, outcome.previous_in_variable, table_.newest_serial());
     events_.add({outcome.event,
                  request.event_variable,
                  launch->queue->queue,

@@ -105,7 +105,10 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
     Report report;
     for (const protocol::Id id : journal.findings()) {
         const protocol::Finding* raw = journal.finding(id);
-        if (!raw || !holds_at(*raw, exited, ending)) continue;
+        // A checker that has stopped could not take back what later turned out to be fine.
+        if (!raw || (header.out_of_memory && raw->holds != protocol::Holds::always) ||
+            !holds_at(*raw, exited, ending))
+            continue;
         if (auto finding = read_finding(journal, id, symbolizer)) {
             if (recording && raw->first >= recording->origin)
                 finding->time =

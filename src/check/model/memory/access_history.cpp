@@ -10,8 +10,11 @@ namespace {
 constexpr std::size_t most_readers = 4096;
 constexpr std::size_t most_writers = 64;
 constexpr std::size_t most_conflicts = 16;
+constexpr std::size_t most_queues_apart = 8;
+// Unordered commands whose ranges overlap in a sliding window would each be noted in ever more segments.
+constexpr std::size_t most_shared_segments = 64;
 
-/// A gated command can end up after commands enqueued later, so it stands in only for those gated alike.
+/// A blocked command can end up after commands enqueued later, so it stands in only for those blocked alike.
 bool replaces(const Position& later, const Position& earlier) {
     return later.follows(earlier.at) && (later.after == earlier.after || !later.blocked());
 }
@@ -57,13 +60,16 @@ void AccessHistory::Layer::record(Range range, const Position& position, std::si
     split_at(range.end);
     at = segments.lower_bound(range.begin);
     Segment* alone_before = nullptr;  // The previous segment, if this command is all that it holds.
+    std::size_t shared = 0;
     for (std::uint64_t byte = range.begin; byte < range.end;) {
         if (at == segments.end() || at->first > byte) {
             const std::uint64_t gap_end = at == segments.end() ? range.end : std::min(at->first, range.end);
             at = segments.emplace_hint(at, byte, Segment{gap_end});
         }
         Segment& segment = at->second;
+        if (shared > most_shared_segments) segment.commands.clear();
         add_command(segment.commands, position, most_commands);
+        if (segment.commands.size() > 1) ++shared;
         byte = segment.end;
         const bool alone = segment.commands.size() == 1;
         if (alone && alone_before) {
@@ -77,12 +83,17 @@ void AccessHistory::Layer::record(Range range, const Position& position, std::si
     if (segments.size() >= sweep_at) sweep();
 }
 
-void AccessHistory::Layer::sweep() {
-    std::erase_if(segments, [](const auto& entry) {
-        return std::ranges::all_of(entry.second.commands,
-                                   [](const Position& old) { return old.at.synchronized(); });
-    });
+std::size_t AccessHistory::Layer::sweep() {
+    std::size_t left = 0;
+    for (auto at = segments.begin(); at != segments.end();) {
+        const auto& commands = at->second.commands;
+        const bool is_over =
+            std::ranges::all_of(commands, [](const Position& old) { return old.at.synchronized(); });
+        left += is_over ? 0 : commands.size();
+        at = is_over ? segments.erase(at) : std::next(at);
+    }
     sweep_at = (2 * segments.size()) + 64;
+    return left;
 }
 
 void AccessHistory::Layer::collect(Range range, Mode mode, const Position& position, Conflicts& found) const {
@@ -107,12 +118,12 @@ void AccessHistory::Layer::collect(Range range, Mode mode, const Position& posit
 Conflicts AccessHistory::conflicts(const Region& region, Mode mode, const Position& position) const {
     Conflicts found;
     for (const QueueLayers& layers : queues_) {
-        if (layers.queue == position.at.chain) continue;
+        if (layers.queue && layers.queue == position.at.chain) continue;
         for (std::size_t index = 0; index < layers.by_mode.size(); ++index) {
             const Layer& layer = layers.by_mode[index];
             const auto other_mode = static_cast<Mode>(index);
-            if (layer.last <= layers.queue->synchronized || !(writes(mode) || writes(other_mode))) continue;
-            if (position.follows({layers.queue, {layer.last}})) continue;
+            if (layers.is_over(layer) || !(writes(mode) || writes(other_mode))) continue;
+            if (layers.queue && position.follows({layers.queue, {layer.last}})) continue;
             region.for_each_row([&](Range row) { layer.collect(row, other_mode, position, found); });
         }
     }
@@ -123,14 +134,25 @@ AccessHistory::QueueLayers& AccessHistory::layers_of(Chain& queue) {
     for (QueueLayers& layers : queues_) {
         if (layers.queue == &queue) return layers;
     }
-    std::erase_if(queues_, [](QueueLayers& layers) {
-        return std::ranges::all_of(layers.by_mode, [&](Layer& layer) {
-            if (layer.last <= layers.queue->synchronized) return true;
-            layer.sweep();
-            return layer.segments.empty();
-        });
-    });
-    return queues_.emplace_back(QueueLayers{&queue});
+    if (records_until_sweep_ == 0) {
+        sweep_all();
+    } else {
+        --records_until_sweep_;
+    }
+    std::erase_if(queues_, [](const QueueLayers& layers) { return layers.is_over(); });
+    if (queues_.size() < most_queues_apart) return queues_.emplace_back(QueueLayers{&queue});
+    const auto shared =
+        std::ranges::find_if(queues_, [](const QueueLayers& layers) { return !layers.queue; });
+    return shared != queues_.end() ? *shared : queues_.emplace_back();
+}
+
+void AccessHistory::sweep_all() {
+    for (QueueLayers& layers : queues_) {
+        for (Layer& layer : layers.by_mode) {
+            records_until_sweep_ += layer.sweep();
+            if (layer.segments.empty()) layer.last = 0;
+        }
+    }
 }
 
 void AccessHistory::record(const Region& region, Mode mode, const Position& position) {
@@ -141,28 +163,41 @@ void AccessHistory::record(const Region& region, Mode mode, const Position& posi
 }
 
 bool AccessHistory::belongs_to(const Chain& chain) const {
-    return std::ranges::all_of(queues_, [&](const QueueLayers& layers) {
-        return layers.queue == &chain || std::ranges::all_of(layers.by_mode, [&](const Layer& layer) {
-                   return layer.last <= layers.queue->synchronized;
-               });
-    });
+    return std::ranges::all_of(
+        queues_, [&](const QueueLayers& layers) { return layers.queue == &chain || layers.is_over(); });
 }
 
-Position AccessHistory::pending() const {
-    Position only_polled;
+/// Goes on while `visit` returns true.
+template <class Visit>
+void AccessHistory::for_each_pending(Visit visit) const {
     for (const QueueLayers& layers : queues_) {
         for (const Layer& layer : layers.by_mode) {
-            if (layer.last <= layers.queue->synchronized) continue;
+            if (layers.is_over(layer)) continue;
             for (const auto& [begin, segment] : layer.segments) {
                 for (const Position& command : segment.commands) {
-                    if (command.settled()) continue;
-                    if (!command.at.seen_complete()) return command;
-                    only_polled = command;
+                    if (!command.settled() && !visit(command)) return;
                 }
             }
         }
     }
-    return only_polled;
+}
+
+Position AccessHistory::pending() const {
+    Position found;
+    for_each_pending([&](const Position& command) {
+        found = command;
+        return command.at.seen_complete();
+    });
+    return found;
+}
+
+std::vector<Position> AccessHistory::all_pending() const {
+    std::vector<Position> found;
+    for_each_pending([&](const Position& command) {
+        found.push_back(command);
+        return true;
+    });
+    return found;
 }
 
 bool AccessHistory::has_pending_writer(const Region& region) const {

@@ -4,8 +4,8 @@
 #include <map>
 #include <vector>
 
-#include "check/model/memory/region.hpp"
 #include "check/model/order/order.hpp"
+#include "platform/region.hpp"
 
 namespace cleat::model {
 
@@ -26,6 +26,7 @@ using Conflicts = SmallVector<Conflict, 2>;
 ///
 /// Each queue has its own maps, so a command skips in one step every queue that it is wholly ordered
 /// after. A command replaces those that it follows, which keeps an ordered program's history small.
+/// Past a few queues, the others share one set of maps, so that a command never visits many.
 class AccessHistory {
 public:
     /// The pending commands that share a byte with this one, that it doesn't follow, and where one writes.
@@ -38,6 +39,8 @@ public:
 
     /// Some command that touches the memory and is not settled; preferably one not even seen complete.
     Position pending() const;
+
+    std::vector<Position> all_pending() const;
 
     /// Whether a command that is not settled may write to the region.
     bool has_pending_writer(const Region& region) const;
@@ -55,16 +58,28 @@ private:
         void record(Range range, const Position& position, std::size_t most_commands);
         void collect(Range range, Mode mode, const Position& position, Conflicts& found) const;
         void split_at(std::uint64_t byte);
-        void sweep();
+        /// Returns how many commands are left.
+        std::size_t sweep();
     };
     struct QueueLayers {
-        Ref<Chain> queue;
+        Ref<Chain> queue;  ///< Null for the shared maps.
         std::array<Layer, 4> by_mode;
+
+        bool is_over(const Layer& layer) const {
+            return queue ? layer.last <= queue->synchronized : layer.segments.empty();
+        }
+        bool is_over() const {
+            return std::ranges::all_of(by_mode, [this](const Layer& layer) { return is_over(layer); });
+        }
     };
 
     QueueLayers& layers_of(Chain& queue);
+    void sweep_all();
+    template <class Visit>
+    void for_each_pending(Visit visit) const;
 
     std::vector<QueueLayers> queues_;
+    std::size_t records_until_sweep_ = 0;
 };
 
 }  // namespace cleat::model

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <string_view>
-#include <vector>
 
 #include "check/model/borrower.hpp"
 #include "check/model/memory/access_history.hpp"
+#include "check/model/memory/mapping_table.hpp"
 
 namespace cleat::model {
 
@@ -16,19 +16,13 @@ struct ImageLayout {
     bool array_1d = false;
 };
 
-struct Mapping : Counted<Mapping> {
-    std::uint64_t object = 0;  ///< Its serial number.
-    Range object_extent;       ///< A map of any part makes the whole object mapped.
-    Region region;
-    Region view;  ///< The same bytes in the host's memory.
-    bool writable = false;
-    std::uint64_t times = 1;  ///< Equal maps from one site share the record.
-    Position map;
-    Position unmap;  ///< Empty while the mapping is open.
-};
-
 /// The bytes behind a buffer, with its sub-buffers and images; or behind an image or an allocation.
 struct Storage : Counted<Storage>, Lendable {
+    /// Whether nothing but the in-order queue with this chain has the memory.
+    bool is_private_to(const Chain& chain) const {
+        return mappings.empty() && host_memory.empty() && history.belongs_to(chain);
+    }
+    bool is_deleted() const { return live_objects == 0 && !history.pending(); }
     std::string_view noun;
     SiteId created = 0;
     std::uint64_t serial = 0;
@@ -36,13 +30,10 @@ struct Storage : Counted<Storage>, Lendable {
     bool kernels_may_share = false;  ///< As kernels do with SVM.
     std::uint32_t live_objects = 0;
     AccessHistory history;
-    std::vector<Ref<Mapping>> mappings;
+    MappingTable mappings;
 
-    // For CL_MEM_USE_HOST_PTR.
-    Range host_memory;
-    bool host_memory_freed = false;
-    SiteId freed_at = 0;
-    Point first_use;
+    Range host_memory;  ///< For CL_MEM_USE_HOST_PTR.
+    Notes notes;
 };
 
 }  // namespace cleat::model

@@ -30,7 +30,7 @@ void hold_parent(Object& object) {
 
 }  // namespace
 
-Object* ObjectTable::write_back(Handle handle) const {
+Object* ObjectTable::find_among_lent(Handle handle) const {
     Object* object = peek(handle);
     if (object) object->write_back();
     if (!handle || (object && (object->references > 0 || object->origin == Object::Origin::permanent)))
@@ -38,7 +38,7 @@ Object* ObjectTable::write_back(Handle handle) const {
     const auto holder =
         std::ranges::find_if(lending_, [&](Borrower* each) { return each->holds_event(handle); });
     if (holder == lending_.end()) return object;
-    (*holder)->give_back();
+    (*holder)->write_back();
     return peek(handle);
 }
 
@@ -79,6 +79,7 @@ Allocation* ObjectTable::allocation_at(std::uint64_t address) const {
 void ObjectTable::add(const Ref<Object>& object) {
     // After a release that went unseen, the address may be that of a lent object.
     if (const Object* old = lending_.empty() ? nullptr : peek(object->handle)) old->write_back();
+    assert(object->handle && !object->borrower);
     object->serial = next_serial();
     if (object->parent && !object->platform) object->platform = object->parent->platform;
     hold_parent(*object);
@@ -86,7 +87,18 @@ void ObjectTable::add(const Ref<Object>& object) {
         add_allocation(static_cast<Allocation*>(object.get()));
         return;
     }
-    objects_.insert_or_assign(object->handle, object);
+    try {
+        objects_.insert_or_assign(object->handle, object);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): checking stops, and this call goes on.
+    }
+}
+
+void ObjectTable::drop_data_objects() {
+    write_back_all();
+    for (auto at = objects_.begin(); at != objects_.end();) {
+        const Type type = at->second->type;
+        at = type == Type::event || type == Type::memory ? objects_.erase(at) : std::next(at);
+    }
 }
 
 void ObjectTable::add_allocation(const Ref<Allocation>& allocation) {
@@ -123,6 +135,7 @@ void ObjectTable::retain(Object& object, SiteId site) {
 
 void ObjectTable::release(Object& object, SiteId site) {
     if (object.origin == Object::Origin::permanent) return;
+    assert(!object.borrower && (object.references > 0 || object.origin == Object::Origin::foreign));
     tally(object.releases, site);
     if (--object.references > 0) return;
     if (object.origin == Object::Origin::created)
@@ -132,23 +145,24 @@ void ObjectTable::release(Object& object, SiteId site) {
         if (dead->origin != Object::Origin::permanent) keep_released(*dead);
         if (!std::exchange(dead->holds_parent, false)) break;
         dead = dead->parent.get();
+        assert(dead->children > 0);
         --dead->children;
     }
 }
 
 void ObjectTable::keep_released(Object& object) {
     if (object.origin == Object::Origin::created && !object.queried) object.strip();
-    auto& graves = released_[static_cast<std::size_t>(object.type)];
-    ++object.graves;
-    graves.emplace_back(&object);
-    if (graves.size() <= most_released(object.type)) return;
+    auto& released = released_[static_cast<std::size_t>(object.type)];
+    ++object.times_listed;
+    released.emplace_back(&object);
+    if (released.size() <= most_released(object.type)) return;
 
-    const Ref<Object> oldest = std::move(graves.front());
-    graves.pop_front();
+    const Ref<Object> oldest = std::move(released.front());
+    released.pop_front();
     // The next to go has left the cache by now.
     for (std::size_t line = 0; line < sizeof(Event); line += 64)
-        __builtin_prefetch(reinterpret_cast<const char*>(graves.front().get()) + line, 1);
-    if (--oldest->graves == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
+        __builtin_prefetch(reinterpret_cast<const char*>(released.front().get()) + line, 1);
+    if (--oldest->times_listed == 0 && oldest->references <= 0 && oldest->children == 0) forget(*oldest);
 }
 
 void ObjectTable::forget(Object& object) {

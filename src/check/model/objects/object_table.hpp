@@ -17,7 +17,7 @@ public:
     explicit ObjectTable(Host& host) : host_{host} {}
 
     /// The object, up to date.
-    Object* find(Handle handle) const { return lending_.empty() ? peek(handle) : write_back(handle); }
+    Object* find(Handle handle) const { return lending_.empty() ? peek(handle) : find_among_lent(handle); }
     /// The object as it stands, even if it is lent.
     Object* peek(Handle handle) const {
         const auto found = objects_.find(handle);
@@ -41,6 +41,9 @@ public:
     /// Adds an object that cleat did not see being made.
     Object& adopt(Handle handle, Type type, Object::Origin origin);
 
+    /// Gives the program back most of the memory, when checking has stopped for lack of it.
+    void drop_data_objects();
+
     void retain(Object& object, SiteId site);
     void release(Object& object, SiteId site);
 
@@ -58,7 +61,7 @@ public:
     void begin_lending(Borrower& borrower) { lending_.push_back(&borrower); }
     void end_lending(Borrower& borrower) { std::erase(lending_, &borrower); }
     void write_back_all() const {
-        while (!lending_.empty()) lending_.back()->give_back();
+        while (!lending_.empty()) lending_.back()->write_back();
     }
 
     template <class Visit>
@@ -68,7 +71,7 @@ public:
     }
 
 private:
-    [[gnu::noinline]] Object* write_back(Handle handle) const;
+    [[gnu::noinline]] Object* find_among_lent(Handle handle) const;
     std::uint64_t next_serial() {
         objects_made_.store(newest_serial() + 1, std::memory_order_relaxed);
         return newest_serial();
@@ -82,7 +85,7 @@ private:
     std::map<std::uint64_t, Ref<Allocation>> allocations_;
     std::array<std::deque<Ref<Object>>, type_count> released_;
     std::vector<Borrower*> borrowers_;
-    std::vector<Borrower*> lending_;  ///< Those of them that have a loan.
+    std::vector<Borrower*> lending_;  ///< Those of them that have borrowed something.
     alignas(64) std::atomic<std::uint64_t> objects_made_ = 0;
     std::uint32_t queues_made_ = 0;
 };

@@ -12,6 +12,12 @@ std::string_view noun_of(Type type) {
     return nouns[static_cast<std::size_t>(type)];
 }
 
+const Object* context_of(const Object& object) {
+    const Object* ancestor = &object;
+    while (ancestor && ancestor->type != Type::context) ancestor = ancestor->parent.get();
+    return ancestor;
+}
+
 void Resource::note_use(const Position& command, bool blocked) {
     last_use = command;
     if (!blocked) return;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <atomic>
+#include <string>
 #include <string_view>
 #include <vector>
 
 #include "check/model/memory/storage.hpp"
-#include "check/model/objects/recycled.hpp"
 #include "check/model/order/order.hpp"
+#include "check/model/recycled.hpp"
 
 namespace cleat::model {
 
@@ -59,7 +60,7 @@ struct Object : Counted<Object>, Lendable {
     bool holds_parent = false;
     bool was_let_go = false;  ///< Its count has been 0, though a query and a retain may have revived it.
     std::uint32_t children = 0;
-    std::uint32_t graves = 0;  ///< Its entries in the table's list of dead objects.
+    std::uint32_t times_listed = 0;  ///< In the table's list of released objects.
     ThreadId creator = 0;
     SiteId created = 0;
     std::int64_t references = 0;  ///< The application's own.
@@ -73,7 +74,11 @@ struct Object : Counted<Object>, Lendable {
     std::uint64_t commands_before = 0;  ///< How many the process had enqueued when it was made.
     SmallVector<Tally, 1> retains;
     SmallVector<Tally, 1> releases;  ///< The latest last.
+    Notes notes;
 };
+
+/// The context that a queue, kernel or memory object belongs to, if known.
+const Object* context_of(const Object& object);
 
 /// An object that commands use.
 struct Resource : Object {
@@ -102,7 +107,6 @@ struct Queue : Resource {
     std::vector<std::uint64_t> given_properties;
     NameId device_name = 0;
     Seq finished_on_device = 0;  ///< What the driver told cleat, and the program may not know.
-    Seq last_backlog = 0;
 };
 
 /// A buffer, image or pipe; or, with its own type, an SVM or USM allocation.
@@ -134,11 +138,13 @@ struct Allocation : Memory {
 
 struct Program : Object {
     static constexpr Type tag = Type::program;
+    static constexpr std::size_t kept_source_bytes = 2048;
     enum class Source : std::uint8_t { text, binary, other };
     Program() : Object{tag} {}
 
     Source source = Source::other;
     std::uint64_t source_hash = 0;
+    std::string source_ending;  ///< Enough of its end to know the same source behind another prelude.
     bool prints = false;
     /// cleat added the option that gives kernels' signatures, and hides it from the program.
     bool signatures_added = false;
@@ -164,42 +170,38 @@ struct Argument {
     };
 
     Parameter parameter;
-    bool guessed = false;   ///< Taken for an object only because its bytes equal a handle.
-    bool launched = false;  ///< Its setter has since enqueued the kernel.
+    bool guessed = false;     ///< Taken for an object only because its bytes equal a handle.
+    bool is_pointer = false;  ///< Set as an SVM or USM pointer.
+    bool launched = false;    ///< Its setter has since enqueued the kernel.
     Setter setter;
     std::uint64_t value = 0;  ///< Or a hash of it.
     Ref<Resource> object;
-};
-
-struct LaunchShape {
-    SiteId site = 0;
-    std::uint64_t range = 0;  ///< A hash of the global size.
-    std::uint64_t group = 0;  ///< A hash of the local size.
-    bool operator==(const LaunchShape&) const = default;
 };
 
 struct Kernel : Resource {
     static constexpr Type tag = Type::kernel;
     Kernel() : Resource{tag} {}
 
-    struct Displaced {
-        std::uint32_t index = 0;
-        Argument::Setter by;
-        std::uint64_t value = 0;
-    };
-
     void strip() override { arguments = {}; }
+
+    void begin_launch(ThreadId thread, SiteId site) {
+        for (Argument& argument : arguments) argument.launched |= argument.setter.thread == thread;
+        ++launches_in_progress;
+        launching_at = site;
+    }
+    void end_launch() {
+        assert(launches_in_progress > 0);
+        --launches_in_progress;
+    }
 
     NameId name = 0;
     bool prints = false;
     std::vector<Argument> arguments;
-    std::vector<Argument> indirect;        ///< Allocations declared with clSetKernelExecInfo.
-    std::vector<Displaced> displaced;      ///< Values that another thread replaced before their launch.
-    SmallVector<ThreadId, 2> launchers;    ///< The latest few threads that have enqueued it.
+    std::vector<Argument> indirect;    ///< Allocations declared with clSetKernelExecInfo.
+    bool follows_any_pointer = false;  ///< clSetKernelExecInfo has allowed it memory that is not declared.
     std::atomic<SiteId> being_set_at = 0;  ///< Cleared without the lock when the call returns.
     std::uint32_t launches_in_progress = 0;
     SiteId launching_at = 0;
-    LaunchShape last_launch;
 };
 
 struct Event final : Object, Recycled<Event> {
@@ -216,12 +218,10 @@ struct Event final : Object, Recycled<Event> {
     Position position;
     Ref<UserEventState> user_event;  ///< For a user event.
     const void* variable = nullptr;  ///< Where the program had it stored.
-    bool overwritten = false;
+    bool overwritten = false;        ///< That variable got another event while this one was held.
     bool polled = false;
-    bool failure_reported = false;
+    bool polled_unflushed = false;
     std::uint32_t callbacks = 0;  ///< Not yet returned.
-    std::uint32_t unflushed_polls = 0;
-    Time first_unflushed_poll = 0;
 };
 
 struct CommandBuffer : Resource {

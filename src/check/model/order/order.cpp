@@ -5,65 +5,6 @@
 namespace cleat::model {
 namespace {
 
-Seq latest_in(const Clock& clock, const Chain* chain) {
-    const auto found = std::ranges::lower_bound(clock.points, chain->rank, {},
-                                                [](const Point& point) { return point.chain->rank; });
-    return found != clock.points.end() && found->chain == chain ? found->command.seq : 0;
-}
-
-/// The clock that follows `base` and `commands`, less finished commands and those of the queue `without`.
-Ref<const Clock> join(const Clock* base, std::span<const Position> commands, const Chain* without) {
-    SmallVector<const Point*, 160> points;
-    const auto include = [&](const Point& point) {
-        if (&point.chain->queue() != without && !point.synchronized()) points.push_back(&point);
-    };
-    if (base) std::ranges::for_each(base->points, include);
-    const auto from_base = static_cast<std::ptrdiff_t>(points.size());
-    for (const Position& command : commands) {
-        if (command.after) std::ranges::for_each(command.after->points, include);
-    }
-    for (const Position& command : commands) {
-        if (command) include(command.at);
-    }
-
-    // Clocks are sorted already, and mostly there are two and one more point.
-    const auto by_chain = [](const Point* a, const Point* b) { return a->chain->rank < b->chain->rank; };
-    const auto merge = [&](const auto& first, const auto& second) {
-        const decltype(points) runs{first, points.end()};
-        const auto split = runs.begin() + (second - first);
-        std::merge(runs.begin(), split, split, runs.end(), first, by_chain);
-    };
-    const auto middle = points.begin() + from_base;
-    const auto unsorted = std::is_sorted_until(middle, points.end(), by_chain);
-    std::sort(unsorted, points.end(), by_chain);
-    merge(middle, unsorted);
-    merge(points.begin(), middle);
-
-    auto clock = make<Clock>();
-    auto& latest = clock->points;
-    latest.reserve(std::max<std::size_t>(from_base, points.size() - from_base));
-    for (const Point* point : points) {
-        if (latest.empty() || latest.back().chain != point->chain) {
-            latest.push_back(*point);
-        } else if (point->command.seq > latest.back().command.seq) {
-            latest.back().command = point->command;
-        }
-    }
-    return clock;
-}
-
-const Chain::UserEventWait* first_unset_user_event(Chain& chain) {
-    while (!chain.user_events.empty()) {
-        const Chain::UserEventWait& first = chain.user_events.front();
-        if (first.user_event->state == UserEventState::State::unset) return &first;
-        if (first.user_event->state == UserEventState::State::cancelled) {
-            chain.aborted_from = std::min(chain.aborted_from, first.command.seq);
-        }
-        chain.user_events.pop_front();
-    }
-    return nullptr;
-}
-
 void add_user_event(Chain& chain, const Ref<UserEventState>& user_event, Mark command) {
     first_unset_user_event(chain);
     if (chain.user_events.empty() || chain.user_events.back().user_event != user_event)
@@ -79,51 +20,21 @@ bool Position::follows(const Point& earlier) const {
     const Seq seq = earlier.command.seq;
     const Chain* queue = &earlier.chain->queue();
     if ((at.chain == earlier.chain || at.chain == queue) && seq <= at.command.seq) return true;
-    return after && (seq <= latest_in(*after, earlier.chain.get()) || seq <= latest_in(*after, queue));
+    return after && (seq <= after->latest_in(*earlier.chain) ||
+                     (queue != earlier.chain && seq <= after->latest_in(*queue)));
 }
 
 Blockage Position::blockage() const {
-    Blockage found;
-    for_each_point([&](const Point& point) {
-        if (found) return;
-        const Chain::UserEventWait* wait = first_unset_user_event(*point.chain);
-        if (wait && wait->command.seq <= point.command.seq)
-            found = {wait->user_event, {point.chain, wait->command}};
-    });
-    return found;
-}
-
-bool Position::blocked() const {
-    bool found = false;
-    for_each_point([&](const Point& point) {
-        const Chain::UserEventWait* wait =
-            found || point.chain->user_events.empty() ? nullptr : first_unset_user_event(*point.chain);
-        found = found || (wait && wait->command.seq <= point.command.seq);
-    });
-    return found;
-}
-
-bool Position::aborted() const {
-    bool found = false;
-    for_each_point([&](const Point& point) {
-        first_unset_user_event(*point.chain);
-        found = found || point.chain->aborted_from <= point.command.seq;
-    });
-    return found;
-}
-
-const Point* Position::unflushed() const {
-    const Point* found = nullptr;
-    for_each_point([&](const Point& point) {
-        if (!found && point.command.seq > point.chain->queue().flushed && !point.synchronized())
-            found = &point;
-    });
-    return found;
+    const Point* point = first_before(Stage::unblocked);
+    if (!point) return {};
+    const Chain::UserEventWait& wait = *first_unset_user_event(*point->chain);
+    return {wait.user_event, {point->chain, wait.command}};
 }
 
 void Position::synchronize(ThreadId by) const {
-    for_each_point([&](const Point& point) {
+    for_each_before(Stage::synchronized, [&](const Point& point) {
         Chain& chain = *point.chain;
+        assert(point.command.seq <= chain.last);
         if (point.command.seq <= chain.synchronized) return;
         chain.synchronized = point.command.seq;
         chain.synchronized_by = by;
@@ -131,8 +42,9 @@ void Position::synchronize(ThreadId by) const {
 }
 
 void Position::see_complete() const {
-    for_each_point(
-        [](const Point& point) { point.chain->polled = std::max(point.chain->polled, point.command.seq); });
+    for_each_before(Stage::seen_complete, [](const Point& point) {
+        point.chain->polled = std::max(point.chain->polled, point.command.seq);
+    });
 }
 
 Position position_of(const Ref<UserEventState>& user_event) {
@@ -157,16 +69,27 @@ void QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisi
         add_edges(prerequisites, position);
 }
 
-void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& position) {
-    const std::span<const Position> listed{prerequisites.commands.data(), prerequisites.commands.size()};
+Ref<const Clock> QueueOrder::with_prerequisites(Ref<const Clock> clock, const Prerequisites& prerequisites,
+                                                const Chain* without) {
+    for (const Position& command : prerequisites.commands) {
+        if (const auto earlier = without ? Clock::without(command.after, *without) : command.after)
+            clock = Clock::join(clock, earlier);
+        if (command && command.at.chain != without) clock = Clock::with(clock, command.at);
+    }
+    if (prerequisites.user_events.empty()) return clock;
     // A user event too gives a new clock: commands of one chain that share a clock wait for the same user
     // events.
-    const bool has_list = !listed.empty() || !prerequisites.user_events.empty();
-    if (has_list) outside_ = join(outside_.get(), listed, chain_.get());
+    if (!user_event_marks_) user_event_marks_ = make<Chain>();
+    user_event_marks_->last = user_event_marks_->flushed = last_.seq;
+    return Clock::with(clock, {user_event_marks_, {last_.seq}});
+}
+
+void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& position) {
+    outside_ = with_prerequisites(std::move(outside_), prerequisites, chain_.get());
     position.after = outside_;
 
     if (!in_order_ && !prerequisites.all_earlier) {
-        position.after = has_list ? join(after_barrier_.get(), listed, nullptr) : after_barrier_;
+        position.after = with_prerequisites(after_barrier_, prerequisites, nullptr);
         position.at.chain = chain_after(position.after.get());
         position.at.chain->last = last_.seq;
     }
@@ -176,19 +99,21 @@ void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& positio
     }
     if (!in_order_ && prerequisites.holds_later) {
         barrier_ = position;
-        after_barrier_ = join(nullptr, {&barrier_, 1}, nullptr);
+        after_barrier_ = Clock::with(barrier_.after, barrier_.at);
     }
 }
 
 Ref<Chain> QueueOrder::chain_after(const Clock* clock) {
     // Only a few are tried: a new chain is never wrong, just less compact.
     constexpr std::size_t most_tried = 64;
-    for (std::size_t i = 0; clock && i < std::min(clock->points.size(), most_tried); ++i) {
-        const Point& point = clock->points[i];
-        const bool is_end_of_own_chain =
-            point.chain->owner == chain_ && point.command.seq == point.chain->last;
-        if (is_end_of_own_chain && !point.seen_complete()) return point.chain;
-    }
+    const auto ends_own_chain = [&](const Point& point) {
+        return point.chain->owner == chain_ && point.command.seq == point.chain->last;
+    };
+    std::size_t tried = 0;
+    const auto stops = [&](const Point& point) { return ends_own_chain(point) || ++tried == most_tried; };
+    const Point* found = clock ? clock->find_before(Stage::seen_complete, stops) : nullptr;
+    if (found && ends_own_chain(*found)) return found->chain;
+
     if (chains_.size() >= prune_chains_at_) {
         std::erase_if(chains_, chain_seen_complete);
         prune_chains_at_ = (2 * chains_.size()) + 16;
@@ -201,7 +126,7 @@ Ref<Chain> QueueOrder::chain_after(const Clock* clock) {
 void QueueOrder::set_in_order(bool in_order) {
     in_order_ = in_order;
     barrier_ = tail();
-    after_barrier_ = join(nullptr, {&barrier_, 1}, nullptr);
+    after_barrier_ = Clock::with(barrier_.after, barrier_.at);
 }
 
 bool QueueOrder::idle() const {

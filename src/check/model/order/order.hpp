@@ -1,86 +1,12 @@
-// The order of commands, as vector clocks over chains. No record is kept for a single command, so a
-// queue of any length takes constant space.
+// The order of commands, as vector clocks over chains.
 #pragma once
 
-#include <boost/container/deque.hpp>
-#include <limits>
 #include <span>
 #include <vector>
 
-#include "check/model/types.hpp"
+#include "check/model/order/clock.hpp"
 
 namespace cleat::model {
-
-/// A user event, as far as it holds commands back.
-struct UserEventState : Counted<UserEventState> {
-    enum class State : std::uint8_t { unset, opened, cancelled };
-    State state = State::unset;
-    SiteId created = 0;
-    std::uint64_t serial = 0;
-};
-
-/// What is kept of a command to name it in a finding.
-struct Mark {
-    Seq seq = 0;
-    SiteId site = 0;
-    NameId kernel = 0;
-};
-
-/// A chain of commands, each ordered after the one before. An in-order queue is one chain. An
-/// out-of-order queue is many; its own chain then stands for "every command up to this number".
-struct Chain : Counted<Chain> {
-    struct UserEventWait {
-        Ref<UserEventState> user_event;
-        Mark command;
-    };
-    struct Work {
-        Mark command;
-        bool writes_host = false;
-    };
-
-    static inline std::uint64_t chains_made = 0;
-
-    /// Clocks are sorted by this. By address, findings would differ between runs.
-    std::uint64_t rank = ++chains_made;
-    Ref<Chain> owner;  ///< The queue's chain; null in that chain itself.
-    Seq last = 0;
-    Seq synchronized = 0;  ///< The host has an edge from every command up to here.
-    Seq polled = 0;        ///< The host has seen them complete, which is no edge.
-    Seq aborted_from = std::numeric_limits<Seq>::max();
-    boost::container::deque<UserEventWait> user_events;
-    SmallVector<Work, 1> recent_work;  ///< The last command of each recent site, oldest first.
-
-    // Only in a queue's chain.
-    std::uint32_t number = 0;
-    Seq flushed = 0;
-    ThreadId synchronized_by = 0;
-
-    Chain& queue() { return owner ? *owner : *this; }
-};
-
-/// A command, together with all before it in its chain.
-struct Point {
-    Ref<Chain> chain;
-    Mark command;
-
-    explicit operator bool() const { return chain != nullptr; }
-    bool synchronized() const {
-        return command.seq <= chain->synchronized || command.seq <= chain->queue().synchronized;
-    }
-    bool seen_complete() const {
-        return synchronized() || command.seq <= chain->polled || command.seq <= chain->queue().polled;
-    }
-    bool same_as(const Point& other) const {
-        return chain == other.chain && command.seq == other.command.seq;
-    }
-    /// Unique in the process.
-    std::uint64_t serial() const { return (std::uint64_t{chain->queue().number} << 36) + command.seq; }
-};
-
-/// The latest predecessor in each other chain, sorted by chain. Never changed, so commands share it.
-struct Clock : Counted<Clock> {
-    SmallVector<Point, 2> points;
-};
 
 struct Blockage {
     Ref<UserEventState> user_event;
@@ -100,21 +26,29 @@ struct Position {
     bool follows(const Point& earlier) const;
     /// An unset user event that holds this command back.
     Blockage blockage() const;
-    bool blocked() const;
-    bool aborted() const;
+    bool blocked() const { return first_before(Stage::unblocked) != nullptr; }
+    bool aborted() const {
+        return UserEventState::cancellations != 0 && at &&
+               (is_aborted(at) || (after && after->has_aborted()));
+    }
     /// The host has synchronized with the command, or cancelled it.
     bool settled() const { return !at || at.synchronized() || aborted(); }
     /// This command or a predecessor, if nobody has flushed it.
-    const Point* unflushed() const;
+    const Point* unflushed() const { return first_before(Stage::flushed); }
+
+    const Point* first_before(Stage stage) const {
+        if (at && !has_reached(at, stage)) return &at;
+        return after ? after->find_before(stage, [](const Point&) { return true; }) : nullptr;
+    }
 
     void synchronize(ThreadId by) const;
     void see_complete() const;
 
+    /// Visits this command, and the latest predecessor in each chain that has not reached the stage.
     template <class Visit>
-    void for_each_point(Visit&& visit) const {
+    void for_each_before(Stage stage, Visit&& visit) const {
         if (at) visit(at);
-        if (!after) return;
-        for (const Point& point : after->points) visit(point);
+        if (after) after->find_before(stage, [&](const Point& point) { return visit(point), false; });
     }
 };
 
@@ -152,12 +86,15 @@ public:
 
 private:
     [[gnu::noinline]] void add_edges(const Prerequisites& prerequisites, Position& position);
+    Ref<const Clock> with_prerequisites(Ref<const Clock> clock, const Prerequisites& prerequisites,
+                                        const Chain* without);
     Ref<Chain> chain_after(const Clock* clock);
 
     Ref<Chain> chain_;
     bool in_order_;
     Mark last_;
-    Ref<const Clock> outside_;  ///< All that the commands so far wait for in other queues.
+    Ref<const Clock> outside_;  ///< All that the commands so far wait for in other chains.
+    Ref<Chain> user_event_marks_;
     Position barrier_;
     Ref<const Clock> after_barrier_;
     std::vector<Ref<Chain>> chains_;

@@ -11,7 +11,7 @@ template <class T>
 class Pending {
     struct Key {
         std::uint32_t queue;
-        const Chain* chain;
+        std::uint64_t chain;  ///< Its rank.
         Seq seq;
         auto operator<=>(const Key&) const = default;
     };
@@ -20,9 +20,8 @@ class Pending {
 public:
     using Entry = typename Items::iterator;
 
-    /// The item has to keep the command's chain alive.
     Entry add(const Point& command, T item) {
-        return items_.emplace(Key{command.chain->queue().number, command.chain.get(), command.command.seq},
+        return items_.emplace(Key{command.chain->queue().number, command.chain->rank, command.command.seq},
                               std::move(item));
     }
     /// For an item that no wait covers. These come first.
@@ -33,16 +32,18 @@ public:
     Entry begin() { return items_.begin(); }
     Entry end() { return items_.end(); }
 
-    /// Visits the entries of `position` and its predecessors. A visit may erase its own entry.
+    /// Visits the entries of `position` and its predecessors, which are about to reach the stage. It may
+    /// leave out
+    /// those that already have. A visit may erase its own entry.
     template <class Visit>
-    void for_each_covered(const Position& position, Visit visit) {
+    void for_each_covered(const Position& position, Stage stage, Visit visit) {
         if (items_.empty()) return;
-        position.for_each_point([&](const Point& point) {
+        position.for_each_before(stage, [&](const Point& point) {
             const std::uint32_t queue = point.chain->queue().number;
             if (queue == 0) return;
-            const Chain* only = point.chain->owner ? point.chain.get() : nullptr;
+            const std::uint64_t only = point.chain->owner ? point.chain->rank : 0;
             auto at = items_.lower_bound({queue, only, 0});
-            while (at != items_.end() && at->first.queue == queue && (!only || at->first.chain == only)) {
+            while (at != items_.end() && at->first.queue == queue && (only == 0 || at->first.chain == only)) {
                 if (at->first.seq <= point.command.seq) {
                     visit(at++);
                 } else {

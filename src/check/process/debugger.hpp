@@ -1,8 +1,0 @@
-#pragma once
-
-namespace cleat::intercept {
-
-/// Stops this thread in the debugger, if one is attached.
-void stop_in_debugger();
-
-}  // namespace cleat::intercept

@@ -1,0 +1,37 @@
+#include "check/rules/all.hpp"
+
+#include "check/record/recorder.hpp"
+#include "check/rules/rule_set.hpp"
+// The build lists the headers of this folder's subfolders here.
+#include "rule_headers.inc"
+
+namespace cleat::rules {
+
+std::unique_ptr<Listener> all_rules(const Context& context) {
+    // Findings of one call come in this order.
+    // clang-format off
+    return std::make_unique<RuleSet<
+        Recorder,
+        Handles,
+        SvmMisuse,
+        WaitListAlias,
+        ReleasedArguments,
+        ArgumentRaces,
+        BlockingInCallbacks,
+        UserEvents,
+        UnflushedWaits,
+        UnflushedCallbacks,
+        Unfinished,  // After UnflushedCallbacks, which explains some unfinished commands.
+        HostMemory,
+        HostPointers,
+        Races,
+        Mappings,
+        Failures,
+        BusyWaits,
+        RedundantWaits,
+        Backlogs,
+        Leaks>>(context);
+    // clang-format on
+}
+
+}  // namespace cleat::rules
