@@ -35,13 +35,28 @@ set_target_properties(check-plain-loader PROPERTIES
 add_checked_program(check-bundling routes/linked.c)
 target_link_libraries(check-bundling PRIVATE check-plain-loader)
 
-add_executable(check-tests checked_run.cpp route_test.cpp scenario_test.cpp)
+# Programs that could tell that the checker stands in front of OpenCL's and the allocator's names.
+add_checked_program(check-weak bystanders/weak_reference.c)
+add_library(check-namesake SHARED bystanders/namesake.c)
+add_checked_program(check-namesake-user bystanders/namesake_user.c)
+target_link_libraries(check-namesake-user PRIVATE check-namesake)
+add_library(check-other-layer MODULE bystanders/other_layer.c)
+add_checked_program(check-locked-allocator bystanders/locked_allocator.c)
+add_checked_program(check-realloc-leak bystanders/realloc_leak.c)
+target_compile_options(check-realloc-leak PRIVATE -fsanitize=address)
+target_link_options(check-realloc-leak PRIVATE -fsanitize=address)
+add_checked_program(check-short-of-memory bystanders/short_of_memory.c)
+target_link_libraries(check-locked-allocator PRIVATE OpenCL::OpenCL)
+target_link_libraries(check-short-of-memory PRIVATE OpenCL::OpenCL)
+
+add_executable(check-tests bystander_test.cpp checked_run.cpp route_test.cpp scenario_test.cpp)
 target_compile_options(check-tests PRIVATE -O0)
 target_compile_definitions(check-tests PRIVATE
     CLEAT_COMMAND="$<TARGET_FILE:cleat-cli>"
     CLEAT_CHECKER="$<TARGET_FILE:cleat-check>"
     CLEAT_SYSTEM_LOADER="${OpenCL_LIBRARY}")
-foreach(program scenarios linked family own-allocator sanitized plugin opener plain-loader bundling)
+foreach(program scenarios linked family own-allocator sanitized plugin opener plain-loader bundling
+        weak namesake namesake-user other-layer locked-allocator realloc-leak short-of-memory)
     string(MAKE_C_IDENTIFIER ${program} name)
     string(TOUPPER ${name} name)
     target_compile_definitions(check-tests PRIVATE CLEAT_${name}="$<TARGET_FILE:check-${program}>")
@@ -51,7 +66,8 @@ target_link_libraries(check-tests PRIVATE cleat-test-support GTest::gmock GTest:
 add_dependencies(check-tests cleat-cli)
 gtest_discover_tests(check-tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 120)
 
-add_executable(check-model-tests model/race_property_test.cpp model/rules_test.cpp model/launch_cache_test.cpp)
+file(GLOB model_test_sources CONFIGURE_DEPENDS model/*_test.cpp)
+add_executable(check-model-tests ${model_test_sources})
 target_compile_options(check-model-tests PRIVATE -O1)
-target_link_libraries(check-model-tests PRIVATE cleat-check-core GTest::gmock GTest::gtest_main)
+target_link_libraries(check-model-tests PRIVATE cleat-check-core cleat-test-support rapidcheck GTest::gmock GTest::gtest_main)
 gtest_discover_tests(check-model-tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 120)

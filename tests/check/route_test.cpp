@@ -77,7 +77,7 @@ TEST(Routes, ChildThatClosesItsDescriptorsAndClearsItsEnvironment) {
 TEST(Hosts, ProgramWithAddressSanitizer) {
     Command command = on_default_driver({CLEAT_SANITIZED});
     command.environment["ASAN_OPTIONS"] = "detect_leaks=0";
-    expect_work_is_seen(command, {"--guard-host"});
+    expect_work_is_seen(command);
 
     // The driver may leak, but the checker must add nothing.
     command.environment["ASAN_OPTIONS"] = "detect_leaks=1";
@@ -85,8 +85,15 @@ TEST(Hosts, ProgramWithAddressSanitizer) {
                 testing::Not(HasSubstr("in operator new(unsigned long) (" CLEAT_CHECKER)));
 }
 
-TEST(Hosts, ProgramWithItsOwnAllocator) {
-    expect_work_is_seen(on_default_driver({CLEAT_OWN_ALLOCATOR}), {"--guard-host"});
+TEST(Hosts, ProgramWithItsOwnAllocator) { expect_work_is_seen(on_default_driver({CLEAT_OWN_ALLOCATOR})); }
+
+TEST(Hosts, WatchedPagesDisturbNoSanitizerOrAllocator) {
+    if (!has_protection_keys()) GTEST_SKIP() << "this processor has no protection keys";
+    for (const char* program : {CLEAT_SANITIZED, CLEAT_OWN_ALLOCATOR}) {
+        Command command = on_default_driver({program});
+        command.environment["ASAN_OPTIONS"] = "detect_leaks=0";
+        expect_work_is_seen(command, {"--guard-host"});
+    }
 }
 
 TEST(Hosts, CheckerShowsNothingButItsEntryPoints) {

@@ -8,21 +8,27 @@
 namespace cleat::test {
 namespace {
 
+// The statuses of scenarios/world.hpp.
+constexpr int call_failed = 3;
+constexpr int skipped = 77;
+constexpr int timed_out = 124;
+
 struct ScenarioRun {
     std::string name;
     std::string expected;
     std::string traits;
     bool on_strict_driver = false;
+    bool with_launch_cache = true;
 
     bool has(std::string_view trait) const { return traits.find(trait) != std::string::npos; }
 };
 
 void PrintTo(const ScenarioRun& scenario, std::ostream* out) { *out << scenario.name; }
 
-std::vector<ScenarioRun> list_scenarios(bool on_strict_driver) {
+std::vector<ScenarioRun> list_scenarios(bool on_strict_driver, bool with_launch_cache = true) {
     std::vector<ScenarioRun> all;
     std::istringstream lines{run({{CLEAT_SCENARIOS}}).out};
-    ScenarioRun next{.on_strict_driver = on_strict_driver};
+    ScenarioRun next{.on_strict_driver = on_strict_driver, .with_launch_cache = with_launch_cache};
     while (std::getline(lines, next.name, '\t') && std::getline(lines, next.expected, '\t') &&
            std::getline(lines, next.traits)) {
         if (!on_strict_driver || next.has("strict")) all.push_back(next);
@@ -58,12 +64,15 @@ void expect_findings(const CheckedRun& checked, const std::string& expectation) 
 class Scenarios : public testing::TestWithParam<ScenarioRun> {};
 
 TEST_P(Scenarios, Run) {
-    constexpr int skipped = 77;
     const ScenarioRun& scenario = GetParam();
     const auto on_driver = scenario.on_strict_driver ? on_rusticl : on_default_driver;
     const Command command = on_driver({CLEAT_SCENARIOS, scenario.name});
     std::vector<std::string> options{"--error-exitcode", "0"};
+    if (scenario.has("guard") && !has_protection_keys())
+        GTEST_SKIP() << "this processor has no protection keys";
     if (scenario.has("guard")) options.emplace_back("--guard-host");
+    if (scenario.has("record")) options.emplace_back("--record");
+    if (!scenario.with_launch_cache) options.emplace_back("--no-launch-cache");
     if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});
 
     CheckedRun checked = run_checked(command, options);
@@ -74,12 +83,16 @@ TEST_P(Scenarios, Run) {
     }
     if (checked.outcome.status == skipped) GTEST_SKIP() << "the device lacks a feature";
     SCOPED_TRACE(checked.outcome.err);
-    expect_findings(checked, scenario.expected);
+    // A poll that sleeps is certain to be at fault only where it hangs.
+    const bool is_lenient_poll = scenario.has("sleeps") && checked.outcome.status != timed_out;
+    expect_findings(checked, is_lenient_poll ? "warning[missing-flush]" : scenario.expected);
     EXPECT_GT(checked.report.at("calls"), 0);
     EXPECT_THAT(checked.outcome.err, testing::Not(testing::HasSubstr("requirement failed")));
-    if (scenario.expected.empty() && !scenario.has("dies")) {
-        EXPECT_EQ(checked.outcome.status, 0);
-    }
+    const int status = checked.outcome.status;
+    EXPECT_TRUE(status == 0 || scenario.has("dies") ||
+                (status == call_failed && !scenario.expected.empty()) ||
+                (status == timed_out && scenario.has("hangs")))
+        << "status " << status;
     if (scenario.has("compare")) {
         EXPECT_EQ(checked.outcome.out, run(command).out);
     }
@@ -90,6 +103,8 @@ std::string test_name(const testing::TestParamInfo<ScenarioRun>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios(false)), test_name);
+INSTANTIATE_TEST_SUITE_P(WithoutLaunchCache, Scenarios, testing::ValuesIn(list_scenarios(false, false)),
+                         test_name);
 INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios(true)), test_name);
 
 TEST(Findings, LeakedEventsAreCountedAndSaidToBeOverwritten) {
@@ -126,10 +141,38 @@ TEST(Findings, AnImageRaceGivesThePixel) {
     EXPECT_THAT(run.report["findings"][0]["message"].get<std::string>(), testing::HasSubstr("(7, 7, 0)"));
 }
 
+TEST(Findings, AForkedChildThatOnlyFreesIsNoCheckedProcess) {
+    EXPECT_EQ(run_checked(on_default_driver({CLEAT_SCENARIOS, "lookalike.forked_child_that_only_frees"}))
+                  .report["processes"]
+                  .size(),
+              1);
+}
+
+TEST(Findings, WaitsThatPyOpenCLMakesItselfAreNotTheUsers) {
+    const std::string start = R"(
+import numpy, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(False))
+host = numpy.zeros(8)
+buffer = cl.Buffer(queue.context, 0, host.nbytes)
+for _ in range(40):
+    event = cl.enqueue_copy(queue, buffer, host, is_blocking=False)
+    queue.finish()
+    del event
+)";
+    const auto findings = [&](const std::string& rest) {
+        const CheckedRun checked = run_checked(on_default_driver({"/usr/bin/python3", "-c", start + rest}));
+        EXPECT_EQ(checked.outcome.status, 0) << checked.outcome.err;
+        return checked.findings();
+    };
+    EXPECT_THAT(findings(""), testing::IsEmpty());
+    EXPECT_THAT(findings("    queue.finish()\n"), testing::ElementsAre("advice[redundant-wait]"));
+}
+
 TEST(Findings, AnUnknownExtensionIsNamed) {
     const auto run = run_checked(
         on_default_driver({CLEAT_SCENARIOS, "unknown_extension.orders_flushes_and_makes_events_unseen"}));
-    if (run.outcome.status != 0) GTEST_SKIP() << "the driver lacks the extension";
+    if (run.outcome.status == skipped) GTEST_SKIP() << "the driver lacks the extension";
+    EXPECT_EQ(run.outcome.status, 0);
     EXPECT_THAT(run.outcome.err, testing::HasSubstr("clSetContentSizeBufferPoCL"));
 }
 

@@ -2,6 +2,9 @@
 set(CLEAT_TEST_DRIVERS pocl rusticl)
 set(CLEAT_CHECK_COMMAND $<TARGET_FILE:cleat-cli> check --require-calls --fail-on warning --)
 
+# GoogleTest passes when its filter selects nothing.
+set(CLEAT_NO_TEST_RAN "Running 0 tests")
+
 # Adds the test NAME.DRIVER, which runs a command with only that driver visible.
 function(cleat_add_driver_test name driver)
     add_test(NAME ${name}.${driver} COMMAND ${ARGN})
@@ -10,5 +13,6 @@ function(cleat_add_driver_test name driver)
         RUSTICL_ENABLE=llvmpipe
         CLEAT_DEVICE=
         CLEAT_CACHE_DIR=${PROJECT_BINARY_DIR}/program-cache)
-    set_tests_properties(${name}.${driver} PROPERTIES TIMEOUT 240 ENVIRONMENT "${environment}")
+    set_tests_properties(${name}.${driver} PROPERTIES
+        TIMEOUT 240 ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}")
 endfunction()

@@ -23,6 +23,7 @@ foreach(target scheduler-tests stereo-tests scheduler-failover)
 endforeach()
 
 add_test(NAME scheduler.simulated COMMAND scheduler-tests --gtest_filter=Simulated*)
+set_tests_properties(scheduler.simulated PROPERTIES FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}")
 set_tests_properties(scheduler.simulated PROPERTIES TIMEOUT 120)
 cleat_add_driver_test(example.stereo.files pocl $<TARGET_FILE:stereo-tests> --gtest_filter=StereoFiles.*)
 

@@ -1,6 +1,7 @@
 // Runs commands from tests.
 #pragma once
 
+#include <sys/mman.h>
 #include <sys/types.h>
 
 #include <chrono>
@@ -63,6 +64,9 @@ private:
     std::string terminal_output_;
     std::optional<int> status_;
 };
+
+/// What --guard-host needs.
+inline bool has_protection_keys() { return pkey_alloc(0, 0) >= 0; }
 
 inline Outcome run(const Command& command) { return RunningCommand(command).finish(); }
 

@@ -33,8 +33,9 @@ void find_next(F*& function, const char* name) {
     function = reinterpret_cast<F*>(real_dlsym(RTLD_NEXT, name));
 }
 
-/// False only for a free() from within the search itself.
-[[gnu::constructor]] bool find_allocator() {
+/// False only for a free() from within the search itself. It runs before the other constructors: begun from a
+/// realloc inside dlerror, its dlsym would free what that is using.
+[[gnu::constructor(101)]] bool find_allocator() {
     if (allocator_known.load(std::memory_order_acquire)) return true;
     if (std::exchange(finding_allocator, true)) return false;
     Allocator found{};

@@ -25,6 +25,14 @@ bool holds_at(const protocol::Finding& finding, bool exited, const Ending& endin
     return false;
 }
 
+// It waits for an event when that is destroyed, from whichever line of the user's lets it go.
+bool is_pyopencls_own_wait(const Site& site) {
+    const auto script = std::ranges::find_if(
+        site.stack, [](const Frame& frame) { return frame.module.empty() && frame.line > 0; });
+    if (script == site.stack.end() || !site.stack.front().module.starts_with("_cl.")) return false;
+    return site.call == "clWaitForEvents" || script->file.find("/pyopencl/") != std::string::npos;
+}
+
 std::vector<Wait> read_waits(JournalReader& journal, const Stop& stop, Symbolizer& symbolizer) {
     std::vector<Wait> waits;
     for (const RawWait& raw : stop.waits) {
@@ -78,6 +86,8 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
     }
 
     Wording wording = word(facts);
+    if (wording.rule == "redundant-wait" && !sites.empty() && is_pyopencls_own_wait(sites.front()))
+        return std::nullopt;
     return Finding{.rule = std::string(wording.rule),
                    .kind = std::string(wording.kind),
                    .severity = wording.severity,

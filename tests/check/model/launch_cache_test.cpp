@@ -4,17 +4,17 @@
 #include <gmock/gmock.h>
 
 #include <deque>
-#include <random>
 #include <set>
 
 #include "model/rig.hpp"
+#include "support/choices.hpp"
 
 namespace cleat::test {
 namespace {
 
 class LoopProgram {
 public:
-    LoopProgram(unsigned seed, bool with_launch_cache) : random_{seed} {
+    LoopProgram(Choices choices, bool with_launch_cache) : choices_{std::move(choices)} {
         for (SiteId& site : sites_) site = rig_.caller().site;
         for (const bool in_order : {true, true, true, false}) queues_.push_back(rig_.queue(in_order).handle);
         const Memory& parent = rig_.buffer(64);
@@ -28,7 +28,7 @@ public:
             kernels_.push_back(kernel.handle);
         }
         for (std::size_t i = 0; with_launch_cache && i < threads_.size(); ++i)
-            launch_caches_.emplace_back(checker());
+            launch_caches_.emplace_back(checker().model, checker().tracker, *checker().rules);
     }
 
     /// The findings, and the state that later ones would follow from.
@@ -37,7 +37,7 @@ public:
             thread_ = below(4) == 0 ? 1 : 0;
             below(2) == 0 ? loop() : other_call();
         }
-        checker().at_exit();
+        checker().tracker.exiting(0);
         std::vector<std::string> verdict;
         for (const Reported& each : rig_.findings())
             verdict.push_back(testing::PrintToString(std::tuple{int(each.fault), each.count, each.sites}));
@@ -59,7 +59,7 @@ public:
 
 private:
     rules::Checker& checker() { return rig_.checker; }
-    std::size_t below(std::size_t limit) { return random_() % limit; }
+    std::size_t below(std::size_t limit) { return choices_.below(limit); }
     Handle any(const std::vector<Handle>& handles) {
         return handles.empty() ? nullptr : handles[below(handles.size())];
     }
@@ -69,8 +69,8 @@ private:
     }
     rules::LaunchCache* launch_cache() { return launch_caches_.empty() ? nullptr : &launch_caches_[thread_]; }
     bool refused(const Caller& caller) {
-        refusals_ += caller.refusal != 0 ? 1 : 0;
-        return caller.refusal != 0;
+        refusals_ += caller.plan.refusal != 0 ? 1 : 0;
+        return caller.plan.refusal != 0;
     }
 
     void set(std::size_t site, Handle handle, std::uint32_t index, ArgumentValue value) {
@@ -79,12 +79,12 @@ private:
         Kernel* kernel = notes ? notes->set_argument(caller, handle, index, value) : nullptr;
         if (notes && !kernel) kernel = notes->borrow_and_set(caller, handle, index, value);
         if (!kernel) {
-            kernel = checker().handles.use<Kernel>(caller, handle);
+            kernel = checker().tracker.handles.use<Kernel>(caller, handle);
             const Argument argument =
-                kernel ? checker().arguments.from_bytes(caller, *kernel, index, value) : Argument{};
+                kernel ? checker().tracker.kernels.from_bytes(caller, *kernel, index, value) : Argument{};
             if (refused(caller)) return;
-            ++caller.thread.launch_calls;
-            checker().arguments.set(caller, *kernel, index, argument);
+
+            checker().tracker.kernels.set(caller, *kernel, index, argument);
         }
         kernel->being_set_at = 0;
     }
@@ -100,9 +100,10 @@ private:
 
     void enqueue(Caller caller, const Request& request, Handle* variable, const Outcome* known = nullptr) {
         Command command{request};
-        checker().prepare(caller, command);
-        rules::Checker::conclude(command);
-        if (!refused(caller)) checker().commit(caller, command, known ? *known : outcome_for(variable));
+        checker().tracker.commands.prepare(caller, command);
+        rules::CommandTracker::conclude(command);
+        if (!refused(caller))
+            checker().tracker.commands.commit(caller, command, known ? *known : outcome_for(variable));
     }
 
     void launch(std::size_t site, Handle queue, Handle kernel, Handle after, Handle* variable) {
@@ -120,7 +121,8 @@ private:
         if (interrupted) checker().model.objects.find(queue);
         const Outcome outcome = outcome_for(variable);
         const auto noted = notes->end_launch(caller, request, outcome);
-        if (noted == rules::LaunchCache::Noted::but_for_variable) checker().check_variable(request, outcome);
+        if (noted == rules::LaunchCache::Noted::but_for_variable)
+            checker().tracker.commands.check_variable(request, outcome);
         if (noted != rules::LaunchCache::Noted::no) {
             ++noted_launches;
             return;
@@ -136,7 +138,7 @@ private:
             released_.push_back(handle);
         if (!handle || (type == Type::event && launch_cache() && launch_cache()->release(caller, handle)))
             return;
-        checker().release(caller, handle, type);
+        checker().tracker.lifetimes.release(caller, handle, type);
         refused(caller);
     }
 
@@ -188,16 +190,17 @@ private:
             case 2: return hold(caller, queue);
             case 3:
                 if (!gates_.empty())
-                    checker().set_user_event(caller, *checker().model.objects.find_as<Event>(any(gates_)), 0);
+                    checker().tracker.progress.set_user_event(
+                        caller, *checker().model.objects.find_as<Event>(any(gates_)), 0);
                 return;
             case 4:
-                if (const auto* known = checker().handles.use<Event>(caller, event))
+                if (const auto* known = checker().tracker.handles.use<Event>(caller, event))
                     wait(caller, known->queue(), known->position);
                 return;
             case 5:
             case 6:
-                if (auto* known = checker().handles.use<Queue>(caller, queue)) {
-                    checker().advice.finishing(caller, *known);
+                if (auto* known = checker().tracker.handles.use<Queue>(caller, queue)) {
+                    checker().tracker.progress.finish(caller, known);
                     wait(caller, known, known->order.tail());
                 }
                 return;
@@ -209,18 +212,18 @@ private:
     void leak_context() {
         const auto context = make<Resource>(Type::context);
         context->handle = reinterpret_cast<Handle>(0x4000 + (16 * ++leaked_));
-        checker().created(call(12), context);
+        checker().tracker.lifetimes.created(call(12), context);
     }
 
     void wait(const Caller& caller, Queue* queue, const Position& position) {
-        checker().flush(caller, *queue);
-        if (!position.blocked()) checker().synchronize(caller.thread, position, caller.site);
+        checker().tracker.progress.flush(caller, *queue);
+        if (!position.blocked()) checker().tracker.progress.synchronize(caller.thread, position, caller.site);
     }
 
     void hold(const Caller& caller, Handle queue) {
         const auto user_event = make<Event>();
         user_event->handle = gates_.emplace_back(reinterpret_cast<Handle>(0x8000 + (16 * gates_.size())));
-        checker().user_event_created(caller, user_event);
+        checker().tracker.lifetimes.user_event_created(caller, user_event);
         enqueue(caller,
                 {.kind = Request::Kind::barrier, .queue = queue, .wait_list = {&user_event->handle, 1}},
                 nullptr);
@@ -234,7 +237,7 @@ private:
         enqueue(caller, request, variable);
     }
 
-    std::mt19937 random_;
+    Choices choices_;
     Rig rig_;
     std::deque<rules::LaunchCache> launch_caches_;
     std::array<Thread, 2> threads_{Thread{1}, Thread{2}};
@@ -251,14 +254,14 @@ TEST(LaunchCache, ChangesNoVerdict) {
     int noted = 0;
     int interrupted = 0;
     std::set<protocol::Fault> faults;
-    for (unsigned seed = 0; seed < 1000; ++seed) {
-        LoopProgram in_full{seed, false};
-        LoopProgram in_short{seed, true};
-        ASSERT_EQ(in_short.run(), in_full.run()) << "seed " << seed;
+    for_random_choices(1000, 1200, [&](const Choices& choices) {
+        LoopProgram in_full{choices, false};
+        LoopProgram in_short{choices, true};
+        RC_ASSERT(in_short.run() == in_full.run());
         noted += in_short.noted_launches;
         interrupted += in_short.interrupted_launches;
         for (const Reported& finding : in_full.findings()) faults.insert(finding.fault);
-    }
+    });
     // Or the programs would prove little.
     EXPECT_GT(noted, 20'000);
     EXPECT_GT(interrupted, 300);

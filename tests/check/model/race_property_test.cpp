@@ -2,10 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <bitset>
-#include <random>
 #include <set>
 
 #include "model/rig.hpp"
+#include "support/choices.hpp"
 
 namespace cleat::test {
 namespace {
@@ -108,11 +108,12 @@ private:
 
 class Generator {
 public:
-    explicit Generator(unsigned seed) : random_{seed} {}
+    explicit Generator(Choices choices) : choices_{std::move(choices)} {}
 
     /// With `correct`, each command lists those that it would race with.
     RandomProgram program(bool correct) {
-        for (std::size_t queues = 1 + below(4); queues > 0; --queues)
+        // Past eight queues, a history has maps that they share.
+        for (std::size_t queues = 1 + below(below(4) == 0 ? 16 : 4); queues > 0; --queues)
             program_.queue_in_order.push_back(below(2) == 0);
         for (std::size_t length = 4 + below(32); length > 0; --length) {
             add_step();
@@ -122,7 +123,7 @@ public:
         return program_;
     }
 
-    std::size_t below(std::size_t limit) { return random_() % limit; }
+    std::size_t below(std::size_t limit) { return choices_.below(limit); }
 
 private:
     Footprint footprint() {
@@ -183,7 +184,7 @@ private:
 
     std::size_t any_event() { return events_[below(events_.size())]; }
 
-    std::mt19937 random_;
+    Choices choices_;
     RandomProgram program_;
     std::vector<std::size_t> events_;
     std::vector<std::size_t> unset_;
@@ -214,11 +215,12 @@ std::set<std::pair<std::size_t, std::size_t>> reported_races(const RandomProgram
         const Caller caller = rig.caller();
         step_at[caller.site] = index;
         if (step.kind == Step::Kind::user_event) events[index] = &rig.user_event();
-        if (step.kind == Step::Kind::set) rig.checker.set_user_event(caller, *events[step.list[0]], 0);
+        if (step.kind == Step::Kind::set)
+            rig.checker.tracker.progress.set_user_event(caller, *events[step.list[0]], 0);
         if (step.kind == Step::Kind::wait)
-            rig.checker.synchronize(rig.thread, events[step.list[0]]->position, 0);
+            rig.checker.tracker.progress.synchronize(rig.thread, events[step.list[0]]->position, 0);
         if (step.kind == Step::Kind::finish)
-            rig.checker.synchronize(rig.thread, queues[step.queue]->order.tail(), 0);
+            rig.checker.tracker.progress.synchronize(rig.thread, queues[step.queue]->order.tail(), 0);
         if (!step.is_enqueue()) continue;
 
         std::vector<Handle> list;
@@ -244,24 +246,22 @@ std::set<std::pair<std::size_t, std::size_t>> reported_races(const RandomProgram
 TEST(RaceProperty, AgreesWithTheOracle) {
     std::size_t racy_programs = 0;
     constexpr unsigned programs = 1500;
-    for (unsigned seed = 0; seed < programs; ++seed) {
-        const RandomProgram program = Generator{seed}.program(false);
+    for_random_choices(programs, 700, [&](Choices choices) {
+        const RandomProgram program = Generator{std::move(choices)}.program(false);
         const Oracle oracle{program};
         const auto real = oracle.races();
         const auto reported = reported_races(program);
-        ASSERT_TRUE(std::ranges::includes(real, reported)) << "a false alarm with seed " << seed;
+        RC_ASSERT(std::ranges::includes(real, reported));
         // The history keeps only the latest of ordered commands, so a successor may stand in for one.
         for (const auto& race : real) {
-            ASSERT_TRUE(std::ranges::any_of(reported,
-                                            [&](const auto& pair) {
-                                                return pair.second == race.second &&
-                                                       (pair.first == race.first ||
-                                                        oracle.before(race.first, pair.first));
-                                            }))
-                << "steps " << race.first << " and " << race.second << " were missed with seed " << seed;
+            const auto stands_for_it = [&](const auto& pair) {
+                return pair.second == race.second &&
+                       (pair.first == race.first || oracle.before(race.first, pair.first));
+            };
+            RC_ASSERT(std::ranges::any_of(reported, stands_for_it));
         }
         racy_programs += real.empty() ? 0 : 1;
-    }
+    });
     EXPECT_GT(racy_programs, programs / 4);
     EXPECT_LT(racy_programs, programs * 9 / 10);
 }
@@ -269,10 +269,10 @@ TEST(RaceProperty, AgreesWithTheOracle) {
 TEST(RaceProperty, RemovingANeededEdgeFromACorrectProgramIsFound) {
     std::size_t broken_programs = 0;
     constexpr unsigned programs = 200;
-    for (unsigned seed = 0; seed < programs; ++seed) {
-        Generator generator{seed};
+    for_random_choices(programs, 700, [&](Choices choices) {
+        Generator generator{std::move(choices)};
         const RandomProgram correct = generator.program(true);
-        ASSERT_TRUE(reported_races(correct).empty()) << "seed " << seed;
+        RC_ASSERT(reported_races(correct).empty());
 
         for (int tries = 0; tries < 20; ++tries) {
             RandomProgram broken = correct;
@@ -280,11 +280,11 @@ TEST(RaceProperty, RemovingANeededEdgeFromACorrectProgramIsFound) {
             if (step.kind != Step::Kind::command || step.list.empty()) continue;
             step.list.pop_back();
             if (Oracle{broken}.races().empty()) continue;
-            ASSERT_FALSE(reported_races(broken).empty()) << "seed " << seed;
+            RC_ASSERT_FALSE(reported_races(broken).empty());
             ++broken_programs;
             break;
         }
-    }
+    });
     EXPECT_GT(broken_programs, programs / 4);
 }
 

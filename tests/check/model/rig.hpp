@@ -20,9 +20,13 @@ public:
     bool frame_ended(FrameMark /*frame*/) override { return false; }
     void watch_frees(std::uint64_t /*address*/) override {}
     void unwatch_frees(std::uint64_t /*address*/) override {}
-    std::uint32_t guard(const Region& /*memory*/, SiteId /*site*/) override { return 0; }
-    void lift(std::uint32_t /*guard*/) override {}
+    std::uint32_t watch_pages(const Region& /*memory*/, SiteId /*site*/) override { return 0; }
+    void unwatch_pages(std::uint32_t /*watch*/) override {}
+    void watch_reads(bool /*watches*/) override {}
+    bool is_dead_memory(std::uint64_t /*address*/) override { return false; }
+    std::uint64_t sleeps() override { return times_slept; }
 
+    std::uint64_t times_slept = 0;
     Time time = 1;
 };
 
@@ -44,7 +48,7 @@ public:
     T& create(Args... arguments) {
         const auto object = make<T>(arguments...);
         object->handle = new_handle();
-        checker.created(caller(), object);
+        checker.tracker.lifetimes.created(caller(), object);
         return *object;
     }
 
@@ -53,15 +57,17 @@ public:
     }
 
     Memory& buffer(std::uint64_t size) {
-        auto& memory = create<Memory>();
-        memory.size = size;
-        checker.give_storage(memory, {});
-        return memory;
+        const auto memory = make<Memory>();
+        memory->handle = new_handle();
+        memory->size = size;
+        checker.tracker.lifetimes.created_with_storage(caller(), memory, {});
+        return *memory;
     }
 
     Memory& part(const Memory& parent, Range range) {
         auto& memory = create<Memory>();
         memory.storage = parent.storage;
+        ++memory.storage->live_objects;
         memory.offset = range.begin;
         memory.size = range.size();
         return memory;
@@ -70,17 +76,18 @@ public:
     Event& user_event() {
         const auto event = make<Event>();
         event->handle = new_handle();
-        checker.user_event_created(caller(), event);
+        checker.tracker.lifetimes.user_event_created(caller(), event);
         return *event;
     }
 
     /// Gives the command's event, if the request has a variable for it.
     Event* enqueue(Caller call, const Request& request) {
         Command command{request};
-        checker.prepare(call, command);
-        rules::Checker::conclude(command);
+        checker.tracker.commands.prepare(call, command);
+        rules::CommandTracker::conclude(command);
         const Outcome outcome{request.event_variable ? new_handle() : nullptr};
-        asked_for_probe = checker.commit(call, command, outcome) || asked_for_probe;
+        checker.tracker.commands.commit(call, command, outcome);
+        asked_for_probe |= call.plan.probe_queue;
         return checker.model.objects.find_as<Event>(outcome.event);
     }
 
@@ -102,7 +109,8 @@ public:
 
     protocol::Writer journal;
     StillHost host;
-    rules::Checker checker{journal, host, {}};
+    protocol::Options options;
+    rules::Checker checker{journal, host, options};
     Thread thread{1};
     bool asked_for_probe = false;
 

@@ -77,7 +77,7 @@ REPORTS(leak, linked_program, "warning[leak]") {
     ok(clReleaseProgram(unit));
 }
 
-REPORTS(leak, piling_up_before_a_crash, "warning[leak]") {
+SCENARIO(leak, piling_up_before_a_crash, "warning[leak]", "dies") {
     cl_event done = nullptr;
     for (int i = 0; i < 100; ++i) launch(w.q, w.bump, {}, &done);  // here
     std::raise(SIGKILL);

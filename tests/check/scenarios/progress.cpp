@@ -27,7 +27,7 @@ REPORTS(missing_flush, polled, "error[missing-flush]") {
     poll(*done, 0);
 }
 
-REPORTS(missing_flush, polled_through_its_end_time, "error[missing-flush]") {
+SCENARIO(missing_flush, polled_through_its_end_time, "error[missing-flush]", "sleeps") {
     cl_event* done = w.event();
     launch(w.queue(CL_QUEUE_PROFILING_ENABLE), w.bump, {}, done);  // here
     cl_ulong end = 0;
@@ -35,7 +35,7 @@ REPORTS(missing_flush, polled_through_its_end_time, "error[missing-flush]") {
         sleep_ms(1);
 }
 
-SCENARIO(missing_flush, poll_that_hangs_on_a_strict_driver, "error[missing-flush]", "hangs strict") {
+SCENARIO(missing_flush, poll_that_hangs_on_a_strict_driver, "error[missing-flush]", "hangs strict sleeps") {
     cl_event* done = w.event();
     launch(w.q, w.bump, {}, done);  // here
     poll(*done);

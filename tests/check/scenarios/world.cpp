@@ -193,7 +193,9 @@ cl_int status_of(cl_event event) {
 }
 
 void poll(cl_event event, int pause_ms) {
-    while (status_of(event) > CL_COMPLETE) sleep_ms(pause_ms);
+    while (status_of(event) > CL_COMPLETE) {
+        if (pause_ms > 0) sleep_ms(pause_ms);
+    }
 }
 
 Callback::Callback(cl_event event, std::function<void(cl_event)> action) : action_{std::move(action)} {

@@ -1,0 +1,3 @@
+int run_work(void);
+
+int main(void) { return run_work(); }
