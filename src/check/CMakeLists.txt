@@ -16,7 +16,7 @@ target_include_directories(cleat-check-core SYSTEM PUBLIC ${OpenCL_INCLUDE_DIRS}
 target_compile_definitions(cleat-check-core PUBLIC CL_TARGET_OPENCL_VERSION=300)
 target_link_libraries(cleat-check-core PUBLIC Boost::headers tsl::robin_map)
 # GCC sees impossible sizes in boost::container::small_vector's copies.
-target_compile_options(cleat-check-core PUBLIC $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>)
+target_compile_options(cleat-check-core PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread;-Wno-stringop-overflow>")
 
 # What is loaded into the checked program. It links no OpenCL library, shows the program none of its
 # own symbols, brings its own C++ runtime, and stays until the process ends.
@@ -27,7 +27,7 @@ add_library(cleat-check MODULE ${intercept_sources})
 target_link_libraries(cleat-check PRIVATE cleat-check-core)
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")
 target_link_options(cleat-check PRIVATE
-    -static-libstdc++ -static-libgcc $<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread>
+    -static-libstdc++ -static-libgcc "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread;-Wno-stringop-overflow>"
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
     LINKER:--dynamic-list=${CMAKE_CURRENT_SOURCE_DIR}/replaceable.list
     LINKER:--gc-sections,--no-undefined,-z,nodelete,-z,now)
@@ -38,10 +38,10 @@ set_target_properties(cleat-check PROPERTIES
 foreach(target cleat-check-core cleat-check)
     set_target_properties(${target} PROPERTIES
         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_BATCH_SIZE 0)
-    # In every build type: dlsym has to end in a tail call. A sanitizer's runtime is the program's to bring.
-    target_compile_options(${target} PRIVATE -O3 -fno-sanitize=all)
+    # In every build type: dlsym has to end in a tail call. 
+    target_compile_options(${target} PRIVATE -O3)
     # A call passes through many small functions of both targets. Clang would need another linker.
-    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|None)$")
         set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
     endif()
 endforeach()

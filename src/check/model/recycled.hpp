@@ -24,7 +24,7 @@ public:
     }
 
     static void operator delete(void* memory) {
-        constexpr std::size_t most_spares = 1024;
+        constexpr std::size_t most_spares = 4096;
         // AddressSanitizer has to see each object end.
         if (spares_ == most_spares || is_sanitized) {
             ::operator delete(memory);

@@ -14,14 +14,19 @@ constexpr std::size_t most_queues_apart = 8;
 // Unordered commands whose ranges overlap in a sliding window would each be noted in ever more segments.
 constexpr std::size_t most_shared_segments = 64;
 
+bool is_blocked_alike(const Position& later, const Position& earlier) {
+    const auto& waits = later.at.chain->user_events;
+    return later.at.chain == earlier.at.chain && later.after == earlier.after &&
+           (waits.empty() || waits.back().command.seq <= earlier.at.command.seq);
+}
+
 /// A blocked command can end up after commands enqueued later, so it stands in only for those blocked alike.
 bool replaces(const Position& later, const Position& earlier) {
-    return later.follows(earlier.at) && (later.after == earlier.after || !later.blocked());
+    return later.follows(earlier.at) && (is_blocked_alike(later, earlier) || !later.blocked());
 }
 
 void add_command(SmallVector<Position, 1>& commands, const Position& position, std::size_t most) {
-    if (commands.size() == 1 && commands[0].at.chain == position.at.chain &&
-        commands[0].after == position.after) {
+    if (commands.size() == 1 && is_blocked_alike(position, commands[0])) {
         commands[0].at.command = position.at.command;
         return;
     }

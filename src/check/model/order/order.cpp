@@ -11,6 +11,17 @@ void add_user_event(Chain& chain, const Ref<UserEventState>& user_event, Mark co
         chain.user_events.push_back({user_event, command});
 }
 
+/// Without the points of the queue whose chain is `without`.
+Ref<const Clock> with_prerequisites(Ref<const Clock> clock, const Prerequisites& prerequisites,
+                                    const Chain* without) {
+    for (const Position& command : prerequisites.commands) {
+        if (const auto earlier = without ? Clock::without(command.after, *without) : command.after)
+            clock = Clock::join(clock, earlier);
+        if (command && command.at.chain != without) clock = Clock::with(clock, command.at);
+    }
+    return clock;
+}
+
 bool chain_seen_complete(const Ref<Chain>& chain) { return Point{chain, {chain->last}}.seen_complete(); }
 
 }  // namespace
@@ -67,21 +78,6 @@ void QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisi
     if (!in_order_ || !std::ranges::all_of(prerequisites.commands, is_own) ||
         !prerequisites.user_events.empty())
         add_edges(prerequisites, position);
-}
-
-Ref<const Clock> QueueOrder::with_prerequisites(Ref<const Clock> clock, const Prerequisites& prerequisites,
-                                                const Chain* without) {
-    for (const Position& command : prerequisites.commands) {
-        if (const auto earlier = without ? Clock::without(command.after, *without) : command.after)
-            clock = Clock::join(clock, earlier);
-        if (command && command.at.chain != without) clock = Clock::with(clock, command.at);
-    }
-    if (prerequisites.user_events.empty()) return clock;
-    // A user event too gives a new clock: commands of one chain that share a clock wait for the same user
-    // events.
-    if (!user_event_marks_) user_event_marks_ = make<Chain>();
-    user_event_marks_->last = user_event_marks_->flushed = last_.seq;
-    return Clock::with(clock, {user_event_marks_, {last_.seq}});
 }
 
 void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& position) {

@@ -86,15 +86,13 @@ public:
 
 private:
     [[gnu::noinline]] void add_edges(const Prerequisites& prerequisites, Position& position);
-    Ref<const Clock> with_prerequisites(Ref<const Clock> clock, const Prerequisites& prerequisites,
-                                        const Chain* without);
     Ref<Chain> chain_after(const Clock* clock);
 
     Ref<Chain> chain_;
     bool in_order_;
     Mark last_;
     Ref<const Clock> outside_;  ///< All that the commands so far wait for in other chains.
-    Ref<Chain> user_event_marks_;
+
     Position barrier_;
     Ref<const Clock> after_barrier_;
     std::vector<Ref<Chain>> chains_;
