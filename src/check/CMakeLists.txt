@@ -38,10 +38,14 @@ set_target_properties(cleat-check PROPERTIES
 foreach(target cleat-check-core cleat-check)
     set_target_properties(${target} PROPERTIES
         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_BATCH_SIZE 0)
-    # In every build type: dlsym has to end in a tail call. 
-    target_compile_options(${target} PRIVATE -O3)
+    # In every build type: dlsym and realloc have to end in tail calls.
+    target_compile_options(${target} PRIVATE -foptimize-sibling-calls $<IF:$<CONFIG:Debug,None>,-O1,-O3>)
     # A call passes through many small functions of both targets. Clang would need another linker.
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|None)$")
         set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
     endif()
 endforeach()
+
+# These run before a sanitizer has started, or inside its own lookups.
+set_source_files_properties(entry/routes.cpp process/allocator.cpp process/quarantine.cpp ../platform/linux/modules.cpp
+    PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)
