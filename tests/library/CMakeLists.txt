@@ -36,7 +36,7 @@ cleat_add_driver_test(library.many-cores pocl ${CMAKE_COMMAND} -E env POCL_MAX_P
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
     --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)
-set_tests_properties(library.no-device PROPERTIES TIMEOUT 30 ENVIRONMENT
+set_tests_properties(library.no-device PROPERTIES TIMEOUT 30 FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}" ENVIRONMENT
     "OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/")
 
 # The guide's code blocks, joined in order, are a program. The first is a program by itself.

@@ -35,7 +35,7 @@ static void wait_behind_user_event(void) {
 static void poll_without_flush(void) {
     cl_event marker;
     clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker);
-    for (cl_int status = CL_QUEUED; status > CL_COMPLETE; usleep(1000)) {
+    for (cl_int status = CL_QUEUED; status > CL_COMPLETE;) {
         clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
     }
     clReleaseEvent(marker);
