@@ -19,6 +19,9 @@ std::shared_ptr<memory_state> create_buffer(const context&, std::size_t count, s
                                             site);
 std::shared_ptr<memory_state> import_buffer(const context&, owned<cl_mem>, std::size_t element_size, site);
 std::shared_ptr<memory_state> slice_buffer(const memory_handle&, std::size_t offset, std::size_t count, site);
+std::shared_ptr<memory_state> view_buffer(const memory_handle&, std::size_t element_size, site);
+/// Refuses elements that are not all inside a buffer.
+void require_within(const memory_handle&, std::size_t offset, std::size_t count, site);
 std::size_t size_in_bytes(const memory_handle&, site = site::current());
 cl_mem export_memory(const memory_handle&, site);
 }  // namespace detail
@@ -49,6 +52,13 @@ public:
     /// it starts at a multiple of the device's CL_DEVICE_MEM_BASE_ADDR_ALIGN.
     buffer slice(std::size_t offset, std::size_t count, detail::site where = detail::site::current()) const {
         return detail::wrap<buffer>(detail::slice_buffer(*this, offset, count, where));
+    }
+
+    /// The same bytes as elements of another type, in the same order of commands. Throws unless they are a
+    /// whole number of those.
+    template <class Other>
+    buffer<Other> as(detail::site where = detail::site::current()) const {
+        return detail::wrap<buffer<Other>>(detail::view_buffer(*this, sizeof(Other), where));
     }
 
     /// Borrowed, and null if the size is 0. Commands on it are ordered only through queue::foreign().

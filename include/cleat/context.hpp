@@ -17,16 +17,16 @@ struct context_state;
 struct context_options {
     /// Gets the errors that nobody observed, and errc::stalled notices. It may be called from any
     /// thread, until the context is destroyed. The default prints to stderr.
-    std::function<void(const error&)> on_error;
+    std::function<void(const error&)> on_error{};
 
     /// Where built programs are kept; "" turns the cache off. The default is $CLEAT_CACHE_DIR, or else
     /// cleat/ in the user's cache directory.
-    std::optional<std::string> cache_directory;
+    std::optional<std::string> cache_directory{};
 
     /// How long a wait stays behind a closed gate before on_error is told.
     std::chrono::milliseconds stall_notice{5000};
 
-    heap_options heap;
+    heap_options heap{};
 };
 
 /// One device, and everything that runs on it.
@@ -50,9 +50,13 @@ public:
     program build(std::string_view source, std::string_view options = {},
                   detail::site where = detail::site::current()) const;
 
-    /// The same for a file, whose directory is searched for includes.
+    /// The same for a file, whose directory is searched for includes. It may also hold SPIR-V.
     program build_file(const std::string& path, std::string_view options = {},
                        detail::site where = detail::site::current()) const;
+
+    /// Builds a SPIR-V module, if the device supports_spirv(). Its kernels' parameters are only counted.
+    program build_spirv(std::span<const std::byte> module, std::string_view options = {},
+                        detail::site where = detail::site::current()) const;
 
     /// Frees the idle memory of both heaps now.
     void trim() const;

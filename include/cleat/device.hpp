@@ -37,6 +37,7 @@ public:
     device_type type() const;
     cleat::platform platform() const;
     bool has_extension(std::string_view extension) const;
+    bool supports_spirv() const;
 
     /// Any property of fixed size, or a string: `info<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE)`.
     template <class T>

@@ -56,21 +56,38 @@ struct position {
 
 /// The work-items of a launch: `range{.global = {w, h}, .local = {8, 8}, .offset = {0, 16}}`.
 struct range {
-    extent global;
-    extent local;  ///< Left out, the driver chooses.
-    position offset;
+    extent global{};
+    extent local{};  ///< Left out, the driver chooses.
+    position offset{};
 };
+
+/// A launch that was rounded up to whole groups, and the size that was asked for.
+struct fitted_range {
+    range launched{};
+    extent size{};
+};
+
+/// Rounds a size up to whole groups. The kernel must skip the work-items beyond the size, which it can get
+/// through true_size: `queue.run(blur, fit({w, h}, {16, 16}), from, to, true_size_x, true_size_y)`.
+fitted_range fit(const extent& size, const extent& group, detail::site where = detail::site::current());
+
+/// As an argument, stands for the size that was given to fit(), or else for the launch's global size.
+struct true_size_t {
+    std::size_t extent::* coordinate;
+};
+inline constexpr true_size_t true_size{&extent::x}, true_size_x{&extent::x}, true_size_y{&extent::y},
+    true_size_z{&extent::z};
 
 /// A part of an image, in pixels.
 struct box {
-    position origin;
-    extent size;
+    position origin{};
+    extent size{};
 };
 
 /// A part of a buffer that is laid out in rows and slices. Everything counts elements, not bytes.
 struct rect {
-    position origin;
-    extent size;
+    position origin{};
+    extent size{};
     std::size_t row_pitch = 0;    ///< 0 means size.x.
     std::size_t slice_pitch = 0;  ///< 0 means size.y rows.
 };
@@ -80,7 +97,11 @@ namespace detail {
 struct located_range {
     range items;
     site where;
+    /// Only in the caller's own copy, since it points to a temporary.
+    const extent* true_size = nullptr;
 
+    located_range(const fitted_range& fitted, site caller = site::current())
+        : items(fitted.launched), where(caller), true_size(&fitted.size) {}
     located_range(const range& whole, site caller = site::current()) : items(whole), where(caller) {}
     located_range(const extent& global, site caller = site::current()) : items{global}, where(caller) {}
     located_range(std::integral auto x, site caller = site::current()) : items{{x, caller}}, where(caller) {}

@@ -5,8 +5,10 @@
 //     queue.write(buffer, borrow_until_done(vector));  // returns at once; yours to keep alive
 #pragma once
 
+#include <cleat/data_type.hpp>
 #include <cleat/host_array.hpp>
 
+#include <exception>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -34,8 +36,9 @@ concept host_range_of = host_range<Range> && std::is_same_v<element_t<Range>, T>
 struct host_data {
     void* address = nullptr;
     std::size_t bytes = 0;
-    std::shared_ptr<void> owner;
+    std::shared_ptr<void> owner{};
     bool blocks = false;
+    data_type element{};
 };
 
 template <class Range>
@@ -51,15 +54,37 @@ inline constexpr bool is_moved_container<host_array<T>> = true;
 template <class Range>
 concept moved_container = host_range<Range> && is_moved_container<Range>;
 
+/// Takes a container for a transfer, and puts it back if the transfer is refused.
+template <class Container>
+class taken_container : public host_data {
+public:
+    explicit taken_container(Container& source) : source_(source) {
+        auto taken = std::make_shared<Container>(std::move(source));
+        address = taken->data();
+        bytes = taken->size() * sizeof(element_t<Container>);
+        owner = std::move(taken);
+        element = describe<element_t<Container>>();
+    }
+    taken_container(const taken_container&) = delete;
+    taken_container& operator=(const taken_container&) = delete;
+    ~taken_container() {
+        if (std::uncaught_exceptions() > exceptions_ && owner.use_count() == 1)
+            source_ = std::move(*static_cast<Container*>(owner.get()));
+    }
+
+private:
+    Container& source_;
+    int exceptions_ = std::uncaught_exceptions();
+};
+
 template <class Range>
-host_data host_source(Range&& range) {
-    const std::size_t bytes = std::size(range) * sizeof(element_t<Range>);
+auto host_source(Range&& range) {
+    using element = element_t<Range>;
     if constexpr (is_moved_container<Range>) {
-        auto owner = std::make_shared<Range>(std::forward<Range>(range));
-        void* address = owner->data();
-        return {address, bytes, std::move(owner)};
+        return taken_container<Range>{range};
     } else {
-        return {const_cast<element_t<Range>*>(std::data(range)), bytes, nullptr, !is_borrowed<Range>};
+        return host_data{const_cast<element*>(std::data(range)), std::size(range) * sizeof(element), nullptr,
+                         !is_borrowed<Range>, describe<element>()};
     }
 }
 

@@ -41,17 +41,29 @@ public:
     queue(const context& owner, owned<cl_command_queue> native, site where = site::current());
 
     /// Launches a kernel over `n`, `{w, h}`, `{w, h, d}` or a range, at no cost for an event.
-    template <class... Parameters, detail::argument_for<Parameters>... Arguments>
+    template <class... Parameters, class... Arguments>
     void run(const kernel<Parameters...>& function, const detail::located_range& items,
              const Arguments&... arguments) const {
-        launch(function, items, {detail::parameter_traits<Parameters>::bind(arguments)...}, false);
+        if constexpr (detail::launch_check<Parameters...>::template accepts<Arguments...>()) {
+            launch(function, items,
+                   {detail::bind_argument<Parameters>(detail::resolve(items, arguments),
+                                                      detail::resolve(items, arguments))...},
+                   false);
+        }
     }
 
     /// As run(), with an event for the launch.
-    template <class... Parameters, detail::argument_for<Parameters>... Arguments>
+    template <class... Parameters, class... Arguments>
     [[nodiscard]] event submit(const kernel<Parameters...>& function, const detail::located_range& items,
                                const Arguments&... arguments) const {
-        return launch(function, items, {detail::parameter_traits<Parameters>::bind(arguments)...}, true);
+        if constexpr (detail::launch_check<Parameters...>::template accepts<Arguments...>()) {
+            return launch(function, items,
+                          {detail::bind_argument<Parameters>(detail::resolve(items, arguments),
+                                                             detail::resolve(items, arguments))...},
+                          true);
+        } else {
+            return {};
+        }
     }
 
     /// A buffer with undefined contents from the heap. Any queue of the context may use it, but this one
@@ -77,6 +89,23 @@ public:
     [[nodiscard]] future<std::vector<T>> download(const buffer<T>& source,
                                                   site where = site::current()) const {
         return download(source, std::vector<T>(source.size(where)), where);
+    }
+
+    /// `count` elements, from `offset` on.
+    template <class T>
+    [[nodiscard]] future<std::vector<T>> download(const buffer<T>& source, std::size_t offset,
+                                                  std::size_t count, site where = site::current()) const {
+        detail::require_within(source, offset, count, where);
+        return detail::event_cast<future<std::vector<T>>>(
+            download_part(source, offset, detail::host_source(std::vector<T>(count)), where));
+    }
+
+    template <class T>
+    [[nodiscard]] future<T> download_element(const buffer<T>& source, std::size_t index,
+                                             site where = site::current()) const {
+        const auto value = std::make_shared<T>();
+        return detail::event_cast<future<T>>(
+            download_part(source, index, {value.get(), sizeof(T), value}, where));
     }
 
     /// Takes a vector or a host_array of the buffer's size, and gives it back filled.
@@ -142,7 +171,8 @@ public:
         return copy_rect(source, from, target, to, where);
     }
 
-    // Images. The pixels on the other side are packed, as elements of any type, and must fit exactly.
+    // Images. The pixels on the other side are packed, as bytes, channels or whole pixels, and must fit
+    // exactly.
 
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const image& source, site where = site::current()) const {
@@ -182,12 +212,12 @@ public:
 
     template <class T>
     event copy(const image& source, const buffer<T>& target, site where = site::current()) const {
-        return copy_image_to_buffer(source, target, where);
+        return copy_image_to_buffer(source, target, detail::describe<T>(), where);
     }
 
     template <class T>
     event copy(const buffer<T>& source, const image& target, site where = site::current()) const {
-        return copy_buffer_to_image(source, target, where);
+        return copy_buffer_to_image(source, detail::describe<T>(), target, where);
     }
 
     /// `color` is a cl_int4 or cl_uint4 for an image of unnormalized integers, and otherwise a cl_float4.
@@ -198,7 +228,7 @@ public:
 
     template <class Color>
     event fill(const image& target, const Color& color, const box& part, site where = site::current()) const {
-        static_assert(sizeof(Color) == sizeof(cl_float4) && detail::describe<Color>().lanes == 4);
+        static_assert(sizeof(Color) == sizeof(cl_float4) && detail::describe<Color>().components == 4);
         return fill_image(target, &color, detail::describe<Color>().kind, part, where);
     }
 
@@ -256,6 +286,7 @@ private:
     std::shared_ptr<detail::memory_state> upload_buffer(const host_data&, std::size_t element_size,
                                                         site) const;
     event download_buffer(const memory_handle&, const host_data&, site) const;
+    event download_part(const memory_handle&, std::size_t offset, const host_data&, site) const;
     event write_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;
     event read_buffer(const memory_handle&, std::size_t offset, const host_data&, site) const;
     event copy_whole_buffer(const memory_handle& source, const memory_handle& target, site) const;
@@ -270,8 +301,8 @@ private:
     event download_image(const image&, const host_data&, site) const;
     event write_image(const image&, const box&, const host_data&, site) const;
     event read_image(const image&, const box&, const host_data&, site) const;
-    event copy_image_to_buffer(const image&, const memory_handle&, site) const;
-    event copy_buffer_to_image(const memory_handle&, const image&, site) const;
+    event copy_image_to_buffer(const image&, const memory_handle&, const detail::data_type&, site) const;
+    event copy_buffer_to_image(const memory_handle&, const detail::data_type&, const image&, site) const;
     event fill_image(const image&, const void* color, detail::data_type::family, const box&, site) const;
     std::shared_ptr<detail::mapping_state> map_buffer(const memory_handle&, detail::mode, site) const;
     event call_foreign(const std::vector<memory_use>&, std::function<cl_int(cl_command_queue, cl_event*)>,

@@ -56,6 +56,11 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     extent image_size;
 
     cl_mem root() const { return parent ? parent.get() : native.get(); }
+    /// The object to name in a rectangle's or an image's transfer, and this one's offset in it.
+    std::pair<cl_mem, std::size_t> for_shaped_copy() const {
+        if (core->traits.copy_through_parent) return {root(), offset};
+        return {native.get(), 0};
+    }
     access whole(mode use) { return {this, 0, bytes, use}; }
 };
 

@@ -82,7 +82,7 @@ TEST_F(Programs, AnEntryOfAnotherVersionIsRebuilt) {
         return ctx.build(source, "-DVALUE=1").from_cache();
     };
     EXPECT_TRUE(is_loaded());
-    body.replace(body.find("cleat program 1"), 15, "cleat program 0");
+    body.replace(body.find("cleat program 2"), 15, "cleat program 0");
     EXPECT_FALSE(is_loaded());
 }
 

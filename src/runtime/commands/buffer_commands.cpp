@@ -19,55 +19,6 @@ bool share_bytes(const access& left, const access& right) {
            right.memory->offset + right.begin < left.memory->offset + left.end;
 }
 
-/// A rectangle as the C API takes it, with rows in bytes.
-struct byte_rect {
-    std::array<std::size_t, 3> origin;
-    std::array<std::size_t, 3> region;
-    std::size_t row_pitch;
-    std::size_t slice_pitch;
-    access touched;
-};
-
-byte_rect place_rect(memory_state& memory, const rect& part, mode use, site where) {
-    const std::size_t size = memory.bytes / memory.element_size;
-    const std::size_t row_pitch = part.row_pitch ? part.row_pitch : part.size.x;
-    const auto out_of_range = [&] {
-        refuse("the rectangle is out of range for a buffer of " + std::to_string(size) + " elements", where);
-    };
-    const auto multiply_add = [&](std::size_t count, std::size_t step, std::size_t start) {
-        if (start > size || (step != 0 && count > (size - start) / step)) out_of_range();
-        return start + count * step;
-    };
-
-    if (part.size.x > row_pitch || part.origin.x > row_pitch - part.size.x) {
-        refuse("the rectangle's rows do not fit in its row_pitch of " + std::to_string(row_pitch), where);
-    }
-    const std::size_t last_row = multiply_add(part.size.y - 1, row_pitch, part.size.x);
-    const std::size_t slice_pitch = part.slice_pitch ? part.slice_pitch : row_pitch * part.size.y;
-    if (slice_pitch % row_pitch != 0 || slice_pitch / row_pitch < part.size.y) {
-        refuse("the rectangle's slice_pitch must be a whole number of rows, and at least its height", where);
-    }
-    const std::size_t begin =
-        multiply_add(part.origin.z, slice_pitch, multiply_add(part.origin.y, row_pitch, part.origin.x));
-    const std::size_t end = multiply_add(part.size.z - 1, slice_pitch, multiply_add(1, last_row, begin));
-
-    const std::size_t unit = memory.element_size;
-    return {{part.origin.x * unit, part.origin.y, part.origin.z},
-            {part.size.x * unit, part.size.y, part.size.z},
-            row_pitch * unit,
-            slice_pitch * unit,
-            {&memory, begin * unit, end * unit, use, end - begin != part.size.count()}};
-}
-
-void require_host_fits(const memory_state& memory, const rect& part, const host_data& host, site where) {
-    if (host.bytes / memory.element_size == part.size.count()) return;
-    refuse("the rectangle has " + std::to_string(part.size.count()) + " elements, and the host data " +
-               std::to_string(host.bytes / memory.element_size),
-           where);
-}
-
-constexpr std::size_t host_origin[3] = {};
-
 event read_elements(const queue_view& state, const memory_handle& source, std::size_t offset,
                     const host_data& host, bool is_download, site where) {
     memory_state& memory = state.require_memory(source, "source buffer", where);
@@ -114,7 +65,12 @@ event queue::download_buffer(const memory_handle& source, const host_data& host,
                            " elements into " + std::to_string(host.bytes / from.element_size),
                        where);
     }
-    return detail::read_elements(*detail::require(*this, "queue", where), source, 0, host, true, where);
+    return download_part(source, 0, host, where);
+}
+
+event queue::download_part(const memory_handle& source, std::size_t offset, const host_data& host,
+                           site where) const {
+    return detail::read_elements(*detail::require(*this, "queue", where), source, offset, host, true, where);
 }
 
 event queue::write_buffer(const memory_handle& target, std::size_t offset, const host_data& host,
@@ -188,67 +144,6 @@ event queue::fill_buffer(const memory_handle& target, const void* value, std::si
               "clEnqueueFillBuffer", where);
     };
     return state.issue({command_kind::transfer, where, {&into, 1}, enqueue});
-}
-
-event queue::write_rect(const memory_handle& target, const rect& part, const host_data& host,
-                        site where) const {
-    using namespace detail;
-    const queue_view& state = *require(*this, "queue", where);
-    memory_state& object = state.require_memory(target, "target buffer", where);
-    require_host_fits(object, part, host, where);
-    if (part.size.empty()) return state.do_nothing(where);
-
-    const byte_rect into = place_rect(object, part, mode::write, where);
-    auto enqueue = [into, where](const submission& to) {
-        check(
-            clEnqueueWriteBufferRect(to.queue, into.touched.memory->native.get(), CL_FALSE,
-                                     into.origin.data(), host_origin, into.region.data(), into.row_pitch,
-                                     into.slice_pitch, 0, 0, to.host, to.wait_count, to.wait_list, to.event),
-            "clEnqueueWriteBufferRect", where);
-    };
-    return state.transfer({command_kind::transfer, where, {&into.touched, 1}, enqueue}, host);
-}
-
-event queue::read_rect(const memory_handle& source, const rect& part, const host_data& host,
-                       site where) const {
-    using namespace detail;
-    const queue_view& state = *require(*this, "queue", where);
-    memory_state& object = state.require_memory(source, "source buffer", where);
-    require_host_fits(object, part, host, where);
-    if (part.size.empty()) return state.do_nothing(where);
-
-    const byte_rect from = place_rect(object, part, mode::read, where);
-    auto enqueue = [from, where](const submission& to) {
-        check(clEnqueueReadBufferRect(to.queue, from.touched.memory->native.get(), CL_FALSE,
-                                      from.origin.data(), host_origin, from.region.data(), from.row_pitch,
-                                      from.slice_pitch, 0, 0, to.host, to.wait_count, to.wait_list, to.event),
-              "clEnqueueReadBufferRect", where);
-    };
-    return state.transfer({command_kind::transfer, where, {&from.touched, 1}, enqueue}, host);
-}
-
-event queue::copy_rect(const memory_handle& source, const rect& source_part, const memory_handle& target,
-                       const rect& target_part, site where) const {
-    using namespace detail;
-    const queue_view& state = *require(*this, "queue", where);
-    memory_state& source_object = state.require_memory(source, "source buffer", where);
-    memory_state& target_object = state.require_memory(target, "target buffer", where);
-    const extent& size = source_part.size;
-    if (size.x != target_part.size.x || size.y != target_part.size.y || size.z != target_part.size.z) {
-        refuse("the two rectangles of a copy differ in size", where);
-    }
-    if (size.empty()) return state.do_nothing(where);
-
-    const byte_rect from = place_rect(source_object, source_part, mode::read, where);
-    const byte_rect into = place_rect(target_object, target_part, mode::write, where);
-    auto enqueue = [from, into, where](const submission& to) {
-        check(clEnqueueCopyBufferRect(
-                  to.queue, from.touched.memory->native.get(), into.touched.memory->native.get(),
-                  from.origin.data(), into.origin.data(), from.region.data(), from.row_pitch,
-                  from.slice_pitch, into.row_pitch, into.slice_pitch, to.wait_count, to.wait_list, to.event),
-              "clEnqueueCopyBufferRect", where);
-    };
-    return state.issue({command_kind::transfer, where, std::array{from.touched, into.touched}, enqueue});
 }
 
 }  // namespace cleat

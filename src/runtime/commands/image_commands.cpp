@@ -42,11 +42,40 @@ pixel_box place_box(const queue_view& state, const image& picture, const box& pa
             {&memory, 0, memory.bytes, use, bytes != memory.bytes}};
 }
 
-void require_packed(const pixel_box& part, std::size_t bytes, const char* other_side, site where) {
+/// OpenCL converts nothing in a transfer, so other elements would be nonsense.
+void require_fit_for_pixels(const data_type& element, const memory_state& picture, const char* other_side,
+                            site where) {
+    if (picture.element_size % element.size != 0) {
+        refuse("the image's pixels have " + std::to_string(picture.element_size) +
+                   " bytes, and the elements of the " + other_side + " " + std::to_string(element.size) +
+                   "; use bytes, channels or whole pixels",
+               where);
+    }
+    const bool holds_floats = picture.format.image_channel_data_type == CL_FLOAT;
+    if (element.kind == data_type::floating &&
+        !(holds_floats && element.size == element.components * sizeof(cl_float))) {
+        refuse(std::string("the image does not store the floating-point type of the ") + other_side +
+                   ", and a transfer converts nothing",
+               where);
+    }
+}
+
+void require_packed(const pixel_box& part, std::size_t bytes, const data_type& element,
+                    const char* other_side, site where) {
+    require_fit_for_pixels(element, *part.touched.memory, other_side, where);
     if (bytes == part.bytes) return;
     refuse("the pixels take " + std::to_string(part.bytes) + " bytes, and the " + other_side + " has " +
                std::to_string(bytes),
            where);
+}
+
+bool overlap(const pixel_box& left, const pixel_box& right) {
+    for (std::size_t axis = 0; axis < left.origin.size(); ++axis) {
+        if (left.origin[axis] + left.region[axis] <= right.origin[axis] ||
+            right.origin[axis] + right.region[axis] <= left.origin[axis])
+            return false;
+    }
+    return left.native() == right.native();
 }
 
 data_type::family color_family(cl_channel_type type) {
@@ -64,7 +93,7 @@ data_type::family color_family(cl_channel_type type) {
 event read_pixels(const queue_view& state, const image& source, const box& part, const host_data& host,
                   bool is_download, site where) {
     const pixel_box from = place_box(state, source, part, mode::read, where);
-    require_packed(from, host.bytes, "host data", where);
+    require_packed(from, host.bytes, host.element, "host data", where);
     if (from.bytes == 0) return state.do_nothing(where);
 
     auto enqueue = [from, where](const submission& to) {
@@ -93,7 +122,7 @@ event queue::write_image(const image& target, const box& part, const host_data& 
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
     const pixel_box into = place_box(state, target, part, mode::write, where);
-    require_packed(into, host.bytes, "host data", where);
+    require_packed(into, host.bytes, host.element, "host data", where);
     if (into.bytes == 0) return state.do_nothing(where);
 
     auto enqueue = [into, where](const submission& to) {
@@ -123,6 +152,8 @@ event queue::copy(const image& source, const box& part, const image& target, pos
     }
     if (from.bytes == 0) return state.do_nothing(where);
 
+    if (overlap(from, into)) refuse("the source and the target of a copy overlap", where);
+
     auto enqueue = [from, into, where](const submission& to) {
         check(
             clEnqueueCopyImage(to.queue, from.native(), into.native(), from.origin.data(), into.origin.data(),
@@ -132,33 +163,37 @@ event queue::copy(const image& source, const box& part, const image& target, pos
     return state.issue({command_kind::transfer, where, std::array{from.touched, into.touched}, enqueue});
 }
 
-event queue::copy_image_to_buffer(const image& source, const memory_handle& target, site where) const {
+event queue::copy_image_to_buffer(const image& source, const memory_handle& target,
+                                  const detail::data_type& element, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
     const pixel_box from = place_box(state, source, {{}, source.size(where)}, mode::read, where);
     memory_state& into = state.require_memory(target, "target buffer", where);
-    require_packed(from, into.bytes, "buffer", where);
+    require_packed(from, into.bytes, element, "buffer", where);
 
-    auto enqueue = [from, raw = into.native.get(), where](const submission& to) {
-        check(clEnqueueCopyImageToBuffer(to.queue, from.native(), raw, from.origin.data(), from.region.data(),
-                                         0, to.wait_count, to.wait_list, to.event),
+    auto enqueue = [from, place = into.for_shaped_copy(), where](const submission& to) {
+        check(clEnqueueCopyImageToBuffer(to.queue, from.native(), place.first, from.origin.data(),
+                                         from.region.data(), place.second, to.wait_count, to.wait_list,
+                                         to.event),
               "clEnqueueCopyImageToBuffer", where);
     };
     return state.issue(
         {command_kind::transfer, where, std::array{from.touched, into.whole(mode::write)}, enqueue});
 }
 
-event queue::copy_buffer_to_image(const memory_handle& source, const image& target, site where) const {
+event queue::copy_buffer_to_image(const memory_handle& source, const detail::data_type& element,
+                                  const image& target, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
     memory_state& from = state.require_memory(source, "source buffer", where);
     const pixel_box into = place_box(state, target, {{}, target.size(where)}, mode::write, where);
-    require_packed(into, from.bytes, "buffer", where);
+    require_packed(into, from.bytes, element, "buffer", where);
 
-    auto enqueue = [raw = from.native.get(), into, where](const submission& to) {
-        check(clEnqueueCopyBufferToImage(to.queue, raw, into.native(), 0, into.origin.data(),
-                                         into.region.data(), to.wait_count, to.wait_list, to.event),
-              "clEnqueueCopyBufferToImage", where);
+    auto enqueue = [place = from.for_shaped_copy(), into, where](const submission& to) {
+        check(
+            clEnqueueCopyBufferToImage(to.queue, place.first, into.native(), place.second, into.origin.data(),
+                                       into.region.data(), to.wait_count, to.wait_list, to.event),
+            "clEnqueueCopyBufferToImage", where);
     };
     return state.issue(
         {command_kind::transfer, where, std::array{from.whole(mode::read), into.touched}, enqueue});

@@ -40,6 +40,7 @@ device_traits::device_traits(const device& target)
       one_grid_at_a_time(quirks::aborts_on_overlapping_launches(target)),
       keep_sub_buffers(quirks::frees_sub_buffers_unsafely(target) ||
                        quirks::needs_sub_buffers_released_newest_first(target)),
+      copy_through_parent(quirks::mishandles_sub_buffers_in_copies(target)),
       check_availability(quirks::reports_success_when_lost(target)) {}
 
 engine::engine(owned<cl_context> raw, cleat::device chosen, const context_options& options)

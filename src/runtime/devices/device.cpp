@@ -87,6 +87,12 @@ device_type device::type() const {
     return device_type::other;
 }
 
+bool device::supports_spirv() const {
+    // Older versions do not know the query.
+    return info<std::string>(CL_DEVICE_VERSION) >= "OpenCL 2.1" &&
+           info<std::string>(CL_DEVICE_IL_VERSION).find("SPIR-V") != std::string::npos;
+}
+
 platform device::platform() const { return cleat::platform{info<cl_platform_id>(CL_DEVICE_PLATFORM)}; }
 
 bool device::has_extension(std::string_view extension) const {

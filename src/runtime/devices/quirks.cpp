@@ -9,6 +9,10 @@ bool is_nvidia(const device& target) { return target.platform().name().starts_wi
 bool is_pocl(const device& target) { return target.platform().name() == "Portable Computing Language"; }
 bool is_rusticl(const device& target) { return target.platform().name() == "rusticl"; }
 
+int major_version(const device& target) {
+    return std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str());
+}
+
 }  // namespace
 
 bool spins_while_waiting(const device& target) { return is_nvidia(target); }
@@ -26,14 +30,35 @@ bool mixes_up_concurrent_kernels(const device& target) {
 }
 
 bool aborts_on_overlapping_launches(const device& target) {
-    return is_pocl(target) && std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str()) <= 5;
+    return is_pocl(target) && major_version(target) <= 5;
 }
 
 bool frees_sub_buffers_unsafely(const device& target) {
-    return is_pocl(target) && std::atoi(target.info<std::string>(CL_DRIVER_VERSION).c_str()) >= 7;
+    return is_pocl(target) && major_version(target) >= 7;
 }
 
 bool needs_sub_buffers_released_newest_first(const device& target) { return is_nvidia(target); }
+
+bool mishandles_sub_buffers_in_copies(const device& target) {
+    return is_rusticl(target) || (is_pocl(target) && major_version(target) < 7);
+}
+
+bool needs_plain_include_paths(const device& target) { return is_pocl(target) && major_version(target) < 7; }
+
+std::string build_environment() {
+    std::string settings;
+    for (const char* name :
+         {"POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "POCL_KERNELLIB_NAME", "POCL_LLVM_CPU_NAME",
+          "AMD_OCL_BUILD_OPTIONS", "AMD_OCL_BUILD_OPTIONS_APPEND", "AMD_OCL_LINK_OPTIONS",
+          "AMD_OCL_LINK_OPTIONS_APPEND", "CLOVER_EXTRA_BUILD_OPTIONS", "CLOVER_EXTRA_COMPILE_OPTIONS",
+          "CLOVER_EXTRA_LINK_OPTIONS", "RUSTICL_FEATURES", "CLVK_CLSPV_OPTIONS", "OCLGRIND_BUILD_OPTIONS",
+          "IGC_ExtraOCLOptions", "IGC_ExtraOCLInternalOptions", "CL_CONFIG_CPU_TARGET_ARCH",
+          "CL_CONFIG_USE_FAST_RELAXED_MATH"}) {
+        if (const char* value = std::getenv(name))
+            settings.append(" ").append(name).append("= ").append(value);
+    }
+    return settings;
+}
 
 bool gives_incomplete_signatures(const device& target) { return target.platform().name() == "Clover"; }
 

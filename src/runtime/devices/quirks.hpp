@@ -33,6 +33,15 @@ bool frees_sub_buffers_unsafely(const device& target);
 /// NVIDIA's clReleaseMemObject crashes on a sub-buffer that a newer one overlaps, if both have been used.
 bool needs_sub_buffers_released_newest_first(const device& target);
 
+/// Given a sub-buffer in a rectangle's or an image's copy, PoCL 3 crashes and Rusticl copies the wrong bytes.
+bool mishandles_sub_buffers_in_copies(const device& target);
+
+/// PoCL 3 does not find an include directory whose name is in quotes.
+bool needs_plain_include_paths(const device& target);
+
+/// The environment variables with which drivers change what a build gives, as `NAME= value` words.
+std::string build_environment();
+
 /// Clover answers queries about kernel parameters, but without types and qualifiers.
 bool gives_incomplete_signatures(const device& target);
 

@@ -38,6 +38,25 @@ void let_driver_keep(const memory_state& memory, site where) {
     std::ignore = kept.release();
 }
 
+void require_whole_elements(std::size_t bytes, std::size_t element_size, const char* noun, site where) {
+    if (bytes % element_size == 0) return;
+    refuse(std::string("the ") + noun + "'s " + std::to_string(bytes) +
+               " bytes are not a whole number of elements of " + std::to_string(element_size),
+           where);
+}
+
+/// A second object in the same allocation, which has yet to be given its place.
+std::shared_ptr<memory_state> share_allocation(const std::shared_ptr<memory_state>& source) {
+    auto other = std::make_shared<memory_state>();
+    other->core = source->core;
+    other->heap_block = source->heap_block;
+    if (source->heap_block) other->block_owner = source->block_owner ? source->block_owner : source;
+    other->host_storage = source->host_storage;
+    other->kept_sub_buffers = source->kept_sub_buffers;
+    other->allocation = source->allocation;
+    return other;
+}
+
 }  // namespace
 
 void start_tracking(memory_state& memory, bool imported) {
@@ -48,6 +67,7 @@ void start_tracking(memory_state& memory, bool imported) {
     engine::guard lock{*memory.core};
     if (imported) memory.allocation = memory.core->share_tracker(lock, memory.root(), nullptr);
     if (!memory.allocation) memory.allocation = std::make_shared<dependency_tracker>();
+    if (imported && !memory.parent) memory.bytes = std::min(memory.bytes, memory.allocation->requested_bytes);
     memory.own_track = memory.allocation->track_for(memory.offset, memory.offset + memory.bytes);
 }
 
@@ -105,15 +125,11 @@ std::shared_ptr<memory_state> import_buffer(const context& owner, owned<cl_mem> 
 
     memory->bytes = memory_property<std::size_t>(raw, CL_MEM_SIZE);
     memory->element_size = element_size;
-    if (memory->bytes % element_size != 0) {
-        refuse("the raw buffer's " + std::to_string(memory->bytes) +
-                   " bytes are not a whole number of elements of " + std::to_string(element_size),
-               where);
-    }
     memory->offset = memory_property<std::size_t>(raw, CL_MEM_OFFSET);
     memory->parent = retain(memory_property<cl_mem>(raw, CL_MEM_ASSOCIATED_MEMOBJECT));
     memory->native = std::move(native);
     start_tracking(*memory, true);
+    require_whole_elements(memory->bytes, element_size, "raw buffer", where);
     return memory;
 }
 
@@ -139,19 +155,15 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
                    " bytes, not at byte " + std::to_string(region.origin),
                where);
     }
-    auto part = std::make_shared<memory_state>();
-    part->core = source.core;
-    part->heap_block = source.heap_block;
-    if (source.heap_block) part->block_owner = source.block_owner ? source.block_owner : state_of(whole);
-    part->host_storage = source.host_storage;
+    auto part = share_allocation(state_of(whole));
     part->parent = retain(source.root());
-    part->kept_sub_buffers = source.kept_sub_buffers;
+
     part->native = source.kept_sub_buffers ? source.kept_sub_buffers->get(source.root(), region, where)
                                            : create_sub_buffer(source.root(), region, where);
     part->offset = region.origin;
     part->bytes = region.size;
     part->element_size = source.element_size;
-    part->allocation = source.allocation;
+
     start_tracking(*part, false);
 
     // Kept sub-buffers go only with their block, so reusing that for ever would pile them up.
@@ -160,6 +172,23 @@ std::shared_ptr<memory_state> slice_buffer(const memory_handle& whole, std::size
         part->heap_block->reusable = false;
     }
     return part;
+}
+
+std::shared_ptr<memory_state> view_buffer(const memory_handle& whole, std::size_t element_size, site where) {
+    const memory_state& source = *require(whole, "buffer", where);
+    require_whole_elements(source.bytes, element_size, "buffer", where);
+    auto view = share_allocation(state_of(whole));
+    view->parent = retain(source.parent.get());
+    view->native = retain(source.native.get());
+    view->offset = source.offset;
+    view->bytes = source.bytes;
+    view->element_size = element_size;
+    start_tracking(*view, false);
+    return view;
+}
+
+void require_within(const memory_handle& buffer, std::size_t offset, std::size_t count, site where) {
+    require_within(*require(buffer, "buffer", where), offset, count, where);
 }
 
 std::size_t size_in_bytes(const memory_handle& object, site where) {
@@ -174,11 +203,12 @@ cl_mem export_memory(const memory_handle& object, site where) {
     // The handle may come back through retain(), and must then share this one's order.
     engine::guard lock{*state.core};
     state.core->share_tracker(lock, state.root(), state.allocation);
-    if (device_block* const home = state.heap_block) {
+    if (device_block* const block = state.heap_block) {
         // Others may keep the handle, and only a foreign call is ordered after the block's earlier owners.
-        home->reusable = false;
+        block->reusable = false;
+        state.allocation->requested_bytes = block->object.bytes;
         if (!in_foreign_call()) {
-            for (const point& user : home->former_users) state.core->wait_until_ended(lock, user);
+            for (const point& user : block->former_users) state.core->wait_until_ended(lock, user);
         }
     }
     state.exported = true;

@@ -58,6 +58,9 @@ public:
     bool claim_first_use() { return !std::exchange(used_, true); }
     void renew_first_use() { used_ = false; }
 
+    /// For a block of the heap whose raw handle is out: its size before rounding.
+    std::size_t requested_bytes = SIZE_MAX;
+
 private:
     struct taint {
         std::size_t begin;

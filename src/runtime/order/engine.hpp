@@ -33,6 +33,7 @@ struct device_traits {
     bool one_kernel_at_a_time;
     bool one_grid_at_a_time;
     bool keep_sub_buffers;
+    bool copy_through_parent;
     bool check_availability;
 
     /// Often enough to keep the device busy, and too seldom to cost anything.

@@ -14,17 +14,9 @@ namespace fs = std::filesystem;
 
 /// Nothing if an option brings in files in some other way.
 std::optional<std::vector<fs::path>> search_directories(std::string_view options) {
+    if (options.starts_with("-i") || options.find(" -i") != options.npos) return std::nullopt;
     std::vector<fs::path> directories{"."};
-    std::istringstream words{std::string(options)};
-    for (std::string word; words >> std::ws && !words.eof();) {
-        const auto start = words.tellg();
-        words >> word;
-        if (word.starts_with("-i")) return std::nullopt;
-        if (!word.starts_with("-I")) continue;
-        words.clear();
-        words.seekg(start + std::streamoff{2});
-        if (words >> std::quoted(word)) directories.emplace_back(word);
-    }
+    for (const include_option& option : include_options(options)) directories.emplace_back(option.directory);
     return directories;
 }
 
@@ -71,6 +63,21 @@ std::optional<std::vector<std::string>> included_names(std::string_view source) 
 }
 
 }  // namespace
+
+std::vector<include_option> include_options(std::string_view options) {
+    std::vector<include_option> found;
+    // The last space keeps the stream from ending, after which it would not tell its position.
+    std::istringstream words{std::string(options) + ' '};
+    for (std::string word; words >> std::ws && !words.eof();) {
+        const auto start = words.tellg();
+        words >> word;
+        if (!word.starts_with("-I")) continue;
+        words.seekg(start + std::streamoff{2});
+        if (words >> std::quoted(word))
+            found.push_back({static_cast<std::size_t>(start), static_cast<std::size_t>(words.tellg()), word});
+    }
+    return found;
+}
 
 std::optional<std::string> read_file(const std::string& path) {
     std::error_code ignored;

@@ -12,7 +12,13 @@ struct program_state {
     signatures_by_name signatures;
     std::string log;
     bool from_cache = false;
+    /// At program scope, in global memory.
+    bool has_variables = false;
+    /// Null if there are no signatures to check.
+    std::unique_ptr<type_probe> types;
 };
+
+std::shared_ptr<program_state> import_program(const context_state& owner, owned<cl_program> native);
 
 /// What the driver has for a parameter: a value, an object's identity or a local size.
 struct known_argument {
@@ -30,6 +36,10 @@ struct kernel_state {
     std::string name;
     std::vector<parameter> parameters;
     signature actual;
+    /// What its local arguments may take together.
+    std::size_t spare_local_bytes = 0;
+    /// Null unless its program has variables.
+    std::shared_ptr<memory_state> program_variables;
 
     /// So that a loop sets only what changes. The engine's lock guards it.
     std::vector<known_argument> current;
@@ -38,8 +48,7 @@ struct kernel_state {
     std::atomic<bool> shared = false;
 };
 
-/// `known` is the kernel's signature, if the program has it.
-std::shared_ptr<kernel_state> make_kernel(std::shared_ptr<engine> core, owned<cl_kernel> native,
-                                          const signature* known, parameter_list declared, site where);
+std::shared_ptr<kernel_state> make_kernel(const program_state& program, owned<cl_kernel> native,
+                                          parameter_list declared, site where);
 
 }  // namespace cleat::detail

@@ -1,9 +1,11 @@
+#include "compiler.hpp"
 #include "includes.hpp"
 #include "kernel_state.hpp"
 #include "program_cache.hpp"
 #include "runtime/devices/quirks.hpp"
 
 #include <cerrno>
+#include <cstring>
 #include <filesystem>
 #include <iomanip>
 #include <sstream>
@@ -11,13 +13,6 @@
 namespace cleat {
 namespace detail {
 namespace {
-
-std::string query_build_log(cl_program raw, const device& target) {
-    std::string log = query_text("clGetProgramBuildInfo", clGetProgramBuildInfo, raw, target.native(),
-                                 CL_PROGRAM_BUILD_LOG);
-    log.erase(log.find_last_not_of(" \n") + 1);
-    return log;
-}
 
 std::vector<std::string> query_kernel_names(cl_program raw) {
     std::vector<std::string> names;
@@ -51,21 +46,28 @@ std::string query_binary(cl_program raw, const device& target) {
     return std::move(binaries[own]);
 }
 
+void take_build(program_state& program, build_result built, const std::string& options, site where) {
+    if (built.status != CL_SUCCESS) {
+        throw error(errc::build, "the program did not build with the options '" + options + "'", where,
+                    built.status, "clBuildProgram", built.log);
+    }
+    program.native = std::move(built.native);
+    program.log = std::move(built.log);
+}
+
+bool has_program_variables(cl_program raw, const device& target) {
+    // OpenCL 1.2 has neither such variables nor the query.
+    std::size_t bytes = 0;
+    return target.info<std::string>(CL_DEVICE_VERSION) >= "OpenCL 2" &&
+           clGetProgramBuildInfo(raw, target.native(), CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE,
+                                 sizeof bytes, &bytes, nullptr) == CL_SUCCESS &&
+           bytes > 0;
+}
+
 void compile(program_state& program, std::string_view source, const std::string& options, site where) {
     const engine& core = *program.core;
-    // A length of 0 would mean a terminated string.
-    const char* text = source.empty() ? "\n" : source.data();
-    const std::size_t length = source.size();
-    program.native = create("clCreateProgramWithSource", where, clCreateProgramWithSource, core.native.get(),
-                            1, &text, &length);
-
-    cl_device_id id = core.target.native();
-    const cl_int status = clBuildProgram(program.native.get(), 1, &id, options.c_str(), nullptr, nullptr);
-    program.log = query_build_log(program.native.get(), core.target);
-    if (status != CL_SUCCESS) {
-        throw error(errc::build, "the program did not build with the options '" + options + "'", where,
-                    status, "clBuildProgram", program.log);
-    }
+    take_build(program, build_source(core.native.get(), core.target, source, options, where), options, where);
+    program.has_variables = has_program_variables(program.native.get(), core.target);
     for (const std::string& name : query_kernel_names(program.native.get())) {
         const auto kernel =
             create("clCreateKernel", where, clCreateKernel, program.native.get(), name.c_str());
@@ -88,11 +90,40 @@ bool load_binary(program_state& program, cached_program entry, const std::string
     program.native = std::move(raw);
     program.log = std::move(entry.log);
     program.signatures = std::move(entry.signatures);
+    program.has_variables = entry.has_variables;
     program.from_cache = true;
     return true;
 }
 
+std::string_view without_byte_order_mark(std::string_view text) {
+    constexpr std::string_view mark = "\xEF\xBB\xBF";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
+bool is_spirv(std::span<const std::byte> module) {
+    constexpr std::uint32_t magic = 0x07230203;
+    constexpr std::size_t header_bytes = 5 * sizeof magic;
+    return module.size() >= header_bytes && module.size() % sizeof magic == 0 &&
+           std::memcmp(module.data(), &magic, sizeof magic) == 0;
+}
+
 }  // namespace
+
+std::shared_ptr<program_state> import_program(const context_state& owner, owned<cl_program> native) {
+    const device& target = owner.core->target;
+    auto program = std::make_shared<program_state>();
+    program->core = owner.core;
+    program->log = query_build_log(native.get(), target);
+    program->has_variables = has_program_variables(native.get(), target);
+    program->types = std::make_unique<type_probe>(
+        owner.core->native.get(), target,
+        build_recipe{query_text("clGetProgramInfo", clGetProgramInfo, native.get(), CL_PROGRAM_SOURCE),
+                     query_text("clGetProgramBuildInfo", clGetProgramBuildInfo, native.get(), target.native(),
+                                CL_PROGRAM_BUILD_OPTIONS)});
+    program->native = std::move(native);
+    return program;
+}
+
 }  // namespace detail
 
 program context::build(std::string_view source, std::string_view options, detail::site where) const {
@@ -102,25 +133,32 @@ program context::build(std::string_view source, std::string_view options, detail
     auto built = std::make_shared<program_state>();
     built->core = state.core;
 
-    const std::optional<std::string> included = included_text(source, options);
+    const std::string environment = quirks::build_environment();
+    const std::string effective_options = std::string(options) + environment;
+    const std::optional<std::string> included = included_text(source, effective_options);
     std::string all_options = "-cl-kernel-arg-info";
     if (!options.empty()) all_options.append(" ").append(options);
     if (included && !included->empty() && quirks::caches_stale_includes(target)) {
         all_options += " -DCLEAT_INCLUDED=" + short_hash(*included);
     }
-    if (!included || state.cache_directory.empty()) {
+    const bool is_cached = included && !state.cache_directory.empty();
+    const std::string key = is_cached ? cache_key(target, source, all_options + environment, *included) : "";
+    built->types = std::make_unique<type_probe>(
+        state.core->native.get(), target,
+        build_recipe{std::string(source), all_options, is_cached ? state.cache_directory : "", key});
+    if (!is_cached) {
         compile(*built, source, all_options, where);
         return wrap<program>(std::move(built));
     }
 
-    const std::string key = cache_key(target, source, all_options, *included);
     auto entry = load_program(state.cache_directory, key);
     if (!entry || !load_binary(*built, std::move(*entry), all_options)) {
         compile(*built, source, all_options, where);
         std::string binary = query_binary(built->native.get(), target);
         // A file that changed during the build would leave an entry that belies its key.
-        if (!binary.empty() && included_text(source, options) == included) {
-            store_program(state.cache_directory, key, {std::move(binary), built->log, built->signatures});
+        if (!binary.empty() && included_text(source, effective_options) == included) {
+            store_program(state.cache_directory, key,
+                          {std::move(binary), built->log, built->signatures, built->has_variables});
         }
     }
     return wrap<program>(std::move(built));
@@ -133,13 +171,48 @@ program context::build_file(const std::string& path, std::string_view options, d
         detail::refuse("cannot read " + path + ": " + std::generic_category().message(errno ? errno : EISDIR),
                        where);
     }
-    std::string directory = std::filesystem::absolute(path).parent_path();
-    if (directory.find(' ') != directory.npos) directory = '"' + directory + '"';
+    if (const auto bytes = std::as_bytes(std::span{*source}); detail::is_spirv(bytes))
+        return build_spirv(bytes, options, where);
+    if (source->starts_with("\xFF\xFE") || source->starts_with("\xFE\xFF"))
+        detail::refuse(path + " is in UTF-16; save it as UTF-8", where);
+
+    const std::string directory = std::filesystem::absolute(path).parent_path();
+    std::ostringstream searching;
+    searching << "-I ";
+    if (directory.find_first_of(" \t\"'") == directory.npos) {
+        searching << directory;
+    } else {
+        searching << std::quoted(directory);
+    }
+    searching << ' ' << options;
 
     // The directive makes the compiler's messages name the file.
     std::ostringstream named;
-    named << "#line 1 " << std::quoted(path) << '\n' << *source;
-    return build(named.str(), "-I " + directory + " " + std::string(options), where);
+    named << "#line 1 " << std::quoted(path) << '\n' << detail::without_byte_order_mark(*source);
+    return build(named.str(), searching.str(), where);
+}
+
+program context::build_spirv(std::span<const std::byte> module, std::string_view options,
+                             detail::site where) const {
+    using namespace detail;
+    const auto& core = require(*this, "context", where)->core;
+    const cleat::device& target = core->target;
+    if (!is_spirv(module))
+        refuse("the " + std::to_string(module.size()) + " bytes are not a SPIR-V module", where);
+    if (!target.supports_spirv()) refuse(target.name() + " takes no SPIR-V", where);
+
+    auto built = std::make_shared<program_state>();
+    built->core = core;
+    const std::string flags{options};
+    take_build(*built,
+               build_native(create("clCreateProgramWithIL", where, clCreateProgramWithIL, core->native.get(),
+                                   module.data(), module.size()),
+                            target, flags),
+               flags, where);
+    built->has_variables = has_program_variables(built->native.get(), target);
+    // SPIR-V keeps neither const nor signedness, so what a driver says of the parameters is a guess.
+    for (const std::string& name : query_kernel_names(built->native.get())) built->signatures[name] = {};
+    return wrap<program>(std::move(built));
 }
 
 program::program(const context& owner, owned<cl_program> native, detail::site where) {
@@ -154,8 +227,7 @@ program::program(const context& owner, owned<cl_program> native, detail::site wh
                                      core->target.native(), CL_PROGRAM_BUILD_STATUS) != CL_BUILD_SUCCESS) {
         refuse("the raw program has not been built for " + core->target.name(), where);
     }
-    state_of(*this) = std::make_shared<program_state>(
-        program_state{core, std::move(native), {}, query_build_log(raw, core->target)});
+    state_of(*this) = import_program(*state_of(owner), std::move(native));
 }
 
 std::shared_ptr<detail::kernel_state> program::create_kernel(std::string_view name,
@@ -164,8 +236,7 @@ std::shared_ptr<detail::kernel_state> program::create_kernel(std::string_view na
     using namespace detail;
     const program_state& state = *require(*this, "program", where);
     state.core->require_open(where);
-    const auto known = state.signatures.find(name);
-    if (known == state.signatures.end()) {
+    if (!state.signatures.contains(name)) {
         const std::vector<std::string> names = kernel_names();
         if (std::find(names.begin(), names.end(), name) == names.end()) {
             std::string list;
@@ -176,8 +247,7 @@ std::shared_ptr<detail::kernel_state> program::create_kernel(std::string_view na
         }
     }
     auto raw = create("clCreateKernel", where, clCreateKernel, state.native.get(), std::string(name).c_str());
-    return make_kernel(state.core, std::move(raw), known == state.signatures.end() ? nullptr : &known->second,
-                       declared, where);
+    return make_kernel(state, std::move(raw), declared, where);
 }
 
 std::vector<std::string> program::kernel_names() const { return detail::query_kernel_names(native()); }

@@ -14,7 +14,7 @@ namespace cleat::detail {
 namespace {
 
 // Part of every key, so an entry of another version is never loaded. Raise it when an entry's layout changes.
-constexpr std::string_view entry_format = "cleat program 1";
+constexpr std::string_view entry_format = "cleat program 2";
 
 constexpr std::string_view extension = ".cleat-program";
 constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20;
@@ -26,7 +26,7 @@ std::string entry_path(const std::string& directory, const std::string& key) {
 std::string serialize(const std::string& key, const cached_program& built) {
     std::ostringstream out;
     out.imbue(std::locale::classic());
-    out << std::quoted(key) << std::quoted(built.log) << std::quoted(built.binary);
+    out << std::quoted(key) << std::quoted(built.log) << std::quoted(built.binary) << built.has_variables;
     for (const auto& [name, parameters] : built.signatures) {
         out << std::quoted(name) << parameters.size();
         for (const source_parameter& one : parameters) {
@@ -42,7 +42,8 @@ std::optional<cached_program> deserialize(const std::string& key, std::string te
     in.imbue(std::locale::classic());
     std::string stored_key;
     cached_program built;
-    if (!(in >> std::quoted(stored_key) >> std::quoted(built.log) >> std::quoted(built.binary)) ||
+    if (!(in >> std::quoted(stored_key) >> std::quoted(built.log) >> std::quoted(built.binary) >>
+          built.has_variables) ||
         stored_key != key) {
         return std::nullopt;
     }

@@ -12,6 +12,7 @@ struct cached_program {
     std::string binary;
     std::string log;
     signatures_by_name signatures;
+    bool has_variables = false;
 };
 
 /// "" if the user has no cache directory.

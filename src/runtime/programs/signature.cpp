@@ -3,59 +3,12 @@
 #include "runtime/devices/driver.hpp"
 #include "runtime/devices/quirks.hpp"
 
-#include <charconv>
 #include <optional>
 
 namespace cleat::detail {
 namespace {
 
-struct scalar_name {
-    std::string_view name;
-    data_type::family kind;
-    std::size_t size;
-};
-
-// The first of each kind and size is the one that messages use. The host's half is a ushort.
-constexpr scalar_name scalar_names[] = {
-    {"char", data_type::signed_integer, 1},
-    {"uchar", data_type::unsigned_integer, 1},
-    {"short", data_type::signed_integer, 2},
-    {"ushort", data_type::unsigned_integer, 2},
-    {"int", data_type::signed_integer, 4},
-    {"uint", data_type::unsigned_integer, 4},
-    {"long", data_type::signed_integer, 8},
-    {"ulong", data_type::unsigned_integer, 8},
-    {"float", data_type::floating, 4},
-    {"double", data_type::floating, 8},
-    {"half", data_type::unsigned_integer, 2},
-    {"unsigned char", data_type::unsigned_integer, 1},
-    {"unsigned short", data_type::unsigned_integer, 2},
-    {"unsigned int", data_type::unsigned_integer, 4},
-    {"unsigned long", data_type::unsigned_integer, 8},
-};
-
-/// Nothing for a structure, a typedef or void, whose layout the name does not tell.
-std::optional<data_type> parse_type(std::string_view name) {
-    name = name.substr(0, name.find_last_not_of("* ") + 1);
-    const std::size_t digits = name.find_last_not_of("0123456789") + 1;
-    std::size_t lanes = 1;
-    std::from_chars(name.data() + digits, name.data() + name.size(), lanes);
-    if (lanes > 16) return std::nullopt;
-    if (lanes == 3) lanes = 4;
-    for (const scalar_name& scalar : scalar_names) {
-        if (scalar.name == name.substr(0, digits)) return data_type{scalar.kind, scalar.size * lanes, lanes};
-    }
-    return std::nullopt;
-}
-
-std::string spell(const data_type& type) {
-    for (const scalar_name& scalar : scalar_names) {
-        if (scalar.kind == type.kind && scalar.size * type.lanes == type.size) {
-            return std::string(scalar.name) + (type.lanes > 1 ? std::to_string(type.lanes) : "");
-        }
-    }
-    return "a type of " + std::to_string(type.size) + " bytes";
-}
+using detail::spell;
 
 std::string spell(const parameter& declared) {
     constexpr const char* wrappers[] = {"in<", "out<", "inout<"};
@@ -70,7 +23,7 @@ std::string spell(const parameter& declared) {
 }
 
 parameter::category category_of(const source_parameter& actual) {
-    if (actual.type.starts_with("image") && actual.type.ends_with("_t")) return parameter::image;
+    if (actual.is_image()) return parameter::image;
     if (actual.type == "sampler_t") return parameter::sampler;
     if (actual.address == CL_KERNEL_ARG_ADDRESS_LOCAL) return parameter::local;
     return actual.address == CL_KERNEL_ARG_ADDRESS_PRIVATE ? parameter::value : parameter::buffer;
@@ -93,25 +46,102 @@ std::string spell(const source_parameter& actual) {
     }
 }
 
-bool types_agree(const data_type& declared, const source_parameter& actual, bool is_pointer) {
-    const std::optional<data_type> type = parse_type(actual.type);
-    if (!type) return true;
-    // Such as std::complex<float> for float2.
-    if (declared.kind == data_type::other) return declared.size == type->size;
-    // An array of floats may be read four at a time, and the other way round.
-    if (is_pointer)
-        return declared.kind == type->kind && declared.size / declared.lanes == type->size / type->lanes;
-    return declared.kind == type->kind && declared.size == type->size && declared.lanes == type->lanes;
+std::string element_name(const source_parameter& actual) {
+    return actual.type.substr(0, actual.type.find_last_not_of("* ") + 1);
 }
 
-/// Nothing if they agree, or else advice, which may be empty.
-std::optional<const char*> disagreement(const parameter& declared, const source_parameter& actual) {
+bool needs_probing(const source_parameter& actual) {
+    const parameter::category kind = category_of(actual);
+    const std::string name = element_name(actual);
+    return kind != parameter::image && kind != parameter::sampler && name != "void" && !parse_builtin(name);
+}
+
+bool types_agree(const data_type& declared, const source_type& actual, bool is_pointer) {
+    const data_type& type = actual.layout;
+    // Such as std::complex<float> for float2.
+    if (declared.kind == data_type::other || type.kind == data_type::other) return declared.size == type.size;
+    if (declared.kind != type.kind || declared.size / declared.components != type.size / type.components)
+        return false;
+    // An array of floats may be read four at a time, and the other way round. Three at a time would skip
+    // some.
+    return declared.components == type.components || (is_pointer && !actual.has_three_components());
+}
+
+/// What the host's struct says of a member, at any depth.
+struct expected_member {
+    type_question question;
+    std::size_t offset;
+    data_type type;
+};
+
+void list_members(const expected_member& whole, std::vector<expected_member>& all) {
+    if (!whole.type.members) return;
+    for (const member& one : whole.type.members()) {
+        const std::string& outer = whole.question.member;
+        expected_member part{{whole.question.type, (outer.empty() ? "" : outer + ".") + one.name},
+                             whole.offset + one.offset,
+                             one.type};
+        if (one.rank > 0) all.push_back({part.question, part.offset, {data_type::other, one.size}});
+        for (std::size_t level = 0; level < one.rank; ++level) part.question.member += "[0]";
+        all.push_back(part);
+        list_members(part, all);
+    }
+}
+
+std::string spell(const source_type& type) {
+    return type.builtin.empty() ? spell(type.layout) : type.builtin;
+}
+
+std::optional<std::string> members_disagree(const data_type& declared, const std::string& name,
+                                            type_probe& probe) {
+    std::vector<expected_member> members;
+    list_members({{name}, 0, declared}, members);
+    std::vector<type_question> questions;
+    questions.reserve(members.size());
+    for (const expected_member& one : members) questions.push_back(one.question);
+    probe.prepare(std::move(questions));
+
+    for (const auto& [question, offset, type] : members) {
+        const auto found = probe.ask(question);
+        if (!found) return "; " + name + " has no member '" + question.member + "'";
+        if (found->offset != offset || !types_agree(type, found->type, false)) {
+            return "; member '" + question.member + "' is " + spell(found->type) + " at byte " +
+                   std::to_string(found->offset) + " in the kernel, and " + spell(type) + " at byte " +
+                   std::to_string(offset) + " on the host";
+        }
+    }
+    return std::nullopt;
+}
+
+/// Nothing if they agree, or else an explanation, which may be empty.
+std::optional<std::string> types_disagree(const parameter& declared, const source_parameter& actual,
+                                          type_probe& probe) {
+    const std::string name = element_name(actual);
+    const bool is_pointer = declared.kind != parameter::value;
+    if (const auto builtin = parse_builtin(name)) {
+        if (types_agree(declared.type, *builtin, is_pointer)) return std::nullopt;
+        return builtin->has_three_components()
+                   ? "; a " + name + " takes the room of four, as cl_" + name + " does"
+                   : "";
+    }
+    const auto found = needs_probing(actual) ? probe.ask({name}) : std::nullopt;
+    if (!found) return std::nullopt;
+    if (found->type.builtin.empty()) {
+        if (auto difference = members_disagree(declared.type, name, probe)) return difference;
+    }
+    if (types_agree(declared.type, found->type, is_pointer)) return std::nullopt;
+    return "; " + name + " is " + spell(found->type);
+}
+
+std::optional<std::string> disagreement(const parameter& declared, const source_parameter& actual,
+                                        type_probe& probe) {
     if (declared.kind != category_of(actual)) return "";
     if (declared.kind == parameter::sampler) return std::nullopt;
     if (declared.kind == parameter::image) {
-        return declared.use == image_mode(actual) ? std::nullopt : std::optional{""};
+        if (declared.use == image_mode(actual)) return std::nullopt;
+        return "";
     }
-    if (!types_agree(declared.type, actual, declared.kind != parameter::value)) return "";
+    if (auto difference = types_disagree(declared, actual, probe)) return difference;
     if (declared.kind != parameter::buffer) return std::nullopt;
 
     const bool only_reads = actual.is_const || actual.address == CL_KERNEL_ARG_ADDRESS_CONSTANT;
@@ -150,10 +180,16 @@ std::string describe_argument(std::string_view kernel, const signature& actual, 
     return "argument " + std::to_string(index) + name + " of kernel '" + std::string(kernel) + "'";
 }
 
+void list_opaque_types(const signature& actual, std::vector<type_question>& questions) {
+    for (const source_parameter& one : actual) {
+        if (needs_probing(one)) questions.push_back({element_name(one)});
+    }
+}
+
 void check_signature(std::string_view kernel, const signature& actual, std::span<const parameter> declared,
-                     site where) {
+                     type_probe& probe, site where) {
     for (std::size_t index = 0; index < std::min(actual.size(), declared.size()); ++index) {
-        if (const auto advice = disagreement(declared[index], actual[index])) {
+        if (const auto advice = disagreement(declared[index], actual[index], probe)) {
             refuse(describe_argument(kernel, actual, index) + " is " + spell(actual[index]) + ", not " +
                        spell(declared[index]) + *advice,
                    where);
