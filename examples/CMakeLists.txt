@@ -1,6 +1,12 @@
 include(${PROJECT_SOURCE_DIR}/tests/library/drivers.cmake)
 
-set(examples cross-queue reuse gate loop callbacks)
+set(examples cross-queue reuse gate loop callbacks conjugate-gradient)
+find_package(Boost QUIET)
+if(Boost_FOUND)
+    list(APPEND examples boost-compute)
+else()
+    message(STATUS "Boost is not installed, so example-boost-compute is left out")
+endif()
 find_package(CLBlast QUIET)
 if(CLBlast_FOUND)
     list(APPEND examples clblast)
@@ -24,6 +30,10 @@ endforeach()
 
 if(CLBlast_FOUND)
     target_link_libraries(example-clblast PRIVATE clblast)
+endif()
+
+if(Boost_FOUND)
+    target_link_libraries(example-boost-compute PRIVATE Boost::headers)
 endif()
 
 add_subdirectory(stereo)

@@ -14,4 +14,6 @@
 #include <cleat/image.hpp>
 #include <cleat/kernel.hpp>
 #include <cleat/program.hpp>
+#include <cleat/promise.hpp>
 #include <cleat/queue.hpp>
+#include <cleat/scope.hpp>

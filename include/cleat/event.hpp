@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <functional>
+#include <stop_token>
 
 namespace cleat {
 
@@ -36,12 +37,17 @@ public:
     /// Follows an event from outside, which may be a user event or belong to any context.
     event(const context& owner, owned<cl_event> native, detail::site where = detail::site::current());
 
-    /// Sleeps until the end, and throws the work's error if it had one. Throws errc::deadlock from
-    /// a continuation or a foreign call that stands in the work's way.
+    /// Sleeps until the end, and throws the work's error if it had one. Throws errc::deadlock if the work
+    /// waits in a cycle, or for the calling continuation, job or foreign call.
     void wait(detail::site where = detail::site::current()) const;
 
     /// The same, but returns false when the time is up.
     [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout,
+                                detail::site where = detail::site::current()) const;
+
+    /// As those two, but they also return false once a stop is requested. The work goes on.
+    [[nodiscard]] bool wait(const std::stop_token& stop, detail::site where = detail::site::current()) const;
+    [[nodiscard]] bool wait_for(std::chrono::nanoseconds timeout, const std::stop_token& stop,
                                 detail::site where = detail::site::current()) const;
 
     /// Whether the work has ended, in either way. Never blocks.

@@ -2,16 +2,25 @@
 
 #include <cleat/buffer.hpp>
 
+#include <span>
+
 namespace cleat {
 
 class queue;
 
-/// What a foreign call does with a buffer or an image. Made by reads(), writes() or updates(), the
-/// counterparts of a kernel's in, out and inout. See queue::foreign().
+namespace detail {
+template <class T, mode Use>
+class buffer_use;
+}
+
+/// What a foreign call or a host step does with a buffer or an image. Made by reads(), writes() or updates(),
+/// the counterparts of a kernel's in, out and inout. See queue::foreign() and queue::run_on_host().
 class memory_use {
     memory_use(detail::memory_handle object, detail::mode use) : object_(std::move(object)), use_(use) {}
 
     friend queue;
+    template <class T, detail::mode Use>
+    friend class detail::buffer_use;
     friend memory_use reads(const detail::memory_handle& object);
     friend memory_use writes(const detail::memory_handle& object);
     friend memory_use updates(const detail::memory_handle& object);
@@ -23,5 +32,37 @@ class memory_use {
 inline memory_use reads(const detail::memory_handle& object) { return {object, detail::mode::read}; }
 inline memory_use writes(const detail::memory_handle& object) { return {object, detail::mode::write}; }
 inline memory_use updates(const detail::memory_handle& object) { return {object, detail::mode::update}; }
+
+namespace detail {
+/// A memory_use that knows which span a host step gets for it.
+template <class T, mode Use>
+class buffer_use : public memory_use {
+public:
+    using span = std::span<std::conditional_t<Use == mode::read, const T, T>>;
+
+    buffer_use(const buffer<T>& object, site caller) : memory_use(object, Use), where(caller) {}
+    std::size_t size() const { return size_in_bytes(object_, where) / sizeof(T); }
+
+    site where;
+};
+}  // namespace detail
+
+template <class T>
+detail::buffer_use<T, detail::mode::read> reads(const buffer<T>& object,
+                                                detail::site where = detail::site::current()) {
+    return {object, where};
+}
+
+template <class T>
+detail::buffer_use<T, detail::mode::write> writes(const buffer<T>& object,
+                                                  detail::site where = detail::site::current()) {
+    return {object, where};
+}
+
+template <class T>
+detail::buffer_use<T, detail::mode::update> updates(const buffer<T>& object,
+                                                    detail::site where = detail::site::current()) {
+    return {object, where};
+}
 
 }  // namespace cleat

@@ -5,6 +5,8 @@
 #include <concepts>
 #include <new>
 #include <span>
+#include <tuple>
+#include <vector>
 
 namespace cleat {
 
@@ -163,6 +165,26 @@ auto future<T>::always(Function function, detail::site where) const {
 template <class T>
 future<T> future<T>::via(executor target, detail::site where) const {
     return detail::event_cast<future>(detail::reroute(*this, std::move(target), true, where));
+}
+
+/// As when_all(), but it takes the futures' values: `auto [x, y] = when_all_values(a, b).get();`
+template <class... T>
+future<std::tuple<T...>> when_all_values(const future<T>&... futures) {
+    return when_all(futures...).then([futures...] { return std::tuple<T...>{futures.get()...}; });
+}
+
+template <class T>
+future<std::vector<T>> when_all_values(std::vector<future<T>> futures,
+                                       detail::site where = detail::site::current()) {
+    const event all = when_all(std::vector<event>(futures.begin(), futures.end()), where);
+    return all.then(
+        [ended = std::move(futures), where] {
+            std::vector<T> values;
+            values.reserve(ended.size());
+            for (const future<T>& one : ended) values.push_back(one.get(where));
+            return values;
+        },
+        where);
 }
 
 }  // namespace cleat

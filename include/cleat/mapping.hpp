@@ -14,8 +14,9 @@ std::size_t mapped_bytes(const mapping_state* state) noexcept;
 
 /// A buffer's elements as a contiguous range in host memory. Made by queue::map() and map_read().
 ///
-/// Letting go of the last copy unmaps, without blocking. Until then, a command that writes the buffer
-/// is refused, and so is one that reads it unless T is const.
+/// Letting go of the last copy unmaps, without blocking. Until then no command may write the buffer, nor read
+/// it unless T is const. A thread that has made or touched the mapping has such a command refused. Any other
+/// thread's waits for the unmap.
 template <class T>
 class mapping : public detail::handle<detail::mapping_state> {
 public:

@@ -11,7 +11,8 @@ namespace cleat {
 
 namespace detail {
 struct queue_view;
-}
+void require_count(std::size_t given, std::size_t needed, site where);
+}  // namespace detail
 
 struct queue_options {
     /// Lets event::profile() give times.
@@ -76,12 +77,23 @@ public:
     /// The same for an image.
     [[nodiscard]] image alloc_image(cl_image_format format, extent size, site where = site::current()) const;
 
-    /// A new buffer with these contents. Large uploads of moved data overlap the queue's other commands.
+    /// A new buffer with these contents. It does not wait for the queue, and has copied a named range when it
+    /// returns. Large uploads overlap the queue's other commands.
     template <detail::host_range Range>
     [[nodiscard]] buffer<detail::element_t<Range>> upload(Range&& data, site where = site::current()) const {
         using element = detail::element_t<Range>;
         return detail::wrap<buffer<element>>(
             upload_buffer(detail::host_source(std::forward<Range>(data)), sizeof(element), where));
+    }
+
+    /// A new buffer of `count` elements, written from a future as by write().
+    template <detail::moved_container Container>
+    [[nodiscard]] buffer<detail::element_t<Container>> upload(const future<Container>& source,
+                                                              std::size_t count,
+                                                              site where = site::current()) const {
+        auto target = alloc<detail::element_t<Container>>(count, where);
+        write(target, source, where);
+        return target;
     }
 
     /// Large downloads overlap the queue's later commands.
@@ -121,6 +133,20 @@ public:
     event write(const buffer<T>& target, Range&& data, std::size_t offset = 0,
                 site where = site::current()) const {
         return write_buffer(target, offset, detail::host_source(std::forward<Range>(data)), where);
+    }
+
+    /// Takes its place in the order now, and sends the future's value when that has come. It fails if the
+    /// future does, or if the value has another size than the buffer.
+    template <class T, detail::moved_container Container>
+        requires detail::host_range_of<Container, T>
+    event write(const buffer<T>& target, const future<Container>& source,
+                site where = site::current()) const {
+        auto data = std::make_shared<host_data>();
+        const auto take = [data, count = target.size(where), where](Container values) {
+            detail::require_count(values.size(), count, where);
+            *data = detail::host_source(std::move(values));
+        };
+        return write_when_ready(target, source.then(take, where), std::move(data), where);
     }
 
     template <class T, detail::host_range_of<T> Range>
@@ -243,6 +269,26 @@ public:
         return detail::wrap<mapping<const T>>(map_buffer(source, detail::mode::read, where));
     }
 
+    /// Calls `step` on a thread of the context, with a span for each buffer, when a kernel with those
+    /// arguments would run. Later commands wait for it as for a kernel, and fail if it throws and they read
+    /// its output. It does not block, so capture by value or use a scope().
+    ///
+    ///     queue.run_on_host([](std::span<float> all) { std::ranges::sort(all); }, cleat::updates(data));
+    template <class Step, class... T, detail::mode... Use>
+    event run_on_host(Step step, const detail::buffer_use<T, Use>&... uses) const {
+        static_assert(std::is_invocable_v<Step&, typename detail::buffer_use<T, Use>::span...>,
+                      "the host step must take a std::span<const T> for each reads(), and a std::span<T> for "
+                      "each writes() or updates()");
+        const site where = std::get<0>(std::tuple{uses.where..., site::current()});
+        auto call = [shared = std::make_shared<Step>(std::move(step)),
+                     ... sizes = uses.size()](std::span<void* const> addresses) {
+            [[maybe_unused]] auto next = addresses.begin();
+            std::apply(*shared, std::tuple<typename detail::buffer_use<T, Use>::span...>{
+                                    {static_cast<T*>(*next++), sizes}...});
+        };
+        return call_on_host({uses...}, std::move(call), where);
+    }
+
     /// Lets other code enqueue, in order with the commands that use the same memory. `call` gets the raw
     /// queue and an empty slot for an event, which cleat adopts. It returns nothing, or a status that is
     /// 0 for success. When the queue is held it is called later, on any thread, so capture by value.
@@ -305,6 +351,10 @@ private:
     event copy_buffer_to_image(const memory_handle&, const detail::data_type&, const image&, site) const;
     event fill_image(const image&, const void* color, detail::data_type::family, const box&, site) const;
     std::shared_ptr<detail::mapping_state> map_buffer(const memory_handle&, detail::mode, site) const;
+    event call_on_host(std::initializer_list<memory_use>, std::function<void(std::span<void* const>)>,
+                       site) const;
+    event write_when_ready(const memory_handle&, const event& ready, std::shared_ptr<const host_data>,
+                           site) const;
     event call_foreign(const std::vector<memory_use>&, std::function<cl_int(cl_command_queue, cl_event*)>,
                        site) const;
 };

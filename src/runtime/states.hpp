@@ -6,6 +6,7 @@
 #include "runtime/events/outside_events.hpp"
 #include "runtime/memory/sub_buffer_store.hpp"
 #include "runtime/order/engine.hpp"
+#include "runtime/order/open_mapping.hpp"
 
 namespace cleat::detail {
 
@@ -64,6 +65,12 @@ struct memory_state : std::enable_shared_from_this<memory_state> {
     access whole(mode use) { return {this, 0, bytes, use}; }
 };
 
+inline bool conflict(const access& left, const access& right) {
+    return (left.use != mode::read || right.use != mode::read) &&
+           left.memory->allocation == right.memory->allocation &&
+           overlap(*left.memory->own_track, *right.memory->own_track);
+}
+
 /// A buffer or an image of the heap. Each owner in turn gets the same `object`, with its order, so that
 /// reuse sets up nothing. An idle block thus keeps its engine, until the context closes the heap.
 struct device_block final : block {
@@ -89,14 +96,17 @@ std::shared_ptr<memory_state> track_program_variables(const std::shared_ptr<engi
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
                             site where);
 
-/// From the heap, for first use on `line`.
-std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& line,
+/// From the heap, for first use on `queue`.
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& queue,
                                               std::size_t count, std::size_t element_size, site where);
 
 /// Whether this thread is inside the user's part of a foreign call.
 bool in_foreign_call() noexcept;
 
 owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where);
+
+/// A queue on a sub-device of the context's device, which the raw context must have too.
+queue queue_on_part(const context& owner, const device& part, site where);
 
 /// Refuses elements that are not all inside a buffer.
 void require_within(const memory_state& memory, std::size_t offset, std::size_t count, site where);
@@ -129,14 +139,14 @@ struct queue_view {
     /// The state of a buffer or image that is fit for this queue.
     memory_state& require_memory(const memory_handle& object, const char* noun, site where) const;
 
-    /// The queue itself or one of its lanes, for an upload() or a download().
+    /// The queue itself or one of its transfer queues, for an upload() or a download().
     queue_state& queue_for(direction way, const host_data& host, site where) const;
 
-    /// `line` is the result of queue_for(), or null for the queue itself.
-    event issue(command&& what, queue_state* line = nullptr) const;
+    /// `queue` is the result of queue_for(), or null for the queue itself.
+    event issue(command&& what, queue_state* queue = nullptr) const;
 
     /// Issues a command that uses host memory, and waits for it if that is only lent for the call.
-    event transfer(command what, const host_data& host, queue_state* line = nullptr) const;
+    event transfer(command what, const host_data& host, queue_state* queue = nullptr) const;
 
     /// The event of a command of zero length.
     event do_nothing(site where, std::shared_ptr<void> value = nullptr) const;

@@ -20,7 +20,7 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(library.faults ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Layer*:Refused*)
     set_property(TEST library.faults.${driver} APPEND PROPERTY ENVIRONMENT
         OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer>)
-    # Pinned memory and lanes are for GPUs, so the layer makes these devices look like one.
+    # Pinned memory and transfer queues are for GPUs, so the layer makes these devices look like one.
     set(as_gpu ${CMAKE_COMMAND} -E env OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer> CLEAT_TEST_SEPARATE_MEMORY=1)
     set(transfers $<TARGET_FILE:library-tests> --gtest_filter=Transfers.*:RandomPrograms.*Large*)
     cleat_add_driver_test(library.pinned ${driver} ${as_gpu} ${transfers})
@@ -31,13 +31,43 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     endif()
 endforeach()
 
-# With enough cores PoCL gets lanes too, though it shares the host's memory.
+# With enough cores PoCL gets transfer queues too, though it shares the host's memory.
 cleat_add_driver_test(library.many-cores pocl ${CMAKE_COMMAND} -E env POCL_MAX_PTHREAD_COUNT=8 ${transfers})
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
     --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)
 set_tests_properties(library.no-device PROPERTIES TIMEOUT 30 FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}" ENVIRONMENT
     "OCL_ICD_VENDORS=${CMAKE_CURRENT_SOURCE_DIR}/")
+
+add_executable(library-process process.cpp)
+target_link_libraries(library-process PRIVATE cleat::cleat)
+foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+    cleat_add_driver_test(library.exit.static ${driver} $<TARGET_FILE:library-process> static)
+    cleat_add_driver_test(library.exit.continuation ${driver} $<TARGET_FILE:library-process> continuation)
+    set_tests_properties(library.exit.continuation.${driver} PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
+endforeach()
+# The two share a cache, so one of them would get the other's binary.
+foreach(value 1 2)
+    cleat_add_driver_test(library.build-flags.${value} pocl
+        ${CMAKE_COMMAND} -E env POCL_EXTRA_BUILD_FLAGS=-DFROM_OUTSIDE=${value} $<TARGET_FILE:library-process> build-flags)
+    set_tests_properties(library.build-flags.${value}.pocl PROPERTIES
+        PASS_REGULAR_EXPRESSION "built with ${value}" RESOURCE_LOCK build-flags)
+endforeach()
+
+# Compiles a case of wrong_argument.cpp. A second argument is what its first error must say.
+function(cleat_add_compile_test case)
+    add_test(NAME library.compile.${case} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -Wall -Wextra -Werror
+        -DCASE=${case} -I${PROJECT_SOURCE_DIR}/include -I${OpenCL_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/wrong_argument.cpp)
+    set_tests_properties(library.compile.${case} PROPERTIES TIMEOUT 120)
+    if(ARGN)
+        set_tests_properties(library.compile.${case} PROPERTIES
+            PASS_REGULAR_EXPRESSION "error: [^\n]*${ARGN}" FAIL_REGULAR_EXPRESSION "error: .*error: ")
+    endif()
+endfunction()
+cleat_add_compile_test(0)
+cleat_add_compile_test(1 "argument 0 .* another element type")
+cleat_add_compile_test(2 "argument 1 .* its parameter is an integer")
+cleat_add_compile_test(3 "fewer arguments")
 
 # The guide's code blocks, joined in order, are a program. The first is a program by itself.
 set(guide ${PROJECT_SOURCE_DIR}/docs/library.md)

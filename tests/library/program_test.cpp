@@ -129,3 +129,35 @@ TEST_F(Programs, AnUnwritableCacheIsNoErrorButAMissingFileIs) {
     EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
     EXPECT_ERROR(ctx.build_file(folder / "absent.cl"), invalid_argument, "absent.cl: No such file");
 }
+
+TEST_F(Programs, FilesMayHaveAByteOrderMarkAndLieInAFolderWithASpace) {
+    save("my kernels/value.h", "\xEF\xBB\xBF#define VALUE 6\r\n");
+    const std::string file =
+        save("my kernels/a.cl", std::string("\xEF\xBB\xBF#include \"value.h\"\r\n") + source);
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 6);
+    EXPECT_ERROR(ctx.build_file(save("wide.cl", std::string("\xFF\xFEk\0e\0", 6))), invalid_argument,
+                 "UTF-16");
+}
+
+TEST_F(Programs, SpirvIsBuiltOrRefusedByName) {
+    // Assembled from `kernel void answer(global uint* result) { *result = 42; }`, for 64-bit addresses.
+    // clang-format off
+    constexpr std::uint32_t module[] = {
+        0x07230203, 0x00010000, 0, 9, 0,                      // header
+        0x00020011, 4, 0x00020011, 6,                         // capabilities: Addresses, Kernel
+        0x0003000E, 2, 2,                                     // memory model: Physical64, OpenCL
+        0x0005000F, 6, 6, 0x77736E61, 0x00007265,             // entry point %6 "answer"
+        0x00020013, 1, 0x00040015, 2, 32, 0,                  // %1 = void, %2 = uint
+        0x00040020, 3, 5, 2, 0x00040021, 4, 1, 3,             // %3 = global uint*, %4 = void(%3)
+        0x0004002B, 2, 5, 42,                                 // %5 = 42
+        0x00050036, 1, 6, 0, 4, 0x00030037, 3, 7, 0x000200F8, 8,  // function %6(%7), label
+        0x0003003E, 7, 5, 0x000100FD, 0x00010038};            // store, return, end
+    // clang-format on
+    const auto bytes = std::as_bytes(std::span{module});
+    if (!ctx.device().supports_spirv()) {
+        EXPECT_ERROR(ctx.build_spirv(bytes), invalid_argument, "SPIR-V");
+        return;
+    }
+    EXPECT_EQ(answer_of(ctx.build_spirv(bytes)), 42);
+    EXPECT_ERROR(ctx.build_spirv(bytes.subspan(4)), invalid_argument, "SPIR-V");
+}

@@ -13,14 +13,14 @@ class random_program {
 public:
     random_program(Rig& rig, unsigned seed, std::size_t block_size)
         : block(block_size), rig_(rig), random_(seed) {
-        for (lane& each : lanes_) each.queue = new_queue();
+        for (gated_queue& each : queues_) each.queue = new_queue();
         for (allocation& each : allocations_) renew(each);
     }
 
     void run() {
         for (int step = 0; step < 60; ++step) {
-            const std::size_t choice = below(random_, 20);
-            lane& chosen = lanes_[below(random_, lanes_.size())];
+            const std::size_t choice = below(random_, 25);
+            gated_queue& chosen = queues_[below(random_, queues_.size())];
             if (choice < 10) {
                 give_command(random_, any_allocation(), any_allocation(), expectations_);
             } else if (choice < 12) {
@@ -31,15 +31,20 @@ public:
                 if (!chosen.gates.empty()) decide(chosen, below(random_, chosen.gates.size()));
             } else if (choice < 19) {
                 renew(any_allocation());
+            } else if (choice < 22) {
+                if (!chosen.cancels()) give_after_host_work(chosen.queue);
+            } else if (choice < 24) {
+                if (!inputs_.empty()) provide_input(below(random_, inputs_.size()));
             } else if (chosen.gates.empty()) {
                 chosen.queue = new_queue();
             }
         }
         for (allocation& each : allocations_)
-            expect_download(lanes_[0], {each.data, each.cells}, expectations_);
-        for (lane& each : lanes_) {
+            expect_download(queues_[0], {each.data, each.cells}, expectations_);
+        for (gated_queue& each : queues_) {
             while (!each.gates.empty()) decide(each, 0);
         }
+        while (!inputs_.empty()) provide_input(below(random_, inputs_.size()));
         for (const expectation& each : expectations_) verify(each);
     }
 
@@ -51,7 +56,7 @@ private:
         cleat::gate gate;
         bool will_open;
     };
-    struct lane {
+    struct gated_queue {
         cleat::queue queue;
         std::vector<closed_gate> gates;
 
@@ -87,7 +92,7 @@ private:
     }
 
     void renew(allocation& renewed) {
-        const lane& on = lanes_[below(random_, lanes_.size())];
+        const gated_queue& on = queues_[below(random_, queues_.size())];
         const int value = static_cast<int>(below(random_, 100));
         renewed.data.reset();
         if (value % 2 == 0) {
@@ -106,7 +111,8 @@ private:
                 std::span{whole.cells}.subspan(start, length)};
     }
 
-    static void expect_download(const lane& on, const part& source, std::vector<expectation>& expectations) {
+    static void expect_download(const gated_queue& on, const part& source,
+                                std::vector<expectation>& expectations) {
         const bool fails = on.cancels() || source.spoilt();
         expectations.push_back(
             {on.queue.download(source.data),
@@ -115,14 +121,14 @@ private:
 
     void give_command(std::mt19937& random, allocation& written, allocation& read,
                       std::vector<expectation>& expectations) {
-        const lane& on = lanes_[below(random, lanes_.size())];
+        const gated_queue& on = queues_[below(random, queues_.size())];
         const std::size_t length = 1 + below(random, blocks);
         const part target = pick_part(random, written, length);
         const part source = pick_part(random, read, length);
         const int value = static_cast<int>(below(random, 100));
         bool fails = on.cancels();
 
-        switch (below(random, &written == &read ? 4 : 6)) {
+        switch (below(random, &written == &read ? 5 : 9)) {
             case 0: return expect_download(on, source, expectations);
             case 1:
                 on.queue.fill(target.data, value);
@@ -138,7 +144,18 @@ private:
                 for (auto& cell : target.cells) cell = cell.value_or(0) + value;
                 break;
             case 4:
-                on.queue.copy(source.data, target.data);
+                on.queue.run_on_host(
+                    [value](std::span<int> all) {
+                        for (int& one : all) one -= value;
+                    },
+                    cleat::updates(target.data));
+                fails |= target.spoilt();
+                for (auto& cell : target.cells) cell = cell.value_or(0) - value;
+                break;
+            case 5:
+            case 6:
+            case 7:
+                copy_somehow(random, on.queue, source.data, target.data);
                 fails |= source.spoilt();
                 std::copy(source.cells.begin(), source.cells.end(), target.cells.begin());
                 break;
@@ -149,6 +166,45 @@ private:
                     target.cells[index] = -source.cells[index].value_or(0);
         }
         if (fails) target.set(std::nullopt);
+    }
+
+    void copy_somehow(std::mt19937& random, const cleat::queue& queue, const cleat::buffer<int>& from,
+                      const cleat::buffer<int>& to) const {
+        const std::size_t way = below(random, 3);
+        if (way == 0) {
+            queue.copy(from, to);
+        } else if (way == 1) {
+            queue.write(to, queue.download(from));
+        } else {
+            const cleat::image between =
+                queue.alloc_image({CL_RGBA, CL_UNSIGNED_INT8}, {256, from.size() / 256});
+            queue.copy(from, between);
+            queue.copy(between, to);
+        }
+    }
+
+    static cleat::event fill_in_coroutine(cleat::event input, cleat::queue queue, cleat::buffer<int> data,
+                                          int value) {
+        co_await input;
+        co_await queue.fill(data, value - 1);
+        queue.write(data, ints(data.size(), value));
+    }
+
+    /// A launch after() a continuation or a coroutine, which fills its buffer at some later time.
+    void give_after_host_work(const cleat::queue& queue) {
+        const part target = pick_part(random_, any_allocation(), 1 + below(random_, blocks));
+        const int value = static_cast<int>(below(random_, 100));
+        const cleat::event input = inputs_.emplace_back(rig_.ctx).get_future();
+        const cleat::event loaded =
+            value % 2 == 0 ? fill_in_coroutine(input, queue, target.data, value)
+                           : input.then([queue, data = target.data, value] { queue.fill(data, value); });
+        queue.after(loaded).run(rig_.add, target.data.size(), target.data, 1000);
+        target.set(value + 1000);
+    }
+
+    void provide_input(std::size_t index) {
+        inputs_[index].set_value();
+        inputs_.erase(inputs_.begin() + static_cast<std::ptrdiff_t>(index));
     }
 
     /// The threads share queues and kernels. Each has its own allocations, so the outcome is defined.
@@ -169,7 +225,7 @@ private:
         for (const auto& list : found) expectations_.insert(expectations_.end(), list.begin(), list.end());
     }
 
-    void decide(lane& on, std::size_t index) {
+    void decide(gated_queue& on, std::size_t index) {
         const closed_gate& chosen = on.gates[index];
         if (chosen.will_open) {
             chosen.gate.open();
@@ -191,8 +247,9 @@ private:
 
     Rig& rig_;
     std::mt19937 random_;
-    std::array<lane, 3> lanes_;
+    std::array<gated_queue, 3> queues_;
     std::array<allocation, 4> allocations_;
+    std::vector<cleat::promise<>> inputs_;
     std::vector<expectation> expectations_;
 };
 
@@ -203,6 +260,10 @@ void run_random_programs(Rig& rig, std::size_t block_size, unsigned seed_step) {
         SCOPED_TRACE("seed " + std::to_string(seed));
         random_program{rig, seed, block_size}.run();
     }
+    // Commands that were given after a cancellation, and whose output nobody read.
+    rig.ctx.reset();
+    for (const cleat::error& problem : rig.errors.take())
+        EXPECT_EQ(problem.kind(), errc::cancelled) << problem.what();
 }
 
 }  // namespace

@@ -30,6 +30,27 @@ TEST_F(Devices, RepeatTheJobsOfAFailedDevice) {
     EXPECT_NE(all.statistics()[0].failure.find("CL_DEVICE_NOT_AVAILABLE"), std::string::npos);
 }
 
+TEST_F(Devices, FailAJobWhoseCommandsWereSkipped) {
+    const auto drops_a_gate = [&](const cleat::worker& on, int number) {
+        const auto data = on.queue().upload(std::vector{number});
+        {
+            const cleat::gate dropped = on.queue().hold();
+            on.queue().run(square[on], 1, data);
+        }
+        on.queue().run(square[on], 1, data);
+    };
+    EXPECT_EQ(error_of(devices.for_each(numbers(1), drops_a_gate)).kind(), cleat::errc::cancelled);
+    devices.for_each(numbers(4), work, keep).wait();
+    EXPECT_EQ(results, squares(4));
+}
+
+TEST_F(Devices, RefuseAJobThatWaitsForABatchOfItsOwnScheduler) {
+    const auto waits = [&](const cleat::worker&, int) {
+        devices.for_each(numbers(50), [](const cleat::worker&, int) {}).wait();
+    };
+    EXPECT_EQ(error_of(devices.for_each(numbers(2), waits)).kind(), cleat::errc::deadlock);
+}
+
 TEST_F(Devices, SayWhichJobsAreUndoneWhenAllHaveFailed) {
     const auto fails_from_ten = [&](const cleat::worker& on, int number) {
         if (number >= 10) unplug(on);

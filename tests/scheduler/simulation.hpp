@@ -62,6 +62,7 @@ public:
     void post_for(std::size_t /*device*/, task work) override { post(std::move(work)); }
     bool survives(const cleat::worker& on) override { return now_ < devices_[on.index()].fails_at; }
     std::size_t take_widest_launch(const cleat::worker& /*on*/) override { return launch_width; }
+    cleat::detail::failure_ptr take_skip_reason(const cleat::worker& /*on*/) override { return nullptr; }
     void close() override {}
 
     /// What a job calls in place of a kernel. The result is the first element's number.

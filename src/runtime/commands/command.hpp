@@ -9,7 +9,8 @@
 namespace cleat::detail {
 
 class launch_order;
-struct queue_state;
+class open_mapping;
+class queue_state;
 
 /// The bytes [begin, end) of a buffer or image that a command touches.
 struct access {
@@ -52,7 +53,7 @@ struct command {
     /// Only if `enqueue` borrows: gives an equal one that does not.
     std::function<enqueuer()> detach;
     std::span<const event> after;
-    /// A queue whose commands so far, with those in its lanes, must end first.
+    /// A queue whose commands so far, with those in its transfer queues, must end first.
     queue_state* follows_all_of = nullptr;
     void* host_address = nullptr;
     /// Host memory to keep until the end, which is also the value of a download.
@@ -64,8 +65,8 @@ struct command {
     launch_kind launched;
     launch_turn turn;
     bool observed = true;
-    /// Set by the engine: its memory has lately passed between queues, so it will likely be waited for.
-    bool crossing = false;
+    /// What a map opens, or an unmap closes.
+    open_mapping* mapping = nullptr;
 
     bool runs_kernels() const { return kind == command_kind::launch || kind == command_kind::foreign; }
 };

@@ -1,3 +1,4 @@
+#include "runtime/events/scope_state.hpp"
 #include "runtime/order/plain_launch.hpp"
 #include "runtime/programs/kernel_state.hpp"
 
@@ -232,9 +233,9 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
 [[gnu::noinline]] event issue_launch(const queue_view& state, const launch_call& call,
                                      const bare_launch& bare, bool observed) {
     const launch_kind kind{call.kernel->identity, call.work.items.global.count()};
-    if (observed && state.after.empty()) {
-        auto batched = state.core().try_batched_launch(*state.lease->queue, bare, std::cref(call), kind,
-                                                       call.work.where);
+    if (observed && state.after.empty() && !scope_state::is_active()) {
+        auto batched = state.core().submission.try_batched_launch(*state.lease->queue, bare, std::cref(call),
+                                                                  kind, call.work.where);
         if (batched) return wrap<event>(std::move(batched));
     }
     return state.issue({.kind = command_kind::launch,
@@ -283,7 +284,8 @@ event queue::launch(const detail::untyped_kernel& function, const detail::locate
 
     const launch_call call{target, arguments, work};
     const bare_launch bare{accesses, {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
-    if (!observed && state.after.empty() && state.core().try_plain_launch(*state.lease->queue, bare, call)) {
+    if (!observed && state.after.empty() && !scope_state::is_active() &&
+        state.core().submission.try_plain_launch(*state.lease->queue, bare, call)) {
         return {};
     }
     return issue_launch(state, call, bare, observed);

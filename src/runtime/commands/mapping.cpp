@@ -1,85 +1,87 @@
-#include "runtime/states.hpp"
+#include "mapping.hpp"
 
 namespace cleat {
+namespace detail {
+namespace {
 
-struct detail::mapping_state {
-    mapping_state(std::shared_ptr<queue_lease> mapper, memory_state& mapped, mode how, site caller)
-        : lease(std::move(mapper)), memory(mapped.shared_from_this()), use(how), where(caller) {}
-    ~mapping_state();
-    mapping_state(const mapping_state&) = delete;
-    mapping_state& operator=(const mapping_state&) = delete;
-
-    void unmap();
-
-    const std::shared_ptr<queue_lease> lease;
-    const std::shared_ptr<memory_state> memory;
-    const mode use;
-    const site where;
-    /// Whether the buffer's track counts this mapping.
-    bool issued = false;
-    /// Null if the map never reached the driver.
-    void* address = nullptr;
-};
-
-detail::mapping_state::~mapping_state() {
-    try {
-        if (address) {
-            unmap();
-        } else if (issued) {
-            const engine::guard lock{*lease->core};
-            --(use == mode::read ? memory->own_track->read_maps : memory->own_track->write_maps);
-        }
-    } catch (...) {
-        if (memory->heap_block) memory->heap_block->reusable = false;  // It is still mapped.
-        lease->core->home->notify(std::current_exception());
-    }
+event issue_map(const queue_view& queue, const std::shared_ptr<open_mapping>& open) {
+    const std::vector<access> accesses = open->accesses();
+    return queue.issue({.kind = command_kind::map,
+                        .where = open->where,
+                        .accesses = accesses,
+                        .enqueue = [open](const submission& to) { open->enqueue_map(to); },
+                        .mapping = open.get()});
 }
 
-void detail::mapping_state::unmap() {
-    const auto enqueue = [raw = memory->native.get(), pointer = address,
-                          caller = where](const submission& to) {
-        check(clEnqueueUnmapMemObject(to.queue, raw, pointer, to.wait_count, to.wait_list, to.event),
-              "clEnqueueUnmapMemObject", caller);
-    };
-    const access touched = memory->whole(use);
-    command what{command_kind::unmap, where, {&touched, 1}, enqueue};
+}  // namespace
+
+mapping_state::mapping_state(const queue_view& queue, std::vector<open_mapping::region> regions, site where)
+    : lease(queue.lease),
+      open(std::make_shared<open_mapping>(queue.core(), std::move(regions), where)),
+      mapped(issue_map(queue, open)) {}
+
+mapping_state::mapping_state(std::shared_ptr<queue_lease> queue, site where)
+    : lease(std::move(queue)),
+      open(std::make_shared<open_mapping>(*lease->core, std::vector<open_mapping::region>{}, where)) {}
+
+mapping_state::~mapping_state() {
     try {
-        lease->core->with_enough_memory([&] { return lease->core->issue(*lease->queue, what); });
+        unmap();
+    } catch (...) {
+        for (const open_mapping::region& part : open->regions) {
+            if (part.memory->heap_block) part.memory->heap_block->reusable = false;  // It is still mapped.
+        }
+        lease->core->dispatcher->notify(std::current_exception());
+    }
+    engine_lock lock{*lease->core};
+    open->record(lock, command_kind::unmap, nullptr);
+}
+
+void mapping_state::unmap() {
+    if (!mapped || (last_use.empty() && !open->regions.front().address)) return;
+    open->note_this_thread();
+    const std::vector<access> accesses = open->accesses();
+    command what{.kind = command_kind::unmap,
+                 .where = open->where,
+                 .accesses = accesses,
+                 .enqueue = [kept = open](const submission& to) { kept->enqueue_unmap(to); },
+                 .after = last_use,
+                 .mapping = open.get()};
+    try {
+        lease->core->device_memory.with_enough_memory(
+            [&] { return lease->core->issue(*lease->queue, what); });
     } catch (const error& problem) {
         if (problem.kind() != errc::closed) throw;
         // Some drivers never free a mapped buffer. The queue is idle, and nothing else would wait for this.
-        enqueue({lease->queue->native.get(), 0, nullptr, nullptr});
-        check(clFinish(lease->queue->native.get()), "clFinish", where);
+        for (const event& use : last_use) state_of(use)->wait(std::nullopt, open->where);
+        open->enqueue_unmap({lease->queue->native.get(), 0, nullptr, nullptr});
+        check(clFinish(lease->queue->native.get()), "clFinish", open->where);
     }
 }
 
-void* detail::mapped_address(const mapping_state* state) noexcept { return state ? state->address : nullptr; }
-
-std::size_t detail::mapped_bytes(const mapping_state* state) noexcept {
-    return state ? state->memory->bytes : 0;
+void* mapped_address(const mapping_state* state) noexcept {
+    if (!state || !state->mapped) return nullptr;
+    state->open->note_this_thread();
+    return state->open->regions.front().address;
 }
+
+std::size_t mapped_bytes(const mapping_state* state) noexcept {
+    return state && state->mapped ? state->open->regions.front().memory->bytes : 0;
+}
+
+}  // namespace detail
 
 std::shared_ptr<detail::mapping_state> queue::map_buffer(const memory_handle& target, detail::mode use,
                                                          site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
     memory_state& object = state.require_memory(target, "buffer", where);
-    auto mapped = std::make_shared<mapping_state>(state.lease, object, use, where);
-    if (object.bytes == 0) return mapped;
-
-    const cl_map_flags flags = use == mode::read ? CL_MAP_READ : CL_MAP_READ | CL_MAP_WRITE;
-    auto enqueue = [&object, &address = mapped->address, flags, where](const submission& to) {
-        cl_int status = CL_SUCCESS;
-        void* result = clEnqueueMapBuffer(to.queue, object.native.get(), CL_FALSE, flags, 0, object.bytes,
-                                          to.wait_count, to.wait_list, to.event, &status);
-        check(status, "clEnqueueMapBuffer", where);
-        address = result;
-    };
-    const detail::access touched = object.whole(use);
-    const event done = state.issue({command_kind::map, where, {&touched, 1}, enqueue});
-    mapped->issued = true;
-    state.complete(done, where);
-    return mapped;
+    std::vector<open_mapping::region> regions;
+    if (object.bytes == 0) return std::make_shared<mapping_state>(state.lease, where);
+    regions.push_back({object.shared_from_this(), use});
+    auto result = std::make_shared<mapping_state>(state, std::move(regions), where);
+    state.complete(result->mapped, where);
+    return result;
 }
 
 }  // namespace cleat

@@ -1,3 +1,4 @@
+#include "runtime/events/scope_state.hpp"
 #include "runtime/states.hpp"
 
 namespace cleat {
@@ -5,9 +6,9 @@ namespace detail {
 namespace {
 
 std::shared_ptr<queue_view> lease_queue(const std::shared_ptr<engine>& core,
-                                        std::shared_ptr<queue_state> line) {
-    core->add_queue(line);
-    return std::make_shared<queue_view>(queue_view{std::make_shared<queue_lease>(core, std::move(line))});
+                                        std::shared_ptr<queue_state> queue) {
+    core->add_queue(queue);
+    return std::make_shared<queue_view>(queue_view{std::make_shared<queue_lease>(core, std::move(queue))});
 }
 
 class gate_event final : public event_state {
@@ -15,7 +16,8 @@ public:
     gate_event(std::shared_ptr<dispatcher> owner, site where)
         : event_state(std::move(owner)), where_(where) {}
 
-    prerequisites needs() override { return {.gate = where_}; }
+    prerequisites needs() override { return {.hindrance = {{"gate", "opened or cancelled", where_}}}; }
+    bool is_gate() const noexcept override { return true; }
 
 private:
     site where_;
@@ -33,10 +35,19 @@ owned<cl_command_queue> create_queue(cl_context context, const device& target, b
                   target.native(), properties);
 }
 
+queue queue_on_part(const context& owner, const device& part, site where) {
+    auto raw = create_queue(owner.native(), part, false, where);
+    return wrap<queue>(lease_queue(
+        state_of(owner)->core, std::make_shared<queue_state>(std::move(raw), queue_options{}, part, false)));
+}
+
 struct gate_state {
     gate_state(std::shared_ptr<command_event> entry, event_ptr opening)
         : place(std::move(entry)), opened(std::move(opening)) {}
-    ~gate_state() { cancel("the command was held by a gate that was dropped unopened", place->where); }
+    ~gate_state() {
+        if (!decided)
+            cancel(cancellation("the command was held by a gate that was dropped unopened", place->where));
+    }
     gate_state(const gate_state&) = delete;
     gate_state& operator=(const gate_state&) = delete;
 
@@ -44,10 +55,9 @@ struct gate_state {
         if (!decided.exchange(true)) opened->settle();
     }
 
-    void cancel(const char* explanation, site where) {
+    void cancel(const failure_ptr& reason) {
         if (decided.exchange(true)) return;
-        const failure_ptr reason = cancellation(explanation, where);
-        place->owner->cancel_after(place->at, reason);
+        place->owner->held.cancel_after(place->at, reason);
         opened->settle(reason);
     }
 
@@ -62,19 +72,23 @@ memory_state& queue_view::require_memory(const memory_handle& object, const char
     return state;
 }
 
-event queue_view::issue(command&& what, queue_state* line) const {
+event queue_view::issue(command&& what, queue_state* queue) const {
     what.after = after;
     if (what.kind == command_kind::marker || what.kind == command_kind::foreign) {
         what.follows_all_of = lease->queue.get();
     }
-    const auto attempt = [&] { return core().issue(line ? *line : *lease->queue, what); };
+    const auto attempt = [&] { return core().issue(queue ? *queue : *lease->queue, what); };
+    what.observed |= scope_state::is_active();
     // A foreign call that fails may have done part of its work.
-    return wrap<event>(what.kind == command_kind::foreign ? attempt() : core().with_enough_memory(attempt));
+    auto done = wrap<event>(
+        what.kind == command_kind::foreign ? attempt() : core().device_memory.with_enough_memory(attempt));
+    scope_state::note(done);
+    return done;
 }
 
 event queue_view::do_nothing(site where, std::shared_ptr<void> value) const {
     core().require_open(where);
-    auto state = std::make_shared<event_state>(core().home);
+    auto state = std::make_shared<event_state>(core().dispatcher);
     state->set_value(std::move(value));
     state->settle();
     return wrap<event>(std::move(state));
@@ -85,7 +99,7 @@ void queue_view::complete(const event& done, site where) const {
     try {
         state.wait(std::nullopt, where);
     } catch (...) {
-        if (core().revoke(state.at, std::make_shared<failure>(std::current_exception()))) throw;
+        if (core().held.revoke(state.at, std::make_shared<failure>(std::current_exception()))) throw;
     }
     done.wait(where);
 }
@@ -102,7 +116,7 @@ void gate::open(detail::site where) const {
 void gate::cancel(detail::site where) const {
     const auto state =
         detail::require(*this, "gate", where);  // NOLINT(performance-unnecessary-copy-initialization)
-    state->cancel("the command was held by a gate that was cancelled", where);
+    state->cancel(detail::cancellation("the command was held by a gate that was cancelled", where, true));
 }
 
 event gate::opened(detail::site where) const {
@@ -112,10 +126,9 @@ event gate::opened(detail::site where) const {
 queue::queue(const context& owner, queue_options options, site where) {
     const auto& core = detail::require(owner, "context", where)->core;
     if (options.backlog == 0) detail::refuse("a queue's backlog must be at least 1", where);
-    auto line = std::make_shared<detail::queue_state>();
-    line->native = detail::create_queue(core->native.get(), core->target, options.profiling, where);
-    line->options = options;
-    state_of(*this) = detail::lease_queue(core, std::move(line));
+    auto raw = detail::create_queue(core->native.get(), core->target, options.profiling, where);
+    state_of(*this) = detail::lease_queue(
+        core, std::make_shared<detail::queue_state>(std::move(raw), options, device{}, false));
 }
 
 queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
@@ -132,13 +145,11 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
                        where);
     }
     const auto flags = property(CL_QUEUE_PROPERTIES, cl_command_queue_properties{});
-    auto line = std::make_shared<detail::queue_state>();
-    if (is_on_part) line->sub_device = core->sub_device;
-    line->native = std::move(native);
-    line->options.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0;
-    line->out_of_order = (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0;
-    line->shared = true;
-    state_of(*this) = detail::lease_queue(core, std::move(line));
+    auto state = std::make_shared<detail::queue_state>(
+        std::move(native), queue_options{.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0},
+        is_on_part ? core->sub_device : device{}, (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0);
+    state->shared = true;
+    state_of(*this) = detail::lease_queue(core, std::move(state));
 }
 
 queue queue::after(const event& first, site where) const {
@@ -150,7 +161,8 @@ queue queue::after(const event& first, site where) const {
 
 gate queue::hold(site where) const {
     const detail::queue_view& state = *detail::require(*this, "queue", where);
-    const auto opened = detail::wrap<event>(std::make_shared<detail::gate_event>(state.core().home, where));
+    const auto opened =
+        detail::wrap<event>(std::make_shared<detail::gate_event>(state.core().dispatcher, where));
     std::vector<event> awaited{opened};
     awaited.insert(awaited.end(), state.after.begin(), state.after.end());
 

@@ -1,6 +1,8 @@
 // How host memory gets to the device and back: directly, through pinned memory, or with no copy, and
-// in the queue itself or in a lane beside it.
+// in the queue itself or in a transfer queue beside it.
 #include "runtime/states.hpp"
+
+#include <bit>
 
 namespace cleat::detail {
 namespace {
@@ -18,7 +20,7 @@ void stage(engine& core, command& what, const host_data& host) {
     if (!pinned) return;
 
     what.host_address = pinned.get();
-    worker_pool& workers = core.home->workers();
+    worker_pool& workers = core.dispatcher->workers();
     if (what.accesses.front().use == mode::read) {
         what.epilogue = [&workers, host, pinned] {
             copy_in_parallel(workers, host.address, pinned.get(), host.bytes);
@@ -34,6 +36,28 @@ bool device_can_use_in_place(const engine& core, const host_data& host) {
            reinterpret_cast<std::uintptr_t>(host.address) % core.traits.sub_buffer_alignment == 0;
 }
 
+/// A copy that the transfer owns, so that its caller need not wait for the queue.
+host_data copy_of(engine& core, const host_data& host) {
+    host_data copy = host;
+    copy.owner = host.bytes < large_transfer ? nullptr : core.host_memory.stage_for(host.address, host.bytes);
+    if (!copy.owner) {
+        const std::align_val_t alignment{
+            std::max(host_alignment, std::bit_ceil(core.traits.sub_buffer_alignment))};
+        copy.owner = {::operator new(host.bytes, alignment),
+                      [alignment](void* memory) { ::operator delete(memory, alignment); }};
+    }
+    copy.address = copy.owner.get();
+    copy.blocks = false;
+    copy_in_parallel(core.dispatcher->workers(), copy.address, host.address, host.bytes);
+    return copy;
+}
+
+bool is_idle(const queue_view& state) {
+    const engine_lock lock{state.core()};
+    return state.after.empty() && !state.lease->queue->shared &&
+           state.lease->queue->completed() == state.lease->queue->issued();
+}
+
 std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const host_data& host,
                                               std::size_t element_size, site where) {
     engine& core = state.core();
@@ -42,7 +66,7 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
     memory->bytes = allocation_size(core, "buffer", host.bytes / element_size, element_size, where);
     memory->element_size = element_size;
     memory->host_storage = host.owner;
-    memory->native = core.with_enough_memory([&] {
+    memory->native = core.device_memory.with_enough_memory([&] {
         return create("clCreateBuffer", where, clCreateBuffer, core.native.get(),
                       CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.bytes, host.address);
     });
@@ -57,27 +81,10 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
 
 }  // namespace
 
-queue_state& engine::transfer_queue_of(queue_state& line, direction way, site where) {
-    const guard lock{*this};
-    require_open(where);
-    if (!traits.has_transfer_queues || line.shared || !line.held.empty()) return line;
-    std::shared_ptr<queue_state>& lane = line.transfer_queues[static_cast<std::size_t>(way)];
-    if (!lane) {
-        auto made = std::make_shared<queue_state>();
-        made->sub_device = line.sub_device;
-        made->native = create_queue(native.get(), line.sub_device ? line.sub_device : target,
-                                    line.options.profiling, where);
-        made->options = line.options;
-        lane = lines_.emplace_back(std::move(made));
-    }
-    return *lane;
-}
-
-bool engine::share_queue(queue_state& line, site where) {
-    const guard lock{*this};
-    if (!line.unmarked.batched_events.empty()) mark_tail(line, where);
-    return !std::exchange(line.shared, true) && (line.transfer_queues[0] || line.transfer_queues[1]) &&
-           !closed_ && !lost_;
+void require_count(std::size_t given, std::size_t needed, site where) {
+    if (given == needed) return;
+    refuse("the future gave " + std::to_string(given) + " elements for a buffer of " + std::to_string(needed),
+           where);
 }
 
 queue_state& queue_view::queue_for(direction way, const host_data& host, site where) const {
@@ -85,7 +92,7 @@ queue_state& queue_view::queue_for(direction way, const host_data& host, site wh
     return may_go_beside ? core().transfer_queue_of(*lease->queue, way, where) : *lease->queue;
 }
 
-event queue_view::transfer(command what, const host_data& host, queue_state* line) const {
+event queue_view::transfer(command what, const host_data& host, queue_state* queue) const {
     const site where = what.where;
     what.after = after;
     what.host_address = host.address;
@@ -93,30 +100,53 @@ event queue_view::transfer(command what, const host_data& host, queue_state* lin
     what.host_bytes = host.bytes;
     if (what.host_is_result) {
         // Whoever has a download's result may rely on all earlier commands having ended.
-        line = &queue_for(direction::down, host, where);
+        queue = &queue_for(direction::down, host, where);
         what.follows_all_of = lease->queue.get();
     }
     stage(core(), what, host);
-    event done = issue(std::move(what), line);
+    event done = issue(std::move(what), queue);
     if (host.blocks) complete(done, where);
     return done;
 }
 
 }  // namespace cleat::detail
 
-std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const host_data& host,
+std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const host_data& given,
                                                                          std::size_t element_size,
                                                                          site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    if (device_can_use_in_place(state.core(), host)) return upload_in_place(state, host, element_size, where);
+    allocation_size(state.core(), "buffer", given.bytes / element_size, element_size, where);
+    const host_data host =
+        given.blocks && given.bytes > 0 && !is_idle(state) ? copy_of(state.core(), given) : given;
+    if (device_can_use_in_place(state.core(), given))
+        return upload_in_place(state, host, element_size, where);
 
     // Nothing can tell that this overtakes earlier commands: the buffer is new, and there is no event.
-    queue_state& line = state.queue_for(direction::up, host, where);
-    auto memory = allocate_buffer(state.lease->core, line, host.bytes / element_size, element_size, where);
+    queue_state& route = state.queue_for(direction::up, host, where);
+    auto memory = allocate_buffer(state.lease->core, route, host.bytes / element_size, element_size, where);
     if (host.bytes == 0) return memory;
     const detail::access written = memory->whole(mode::write);
     state.transfer({command_kind::transfer, where, {&written, 1}, write_enqueuer(written, where)}, host,
-                   &line);
+                   &route);
     return memory;
+}
+
+cleat::event cleat::queue::write_when_ready(const memory_handle& target, const event& ready,
+                                            std::shared_ptr<const host_data> data, site where) const {
+    using namespace detail;
+    const queue_view& state = *require(*this, "queue", where);
+    memory_state& object = state.require_memory(target, "buffer", where);
+    if (object.bytes == 0) return ready;
+    const detail::access written = object.whole(mode::write);
+    command what{command_kind::transfer,
+                 where,
+                 {&written, 1},
+                 [write = write_enqueuer(written, where), data](submission to) {
+                     to.host = data->address;
+                     write(to);
+                 }};
+    what.host = std::const_pointer_cast<host_data>(std::move(data));
+    what.host_bytes = object.bytes;
+    return state_of(after(ready, where))->issue(std::move(what));
 }

@@ -46,9 +46,9 @@ event gather(const std::shared_ptr<State>& state, std::span<const event> events,
     for (const event& input : events) require(input, "event", where);
     state->depend_on(events, std::is_same_v<State, any_state>);
     for (std::size_t index = 0; index < events.size(); ++index) {
-        state_of(events[index])->subscribe([state, index](event_state& ended) {
-            state->arrive(index, ended.failed());
-        });
+        state_of(events[index])
+            ->subscribe([state, index](event_state& ended) { state->arrive(index, ended.failed()); },
+                        state.get());
     }
     return wrap<event>(state);
 }

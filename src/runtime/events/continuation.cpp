@@ -2,16 +2,19 @@
 
 #include "event_state.hpp"
 #include "runtime/devices/driver.hpp"
+#include "scope_state.hpp"
 
 namespace cleat::detail {
 namespace {
+
+thread_local bool is_dispatching = false;
 
 /// A continuation and its result.
 class continuation_state final : public event_state, public follower {
 public:
     continuation_state(const event_ptr& source, std::unique_ptr<continuation> work, trigger when, site where)
         : event_state(sole_input{source}),
-          runner_(*home()),
+          runner_(*get_dispatcher()),
           work_(std::move(work)),
           when_(when),
           where_(where) {}
@@ -23,14 +26,17 @@ public:
         due_ = std::move(self);
         runner_.post([this] {
             const std::shared_ptr<follower> kept = std::move(due_);
+            is_dispatching = true;
             dispatch();
+            is_dispatching = false;
         });
     }
 
     prerequisites needs() override {
         prerequisites result = event_state::needs();
-        result.needs_this_thread =
-            thread_ == std::this_thread::get_id() || (!dispatched_ && runner_.runs_on_this_thread());
+        const std::thread::id runner = dispatched_ ? thread_.load() : runner_.thread();
+        result.is_callers = dispatched_ && runner == std::this_thread::get_id();
+        if (runner != std::thread::id{}) result.threads.push_back(runner);
         return result;
     }
 
@@ -78,11 +84,12 @@ private:
             problem = state_of(source_)->failed();
         } else {
             const callback_scope scope;
+            const scope_state::entry inside{scope_};
             thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
             try {
                 result = work_->run(source_);
             } catch (...) {
-                problem = runner_.fail(std::current_exception());
+                problem = runner_.pass_on(std::current_exception());
             }
             thread_.store({}, std::memory_order_relaxed);
         }
@@ -112,12 +119,14 @@ private:
     void let_go() {
         work_.reset();
         source_.reset();
+        scope_.reset();
     }
 
     dispatcher& runner_;
     std::unique_ptr<continuation> work_;
     const trigger when_;
     const site where_;
+    std::shared_ptr<scope_state> scope_ = scope_state::current();
     event source_;
     std::shared_ptr<follower> due_;
     std::exception_ptr refusal_;
@@ -166,6 +175,8 @@ struct small_continuation {
 
 }  // namespace
 
+bool in_continuation() noexcept { return is_dispatching; }
+
 void* continuation::operator new(std::size_t bytes) {
     if (bytes > sizeof(small_continuation)) return ::operator new(bytes);
     return recycling_allocator<small_continuation>{}.allocate(1);
@@ -179,8 +190,10 @@ void continuation::operator delete(void* memory, std::size_t bytes) noexcept {
 event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where) {
     const event_ptr& input = require(source, "event", where);
     auto next = make_recycled<continuation_state>(input, std::move(work), when, where);
-    input->add_follower(next);
-    return wrap<event>(std::move(next));
+    auto result = wrap<event>(next);
+    scope_state::note(result);
+    input->add_follower(std::move(next));
+    return result;
 }
 
 event reroute(const event& source, executor target, bool has_value, site where) {
@@ -192,13 +205,17 @@ event reroute(const event& source, executor target, bool has_value, site where) 
     return wrap<event>(std::move(mirror));
 }
 
-event start_coroutine() { return wrap<event>(std::make_shared<event_state>(nullptr)); }
+event start_coroutine() {
+    auto result = wrap<event>(std::make_shared<event_state>(nullptr));
+    scope_state::note(result);
+    return result;
+}
 
 void end_coroutine(const event& result, std::shared_ptr<void> value,
                    const std::exception_ptr& thrown) noexcept {
     event_state& state = *state_of(result);
     state.set_value(std::move(value));
-    state.settle(thrown ? state.home()->fail(thrown) : nullptr);
+    state.settle(thrown ? state.get_dispatcher()->pass_on(thrown) : nullptr);
 }
 
 bool needs_suspension(const event& source) {
@@ -213,6 +230,7 @@ void resume_after(const event& source, std::coroutine_handle<> coroutine, const 
     auto next = make_recycled<continuation_state>(
         state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
     const auto resumed = wrap<event>(next);
+    scope_state::note(resumed);
     if (result) state_of(result)->depend_on({&resumed, 1});
     state_of(awaited)->add_follower(std::move(next));
 }

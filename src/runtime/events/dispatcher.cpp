@@ -5,8 +5,6 @@
 namespace cleat::detail {
 namespace {
 
-thread_local const dispatcher* running_dispatcher = nullptr;
-
 error as_error(const std::exception_ptr& reason) {
     try {
         std::rethrow_exception(reason);
@@ -42,22 +40,24 @@ void dispatcher::post(worker_pool::task work) {
 }
 
 void dispatcher::drain() {
-    running_dispatcher = this;
     std::vector<worker_pool::task> batch;
     while (true) {
         {
             const std::lock_guard lock{mutex_};
             batch.swap(due_);
             draining_ = !batch.empty();
+            thread_.store(draining_ ? std::this_thread::get_id() : std::thread::id{},
+                          std::memory_order_relaxed);
             if (!draining_) break;
         }
         for (worker_pool::task& work : batch) std::exchange(work, nullptr)();
         batch.clear();
     }
-    running_dispatcher = nullptr;
 }
 
-bool dispatcher::runs_on_this_thread() const noexcept { return running_dispatcher == this; }
+failure_ptr dispatcher::pass_on(const std::exception_ptr& reason) {
+    return is_cancellation(reason) ? std::make_shared<failure>(reason) : fail(reason);
+}
 
 failure_ptr dispatcher::fail(std::exception_ptr reason) {
     auto result = std::make_shared<failure>(std::move(reason), shared_from_this());
@@ -101,25 +101,6 @@ void dispatcher::stop() {
     lock.lock();
     const auto handler = std::move(handler_);
     lock.unlock();
-}
-
-failure::failure(std::exception_ptr reason, std::shared_ptr<dispatcher> report_to)
-    : reason_(std::move(reason)), report_to_(std::move(report_to)) {}
-
-failure::~failure() {
-    // Posted, because this may be under the engine's lock.
-    if (report_to_ && claim_report()) {
-        report_to_->post([to = report_to_.get(), reason = reason_] { to->notify(reason); });
-    }
-}
-
-void failure::rethrow() {
-    observed_ = true;
-    std::rethrow_exception(reason_);
-}
-
-failure_ptr cancellation(const std::string& reason, site where) {
-    return std::make_shared<failure>(std::make_exception_ptr(error(errc::cancelled, reason, where)));
 }
 
 }  // namespace cleat::detail

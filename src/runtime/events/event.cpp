@@ -17,9 +17,21 @@ void event::wait(detail::site where) const {
 }
 
 bool event::wait_for(std::chrono::nanoseconds timeout, detail::site where) const {
+    return wait_for(timeout, std::stop_token{}, where);
+}
+
+bool event::wait_for(std::chrono::nanoseconds timeout, const std::stop_token& stop,
+                     detail::site where) const {
     constexpr std::chrono::nanoseconds longest = std::chrono::years{100};
     const detail::event_ptr state = detail::require(*this, "event", where);
-    if (!state->wait(detail::clock::now() + std::min(timeout, longest), where)) return false;
+    if (!state->wait(detail::clock::now() + std::min(timeout, longest), where, stop)) return false;
+    if (state->failed()) state->failed()->rethrow();
+    return true;
+}
+
+bool event::wait(const std::stop_token& stop, detail::site where) const {
+    const detail::event_ptr state = detail::require(*this, "event", where);
+    if (!state->wait(std::nullopt, where, stop)) return false;
     if (state->failed()) state->failed()->rethrow();
     return true;
 }

@@ -1,6 +1,7 @@
 #include "event_state.hpp"
 
 #include "runtime/devices/driver.hpp"
+#include "wait_graph.hpp"
 
 #include <algorithm>
 #include <unordered_map>
@@ -10,64 +11,22 @@ namespace {
 
 thread_local int callback_depth = 0;
 
-/// Runs subscribers. They settle other states, so a long chain is unrolled to spare the stack.
-void notify_subscribers(event_state& ended, std::vector<event_state::subscriber> subscribers) {
-    constexpr int deepest = 32;
-    using batch = std::pair<event_ptr, std::vector<event_state::subscriber>>;
-    thread_local int depth = 0;
-    thread_local std::vector<batch>* put_off = nullptr;
-
-    if (depth == deepest) {
-        put_off->emplace_back(ended.shared_from_this(), std::move(subscribers));
-        return;
-    }
-    std::vector<batch> later;
-    std::vector<batch>* const outer = std::exchange(put_off, &later);
-    ++depth;
-    for (const auto& notify : subscribers) notify(ended);
-    while (!later.empty()) {
-        const batch next = std::move(later.back());
-        later.pop_back();
-        for (const auto& notify : next.second) notify(*next.first);
-    }
-    --depth;
-    put_off = outer;
+error stall_notice(const prerequisites::obstacle& what, site where) {
+    return {errc::stalled,
+            std::string("still waiting for the ") + what.noun + " made at " + what.where.file_name() + ":" +
+                std::to_string(what.where.line()) + " to be " + what.remedy,
+            where};
 }
 
-struct obstacle {
-    bool this_thread = false;
-    std::optional<site> gate;
-};
-
-/// Follows prerequisites to whatever keeps some work from ending.
-class obstacle_search {
-public:
-    obstacle find(const event_ptr& work, int depth = 0) {
-        constexpr int deepest = 1000;
-        if (work->ended() || depth == deepest) return {};
-        if (const auto [known, is_new] = seen_.try_emplace(work); !is_new) return known->second;
-
-        const prerequisites needs = work->needs();
-        obstacle result{needs.needs_this_thread, needs.gate};
-        std::size_t stuck = 0;
-        for (const event_ptr& input : needs.events) {
-            const obstacle found = find(input, depth + 1);
-            stuck += found.this_thread ? 1 : 0;
-            if (!result.gate) result.gate = found.gate;
-        }
-        if (stuck > 0 && (!needs.any_suffices || stuck == needs.events.size())) result.this_thread = true;
-        return seen_[work] = result;
-    }
-
-private:
-    std::unordered_map<event_ptr, obstacle> seen_;
-};
-
-error stall_notice(site gate, site where) {
-    return {errc::stalled,
-            std::string("still waiting for the gate made at ") + gate.file_name() + ":" +
-                std::to_string(gate.line()) + " to be opened or cancelled",
-            where};
+error deadlock_error(deadlock kind, site where) {
+    return {
+        errc::deadlock,
+        kind == deadlock::on_caller
+            ? "this wait could never end: its work needs the calling continuation, job, host step or foreign "
+              "call to return first, or this thread to let go of a mapping. Use then() or co_await"
+            : "this wait could never end: its work waits in a cycle, as when a command is given after() a "
+              "coroutine or a continuation that waits for that command",
+        where};
 }
 
 }  // namespace
@@ -75,13 +34,39 @@ error stall_notice(site gate, site where) {
 callback_scope::callback_scope() noexcept { ++callback_depth; }
 callback_scope::~callback_scope() { --callback_depth; }
 
+bool callback_scope::is_active() noexcept { return callback_depth > 0; }
+
+/// Runs subscribers. They settle other states, so a long chain is unrolled to spare the stack.
+void event_state::notify_subscribers(std::vector<subscription> subscribers) {
+    constexpr int deepest = 32;
+    using batch = std::pair<event_ptr, std::vector<subscription>>;
+    thread_local int depth = 0;
+    thread_local std::vector<batch>* put_off = nullptr;
+
+    if (depth == deepest) {
+        put_off->emplace_back(shared_from_this(), std::move(subscribers));
+        return;
+    }
+    std::vector<batch> later;
+    std::vector<batch>* const outer = std::exchange(put_off, &later);
+    ++depth;
+    for (const subscription& one : subscribers) one.notify(*this);
+    while (!later.empty()) {
+        const batch next = std::move(later.back());
+        later.pop_back();
+        for (const subscription& one : next.second) one.notify(*next.first);
+    }
+    --depth;
+    put_off = outer;
+}
+
 void event_state::settle(failure_ptr problem) {
     std::unique_lock lock{mutex_};
     if (ended()) return;
     failure_ = std::move(problem);
     ended_.store(true, std::memory_order_release);
     std::shared_ptr<follower> next = std::move(follower_);
-    std::vector<subscriber> subscribers = std::move(subscribers_);
+    std::vector<subscription> subscribers = std::move(subscribers_);
     std::condition_variable* const sleepers = wake_.get();
     only_input_.reset();
     inputs_.clear();
@@ -89,7 +74,7 @@ void event_state::settle(failure_ptr problem) {
 
     if (sleepers) sleepers->notify_all();
     if (follower* const first = next.get()) first->source_ended(*this, std::move(next));
-    if (!subscribers.empty()) notify_subscribers(*this, std::move(subscribers));
+    if (!subscribers.empty()) notify_subscribers(std::move(subscribers));
 }
 
 void event_state::settle_as(event_state& other, bool carries_value) {
@@ -97,14 +82,23 @@ void event_state::settle_as(event_state& other, bool carries_value) {
     settle(other.failed());
 }
 
-void event_state::subscribe(subscriber notify) {
+void event_state::subscribe(subscriber notify, const event_state* on_behalf_of) {
+    std::vector<subscription> dropped;
     std::unique_lock lock{mutex_};
     if (ended()) {
         lock.unlock();
         notify(*this);
         return;
     }
-    subscribers_.push_back(std::move(notify));
+    if (subscribers_.size() == subscribers_.capacity()) {
+        const auto spent = std::ranges::stable_partition(subscribers_, [](const subscription& one) {
+            return !one.on_behalf_of || !one.on_behalf_of->ended();
+        });
+        std::ranges::move(spent, std::back_inserter(dropped));
+        subscribers_.erase(spent.begin(), spent.end());
+        subscribers_.reserve(2 * subscribers_.size());
+    }
+    subscribers_.push_back({std::move(notify), on_behalf_of});
     lock.unlock();
     demand();
 }
@@ -121,42 +115,45 @@ void event_state::add_follower(std::shared_ptr<follower> next) {
     demand();
 }
 
-bool event_state::sleep_until(clock::time_point deadline) {
+bool event_state::sleep_until(clock::time_point deadline, const std::stop_token& stop) {
+    const std::stop_callback wake_on_stop{stop, [this] {
+                                              const std::lock_guard lock{mutex_};
+                                              if (wake_) wake_->notify_all();
+                                          }};
     std::unique_lock lock{mutex_};
     if (!wake_) wake_ = std::make_unique<std::condition_variable>();
-    return wake_->wait_until(lock, deadline, [this] { return ended(); });
+    wake_->wait_until(lock, deadline, [&] { return ended() || stop.stop_requested(); });
+    return ended();
 }
 
-bool event_state::wait(std::optional<clock::time_point> deadline, site where) {
+bool event_state::wait(std::optional<clock::time_point> deadline, site where, const std::stop_token& stop) {
     using namespace std::chrono_literals;
-    if (!deadline && !ended()) drive();
+    const bool is_endless = !deadline && !stop.stop_possible();
+    if (is_endless && !ended()) drive();
     if (ended()) return true;
     demand();
 
-    // What the work needs can change meanwhile, so the search for obstacles is repeated.
-    const bool may_deadlock = callback_depth > 0 && !deadline;
-    const auto& reporter = home();
-    auto notice_time = clock::now() + reporter->stall_notice();
-    while (true) {
-        const bool notice_due = clock::now() >= notice_time;
-        if (may_deadlock || notice_due) {
-            const obstacle found = obstacle_search{}.find(shared_from_this());
-            if (may_deadlock && found.this_thread && !ended()) {
-                throw error(errc::deadlock,
-                            "this wait could never end: its work needs the calling continuation or foreign "
-                            "call to return first. Use then() or co_await",
-                            where);
-            }
-            if (notice_due && found.gate) {
-                reporter->notify(std::make_exception_ptr(stall_notice(*found.gate, where)));
-                notice_time = clock::time_point::max();
-            } else if (notice_due) {
-                notice_time = clock::now() + std::max<clock::duration>(reporter->stall_notice(), 100ms);
-            }
+    std::optional<blocked_thread> blocked;
+    if (is_endless && callback_depth > 0) blocked.emplace(shared_from_this());
+    const auto& reporter = get_dispatcher();
+    const auto start = clock::now();
+    auto notice_time = start + reporter->stall_notice();
+    // What the work needs can change meanwhile, so the search is repeated, but takes little of the time.
+    for (auto next_search = blocked ? start : start + 100ms;;) {
+        if (clock::now() < notice_time) next_search = std::min(next_search, notice_time);
+        if (sleep_until(std::min(next_search, deadline.value_or(next_search)), stop)) return true;
+        const auto now = clock::now();
+        if (stop.stop_requested() || (deadline && now >= *deadline)) return false;
+
+        const obstacles found = find_obstacles(shared_from_this());
+        if (is_endless && found.stuck != deadlock::none) throw deadlock_error(found.stuck, where);
+        if (found.hindrance && now >= notice_time) {
+            reporter->notify(std::make_exception_ptr(stall_notice(*found.hindrance, where)));
+            notice_time = clock::time_point::max();
         }
-        const auto next_search = clock::now() + (may_deadlock ? 100ms : 1h);
-        if (sleep_until(std::min({next_search, notice_time, deadline.value_or(next_search)}))) return true;
-        if (deadline && clock::now() >= *deadline) return false;
+        next_search =
+            now + std::max<clock::duration>(
+                      {100ms, std::min<clock::duration>((now - start) / 2, 5s), 20 * (clock::now() - now)});
     }
 }
 
@@ -170,23 +167,23 @@ std::shared_ptr<void> event_state::take_value() {
     return std::move(value_);
 }
 
-std::shared_ptr<dispatcher> event_state::known_home() {
-    if (first_home_) return *first_home_;
+std::shared_ptr<dispatcher> event_state::known_dispatcher() {
+    if (first_dispatcher_) return *first_dispatcher_;
     const std::lock_guard lock{mutex_};
-    return home_;
+    return dispatcher_;
 }
 
-const std::shared_ptr<dispatcher>& event_state::home() {
-    if (first_home_) return *first_home_;
+const std::shared_ptr<dispatcher>& event_state::get_dispatcher() {
+    if (first_dispatcher_) return *first_dispatcher_;
     const std::lock_guard lock{mutex_};
-    if (!home_) home_ = dispatcher::unowned();
-    return home_;
+    if (!dispatcher_) dispatcher_ = dispatcher::unowned();
+    return dispatcher_;
 }
 
 void event_state::depend_on(std::span<const event> inputs, bool any_suffices) {
     std::shared_ptr<dispatcher> inherited;
-    for (auto input = inputs.begin(); input != inputs.end() && !inherited && !first_home_; ++input) {
-        inherited = state_of(*input)->known_home();
+    for (auto input = inputs.begin(); input != inputs.end() && !inherited && !first_dispatcher_; ++input) {
+        inherited = state_of(*input)->known_dispatcher();
     }
 
     const std::lock_guard lock{mutex_};
@@ -198,7 +195,7 @@ void event_state::depend_on(std::span<const event> inputs, bool any_suffices) {
         for (const event& input : inputs) inputs_.emplace_back(state_of(input));
     }
     any_input_suffices_ = any_suffices;
-    if (inherited && !home_) home_ = std::move(inherited);
+    if (inherited && !dispatcher_) dispatcher_ = std::move(inherited);
 }
 
 prerequisites event_state::needs() {

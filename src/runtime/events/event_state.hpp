@@ -6,19 +6,27 @@
 #include "recycling.hpp"
 
 #include <span>
+#include <stop_token>
 
 namespace cleat::detail {
 
 using event_ptr = std::shared_ptr<event_state>;
 
-/// What unfinished work is waiting for. It serves to explain a wait that does not end.
+/// What unfinished work is waiting for. See wait_graph.hpp.
 struct prerequisites {
     std::vector<event_ptr> events;
     bool any_suffices = false;
-    /// The work cannot end before the calling thread returns from a continuation or a foreign call.
-    bool needs_this_thread = false;
-    /// The work is a closed gate, made here.
-    std::optional<site> gate;
+    /// Threads that have to go on before the work can end, such as the one that runs a continuation.
+    std::vector<std::thread::id> threads;
+    /// The commands that the calling thread gives now are part of this work.
+    bool is_callers = false;
+    /// Something that the user has to do away with: "the `noun` made at `where` to be `remedy`".
+    struct obstacle {
+        const char* noun;
+        const char* remedy;
+        site where;
+    };
+    std::optional<obstacle> hindrance;
 };
 
 /// Hears of some work's end as a subscriber does, but costs no allocation. It must settle nothing there.
@@ -38,8 +46,8 @@ class event_state : public std::enable_shared_from_this<event_state> {
 public:
     using subscriber = std::function<void(event_state& ended)>;
 
-    explicit event_state(std::shared_ptr<dispatcher> home)
-        : home_(std::move(home)), first_home_(home_ ? &home_ : nullptr) {}
+    explicit event_state(std::shared_ptr<dispatcher> owner)
+        : dispatcher_(std::move(owner)), first_dispatcher_(dispatcher_ ? &dispatcher_ : nullptr) {}
     virtual ~event_state() = default;
 
     bool ended() const noexcept { return ended_.load(std::memory_order_acquire); }
@@ -57,48 +65,61 @@ public:
     void settle_as(event_state& other, bool carries_value);
 
     /// Calls `notify` on the settling thread, or now if the work has ended. Not for the user's code.
-    void subscribe(subscriber notify);
+    /// It may be dropped once `on_behalf_of` has ended, which it must keep alive.
+    void subscribe(subscriber notify, const event_state* on_behalf_of = nullptr);
     void add_follower(std::shared_ptr<follower> next);
 
-    /// Returns false if the deadline comes first.
-    bool wait(std::optional<clock::time_point> deadline, site where);
+    /// Returns false if the deadline or the stop comes first. With neither, it throws errc::deadlock if the
+    /// work can never end.
+    bool wait(std::optional<clock::time_point> deadline, site where, const std::stop_token& stop = {});
 
     void set_value(std::shared_ptr<void> value);
     std::shared_ptr<void> take_value();
 
     /// The dispatcher for continuations of this work.
-    const std::shared_ptr<dispatcher>& home();
+    const std::shared_ptr<dispatcher>& get_dispatcher();
 
     /// Makes sure that the work will be settled with no further help from the caller.
     virtual void demand() {}
+    /// Cancels it, if it is a held command.
+    virtual void withdraw(const failure_ptr& /*reason*/) {}
     virtual prerequisites needs();
     virtual cl_event native(site where);
     virtual cl_event timed_event(site where) { return native(where); }
+    virtual bool is_gate() const noexcept { return false; }
     virtual const executor* target() const noexcept { return nullptr; }
 
     /// Sets what needs() answers by default.
     void depend_on(std::span<const event> inputs, bool any_suffices = false);
 
 protected:
-    /// For a subclass that keeps the home's owner alive anyway.
-    struct borrowed_home {
-        const std::shared_ptr<dispatcher>& home;
+    /// For a subclass that keeps the dispatcher's owner alive anyway.
+    struct borrowed_dispatcher {
+        const std::shared_ptr<dispatcher>& owner;
     };
-    explicit event_state(borrowed_home lent) : first_home_(&lent.home) {}
+    explicit event_state(borrowed_dispatcher lent) : first_dispatcher_(&lent.owner) {}
 
-    /// For work that depends on one event, and shares its home.
+    /// For work that depends on one event, and shares its dispatcher.
     struct sole_input {
         const event_ptr& state;
     };
     explicit event_state(sole_input input)
-        : home_(input.state->home()), first_home_(&home_), only_input_(input.state) {}
+        : dispatcher_(input.state->get_dispatcher()),
+          first_dispatcher_(&dispatcher_),
+          only_input_(input.state) {}
 
     /// Blocks in the driver and settles the work, if that is possible: it saves a thread's wake-up.
     virtual void drive() {}
 
 private:
-    bool sleep_until(clock::time_point deadline);
-    std::shared_ptr<dispatcher> known_home();
+    struct subscription {
+        subscriber notify;
+        const event_state* on_behalf_of;
+    };
+
+    void notify_subscribers(std::vector<subscription> subscribers);
+    bool sleep_until(clock::time_point deadline, const std::stop_token& stop);
+    std::shared_ptr<dispatcher> known_dispatcher();
 
     std::mutex mutex_;
     std::atomic<bool> ended_ = false;
@@ -106,11 +127,11 @@ private:
     std::shared_ptr<void> value_;
     /// Comes before the subscribers.
     std::shared_ptr<follower> follower_;
-    std::vector<subscriber> subscribers_;
+    std::vector<subscription> subscribers_;
     /// Set at most once.
-    std::shared_ptr<dispatcher> home_;
-    /// The home, if that was known from the start. It needs no lock.
-    const std::shared_ptr<dispatcher>* const first_home_;
+    std::shared_ptr<dispatcher> dispatcher_;
+    /// The dispatcher, if that was known from the start. It needs no lock.
+    const std::shared_ptr<dispatcher>* const first_dispatcher_;
     /// Most work has one input, which then needs no allocation.
     std::weak_ptr<event_state> only_input_;
     std::vector<std::weak_ptr<event_state>> inputs_;
@@ -119,6 +140,9 @@ private:
     std::unique_ptr<std::condition_variable> wake_;
 };
 
+/// Whether this thread is running a continuation, which later ones wait for.
+bool in_continuation() noexcept;
+
 /// Marks a stretch of the user's code that other work may be waiting for.
 class callback_scope {
 public:
@@ -126,6 +150,8 @@ public:
     ~callback_scope();
     callback_scope(const callback_scope&) = delete;
     callback_scope& operator=(const callback_scope&) = delete;
+
+    static bool is_active() noexcept;
 };
 
 }  // namespace cleat::detail

@@ -56,7 +56,7 @@ public:
             check(clWaitForEvents(1, &raw), "clWaitForEvents", where_);
             end(nullptr);
         } catch (const error&) {
-            end(home()->fail(std::current_exception()));
+            end(get_dispatcher()->fail(std::current_exception()));
         }
         return true;
     }
@@ -75,7 +75,7 @@ private:
 };
 
 event_ptr outside_events::follow(owned<cl_event> native, site where) {
-    auto state = std::make_shared<outsider>(home_, std::move(native), where);
+    auto state = std::make_shared<outsider>(dispatcher_, std::move(native), where);
 
     std::unique_lock lock{doorbell::instance().mutex};
     arrivals_.push_back(state);
@@ -85,13 +85,14 @@ event_ptr outside_events::follow(owned<cl_event> native, site where) {
     if (was_polling) {
         doorbell::ring();
     } else {
-        home_->workers().post([self = shared_from_this()] { self->poll_until_none_left(); });
+        dispatcher_->workers().post([self = shared_from_this()] { self->poll_until_none_left(); });
     }
     return state;
 }
 
 void outside_events::poll_until_none_left() {
     constexpr std::chrono::milliseconds pause{10};
+    worker_pool::task_is_background();
     doorbell& bell = doorbell::instance();
     std::vector<std::shared_ptr<outsider>> pending;
 

@@ -8,7 +8,7 @@ namespace cleat::detail {
 /// interrupted, so they are polled. A driver callback only cuts the pause short: some never come.
 class outside_events : public std::enable_shared_from_this<outside_events> {
 public:
-    explicit outside_events(std::shared_ptr<dispatcher> home) : home_(std::move(home)) {}
+    explicit outside_events(std::shared_ptr<dispatcher> owner) : dispatcher_(std::move(owner)) {}
 
     event_ptr follow(owned<cl_event> native, site where);
 
@@ -20,7 +20,7 @@ private:
 
     void poll_until_none_left();
 
-    const std::shared_ptr<dispatcher> home_;
+    const std::shared_ptr<dispatcher> dispatcher_;
     std::vector<std::shared_ptr<outsider>> arrivals_;
     bool polling_ = false;
     bool stopping_ = false;

@@ -8,13 +8,15 @@ namespace {
 struct pool_thread {
     worker_pool* pool = nullptr;
     bool ending = false;
+    bool in_background = false;
     worker_pool::task follow_up;
 };
 
 thread_local pool_thread* this_worker = nullptr;
 
-/// Spins until something holds, or for `patience`.
-bool spin_until(const auto& condition, clock::duration patience) {
+}  // namespace
+
+bool spin_until(const std::function<bool()>& condition, clock::duration patience) {
     for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
         if (condition()) return true;
 #ifdef __x86_64__
@@ -24,8 +26,6 @@ bool spin_until(const auto& condition, clock::duration patience) {
     }
     return false;
 }
-
-}  // namespace
 
 std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience) {
     std::unique_lock lock{mutex, std::try_to_lock};
@@ -46,6 +46,7 @@ void worker_pool::post(task work) {
     std::unique_lock lock = lock_eagerly(mutex_, linger_);
     tasks_.push_back(std::move(work));
     has_tasks_ = true;
+    ++busy_;
     if (tasks_.size() > idle_) {
         ++idle_;
         std::thread thread{[pool = shared_from_this()] { pool->serve(); }};
@@ -78,6 +79,7 @@ void worker_pool::serve() {
             self.ending = false;
         }
         lock = lock_eagerly(mutex_, linger_);
+        if (!std::exchange(self.in_background, false)) --busy_;
         ++idle_;
     }
     this_worker = nullptr;
@@ -113,6 +115,17 @@ void worker_pool::stop() {
         }
     }
     stopped_ = true;
+}
+
+bool worker_pool::is_busy() {
+    const std::unique_lock lock{mutex_, std::try_to_lock};
+    return !lock || busy_ > 0;
+}
+
+void worker_pool::task_is_background() {
+    if (!this_worker || std::exchange(this_worker->in_background, true)) return;
+    const std::lock_guard lock{this_worker->pool->mutex_};
+    --this_worker->pool->busy_;
 }
 
 void worker_pool::task_is_ending() noexcept {

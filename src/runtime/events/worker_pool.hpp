@@ -17,6 +17,9 @@ using clock = std::chrono::steady_clock;
 /// Locks a mutex, first trying for up to `patience` without sleeping.
 std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience);
 
+/// Spins until something holds, or for `patience`. Returns whether it held.
+bool spin_until(const std::function<bool()>& condition, clock::duration patience);
+
 /// Passes a time that is too short to sleep for.
 void spin_for(clock::duration time);
 
@@ -33,6 +36,11 @@ public:
 
     /// Waits for the tasks and ends the threads. A later task gets a thread that ends with it.
     void stop();
+
+    /// Whether a task is due or running, apart from those in the background.
+    bool is_busy();
+    /// Says that the calling task may last for ever, so that nobody should wait for it.
+    static void task_is_background();
 
     /// Says that the calling task is about to end, so that the next one it posts can follow on the same
     /// thread. That saves a wake-up between a completion and its continuation.
@@ -52,6 +60,7 @@ private:
     std::atomic<bool> has_tasks_ = false;
     std::vector<std::thread> threads_;
     std::size_t idle_ = 0;
+    std::size_t busy_ = 0;
     bool lingering_ = false;
     bool stopping_ = false;
     bool stopped_ = false;

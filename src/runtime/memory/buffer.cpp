@@ -21,8 +21,8 @@ std::shared_ptr<memory_state> create_own_buffer(const std::shared_ptr<engine>& c
     memory->bytes = allocation_size(*core, "buffer", count, element_size, where);
     memory->element_size = element_size;
     if (count > 0) {
-        memory->native =
-            core->with_enough_memory([&] { return create_raw_buffer(*core, memory->bytes, where); });
+        memory->native = core->device_memory.with_enough_memory(
+            [&] { return create_raw_buffer(*core, memory->bytes, where); });
     }
     start_tracking(*memory, false);
     return memory;
@@ -64,8 +64,8 @@ void start_tracking(memory_state& memory, bool imported) {
     if (memory.core->traits.keep_sub_buffers && !memory.kept_sub_buffers) {
         memory.kept_sub_buffers = std::make_shared<sub_buffer_store>();
     }
-    engine::guard lock{*memory.core};
-    if (imported) memory.allocation = memory.core->share_tracker(lock, memory.root(), nullptr);
+    engine_lock lock{*memory.core};
+    if (imported) memory.allocation = memory.core->shared_trackers.tracker_of(memory.root(), nullptr);
     if (!memory.allocation) memory.allocation = std::make_shared<dependency_tracker>();
     if (imported && !memory.parent) memory.bytes = std::min(memory.bytes, memory.allocation->requested_bytes);
     memory.own_track = memory.allocation->track_for(memory.offset, memory.offset + memory.bytes);
@@ -76,8 +76,8 @@ std::shared_ptr<memory_state> track_program_variables(const std::shared_ptr<engi
     // It has no bytes for a failure to spoil, since nothing could ever overwrite them.
     auto variables = std::make_shared<memory_state>();
     variables->core = core;
-    engine::guard lock{*core};
-    variables->allocation = core->share_tracker(lock, program, nullptr);
+    engine_lock lock{*core};
+    variables->allocation = core->shared_trackers.tracker_of(program, nullptr);
     variables->own_track = variables->allocation->track_for(0, 1);
     return variables;
 }
@@ -93,14 +93,14 @@ std::size_t allocation_size(const engine& core, const char* noun, std::size_t co
            where);
 }
 
-std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& line,
+std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& queue,
                                               std::size_t count, std::size_t element_size, site where) {
     if (count == 0) return create_own_buffer(core, 0, element_size, where);
     const std::size_t bytes = allocation_size(*core, "buffer", count, element_size, where);
-    const block_shape shape{core->device_heap->size_class(bytes)};
+    const block_shape shape{core->device_memory.pool().size_class(bytes)};
     const auto make = [&] { return create_raw_buffer(*core, shape.bytes, where); };
 
-    auto memory = core->allocate(line, shape, where, std::cref(make));
+    auto memory = core->device_memory.allocate(queue, shape, where, std::cref(make));
     memory->bytes = bytes;
     memory->element_size = element_size;
     return memory;
@@ -201,14 +201,15 @@ cl_mem export_memory(const memory_handle& object, site where) {
     if (state.host_storage) let_driver_keep(state, where);
 
     // The handle may come back through retain(), and must then share this one's order.
-    engine::guard lock{*state.core};
-    state.core->share_tracker(lock, state.root(), state.allocation);
+    engine_lock lock{*state.core};
+    state.core->shared_trackers.tracker_of(state.root(), state.allocation);
     if (device_block* const block = state.heap_block) {
         // Others may keep the handle, and only a foreign call is ordered after the block's earlier owners.
         block->reusable = false;
         state.allocation->requested_bytes = block->object.bytes;
         if (!in_foreign_call()) {
-            for (const point& user : block->former_users) state.core->wait_until_ended(lock, user);
+            for (const point& user : block->former_users)
+                state.core->completions.wait_until_ended(lock, user);
         }
     }
     state.exported = true;

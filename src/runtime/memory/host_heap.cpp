@@ -146,7 +146,7 @@ std::shared_ptr<void> allocate_host(const context& owner, std::size_t count, std
     core.require_open(where);
     const std::size_t bytes = allocation_size(core, "host array", count, element_size, where);
     if (bytes == 0) return nullptr;
-    return core.with_enough_memory([&] { return core.host_memory.allocate(bytes, where); });
+    return core.device_memory.with_enough_memory([&] { return core.host_memory.allocate(bytes, where); });
 }
 
 void copy_in_parallel(worker_pool& workers, void* target, const void* source, std::size_t bytes) {

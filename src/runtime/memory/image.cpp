@@ -78,8 +78,8 @@ std::shared_ptr<memory_state> track_image(std::shared_ptr<engine> core, owned<cl
 image::image(const context& owner, cl_image_format format, extent size, detail::site where) {
     const auto& core = detail::require_images(owner, where);
     const cl_image_desc description = detail::describe_image(size, where);
-    auto raw =
-        core->with_enough_memory([&] { return detail::create_raw_image(*core, format, description, where); });
+    auto raw = core->device_memory.with_enough_memory(
+        [&] { return detail::create_raw_image(*core, format, description, where); });
     state_of(*this) = detail::track_image(core, std::move(raw), size, false);
 }
 
@@ -95,7 +95,7 @@ image queue::alloc_image(cl_image_format format, extent size, site where) const 
                             {description.image_width, description.image_height, description.image_depth}};
     const auto make = [&] { return create_raw_image(*core, format, description, where); };
 
-    auto memory = core->allocate(*lease.queue, shape, where, make);
+    auto memory = core->device_memory.allocate(*lease.queue, shape, where, make);
     note_layout(*memory, size);
     return wrap<image>(std::move(memory));
 }

@@ -1,52 +1,15 @@
 // A queue as the engine sees it. The engine's lock guards everything here that is not const.
 #pragma once
 
+#include "command_event.hpp"
 #include "runtime/commands/command.hpp"
 
 #include <algorithm>
 #include <array>
+#include <cassert>
 #include <deque>
 
 namespace cleat::detail {
-
-class engine;
-struct queue_state;
-
-/// Commands are numbered from 1 in the order a queue is given them, whether held or not.
-using sequence = std::uint64_t;
-
-/// The end of one command.
-struct point {
-    std::shared_ptr<queue_state> line;
-    sequence number = 0;
-};
-
-/// The event of a command. A command that nothing observes has none.
-class command_event final : public event_state {
-public:
-    command_event(std::shared_ptr<engine> runner, point position, site caller);
-
-    void conclude(failure_ptr problem) override;
-    void demand() override;
-    prerequisites needs() override;
-    cl_event native(site caller) override;
-    cl_event timed_event(site caller) override;
-
-    const std::shared_ptr<engine> owner;
-    const point at;
-    const site where;
-    owned<cl_event> driver_event;
-    /// For a launch that has no driver event of its own: the one that covers it, once there is one.
-    std::shared_ptr<command_event> stand_in;
-    std::function<void()> epilogue;
-    /// What a foreign call left in its slot.
-    owned<cl_event> foreign_event;
-    /// Set if the command never reaches the driver. Unlike failed(), dependents can trust it at once.
-    failure_ptr skipped;
-
-private:
-    void drive() override;
-};
 
 /// What some submitted commands keep alive until they end.
 struct keep_alive {
@@ -54,7 +17,7 @@ struct keep_alive {
     std::vector<std::shared_ptr<void>> objects;
     /// The size of that host memory, and of buffers that they are the first to use.
     std::size_t bytes = 0;
-    /// The events of launches in a stream, which end with the next checkpoint.
+    /// The events of batched launches, which end with the next checkpoint.
     std::vector<std::shared_ptr<command_event>> batched_events;
 };
 
@@ -72,61 +35,100 @@ struct checkpoint {
     sequence number() const { return event->at.number; }
 };
 
-/// A command that cannot be submitted yet, with copies of all it needs. Or a gate.
-struct held_command {
-    /// Its spans point into the members below.
-    command what;
-    std::vector<access> accesses;
-    std::vector<event> after;
-    std::vector<std::shared_ptr<memory_state>> memory;
-    std::vector<point> dependencies;
-    std::shared_ptr<command_event> observer;
-    /// Set if it is never to run.
-    failure_ptr cancel_reason;
-    /// The thread that is letting it go, while that is outside the lock, as for a foreign call.
-    std::thread::id caller;
-};
-
 enum class direction { up, down };
 
-/// completed <= submitted <= issued. The commands past `submitted` are `held`.
-struct queue_state : std::enable_shared_from_this<queue_state> {
-    /// Set if the queue is on a part of the context's device. Not every driver keeps that alive for its
-    /// queues.
-    device sub_device;
-    owned<cl_command_queue> native;
-    queue_options options;
-    bool out_of_order = false;
+/// How far a queue has got. Each command is issued to cleat, submitted to the driver, and completed, so
+/// completed <= flushed <= submitted <= issued. Those that are issued and not submitted are held.
+class queue_state : public std::enable_shared_from_this<queue_state> {
+public:
+    /// `part` is set if the queue is on a part of the context's device.
+    queue_state(owned<cl_command_queue> raw, const queue_options& chosen, device part, bool unordered)
+        : sub_device(std::move(part)), native(std::move(raw)), options(chosen), out_of_order(unordered) {}
 
-    sequence issued = 0;
-    sequence submitted = 0;
-    sequence flushed = 0;
-    sequence completed = 0;
+    /// Not every driver keeps it alive for its queues.
+    const device sub_device;
+    const owned<cl_command_queue> native;
+    const queue_options options;
+    const bool out_of_order;
+
+    sequence issued() const { return issued_; }
+    sequence submitted() const { return submitted_; }
+    sequence flushed() const { return flushed_; }
+    sequence completed() const { return completed_; }
     /// Somebody needs to hear of completions up to here.
-    sequence wanted = 0;
+    sequence wanted() const { return wanted_; }
+    /// The last command whose end can be learnt without a new marker.
+    sequence marked() const { return checkpoints_.empty() ? completed_ : checkpoints_.back().number(); }
 
-    std::deque<checkpoint> checkpoints;
-    std::deque<held_command> held;
-    /// For each other queue, the latest command that the driver already orders this one after.
-    std::vector<point> followed;
+    bool has_held() const { return issued_ > submitted_; }
+    point at(sequence number) { return {shared_from_this(), number}; }
 
-    std::size_t pending_bytes = 0;
-    /// For the commands that no checkpoint covers yet.
-    keep_alive unmarked;
+    /// Counts a command that went straight to the driver.
+    void count_direct() {
+        assert(!has_held());
+        issued_ = ++submitted_;
+    }
+    /// Counts a held command. Those from `number` on move back by one.
+    void count_held(sequence number);
+    /// Counts the next command, held or not, as submitted.
+    void count_submitted() { issued_ = std::max(issued_, ++submitted_); }
+    void want(sequence number) { wanted_ = std::max(wanted_, number); }
+
+    cl_int flush();
+    /// Makes the end of all submitted commands something to wait for.
+    void mark_tail(engine& owner, site where);
+    bool try_mark_tail(engine& owner);
+    /// Makes the last submitted command's event stand in for all those that have none.
+    void add_checkpoint(std::shared_ptr<command_event> event, std::vector<point> producers = {});
+
+    const std::deque<checkpoint>& checkpoints() const { return checkpoints_; }
+    /// The first checkpoint that ends with or after a command, or null.
+    const checkpoint* checkpoint_covering(sequence number) const;
+    /// Checkpoints are confirmed in order.
+    std::deque<checkpoint>::iterator first_unconfirmed();
+    checkpoint take_first_checkpoint();
+    /// Counts commands as ended, once their checkpoints are taken. Returns what can be let go besides.
+    keep_alive count_completed(sequence number);
+
+    /// What the commands keep alive that no checkpoint covers yet.
+    const keep_alive& unmarked() const { return unmarked_; }
+    bool has_batched_events() const { return !unmarked_.batched_events.empty(); }
+    std::size_t pending_bytes() const { return pending_bytes_; }
+    void keep(const std::shared_ptr<void>& object) { unmarked_.objects.push_back(object); }
+    void keep_bytes(std::size_t bytes);
+    void keep_batched(std::shared_ptr<command_event> event) {
+        unmarked_.batched_events.push_back(std::move(event));
+    }
+
+    bool next_is_wanted() const {
+        return wanted_ > completed_ && (!checkpoints_.empty() || has_batched_events());
+    }
+
+    /// Whether a command given now would come after `other` with no wait list.
+    bool follows(const point& other) const {
+        if (!other.queue || other.queue.get() == this || other.number <= other.queue->completed_) return true;
+        return std::any_of(followed_.begin(), followed_.end(), [&](const point& known) {
+            return known.queue == other.queue && known.number >= other.number;
+        });
+    }
+    void note_followed(const point& other);
+    void forget_followed() { followed_.clear(); }
 
     /// A driver queue for each direction, made on demand, in which transfers overlap this one's kernels.
     std::array<std::shared_ptr<queue_state>, 2> transfer_queues;
     /// Others have the raw queue, and may enqueue on it unseen.
     bool shared = false;
-
-    bool has_watcher = false;
-    event_batching stream;
-    /// The events of a stream's latest groups, oldest first. They outlast their continuations, so that the
-    /// launching thread releases them and not one that would have to fight it for the driver.
-    std::array<std::shared_ptr<command_event>, 3> spent_groups;
     /// No handle is left, so no command can follow.
     bool abandoned = false;
 
+    bool has_watcher = false;
+    event_batching batching;
+    /// The events of the latest batches, oldest first. They outlast their continuations, so that the
+    /// launching thread releases them and not one that would have to fight it for the driver.
+    std::array<std::shared_ptr<command_event>, 3> spent_groups;
+
+    /// For a scheduler's queue: why commands were skipped since the scheduler last asked.
+    std::optional<failure_ptr> skip_reason;
     /// The most work-items of a launch since a scheduler last asked. It is a hint, and needs no lock.
     std::atomic<std::size_t> widest_launch = 0;
 
@@ -134,49 +136,32 @@ struct queue_state : std::enable_shared_from_this<queue_state> {
         if (items > widest_launch.load(std::memory_order_relaxed)) widest_launch = items;
     }
 
-    /// The last command whose end can be learnt without a new marker.
-    sequence marked() const { return checkpoints.empty() ? completed : checkpoints.back().number(); }
+private:
+    bool is_consistent() const;
 
-    /// Makes the last submitted command's event stand in for all those that have none.
-    void add_checkpoint(std::shared_ptr<command_event> event, std::vector<point> producers = {}) {
-        for (const auto& batched : unmarked.batched_events) batched->stand_in = event;
-        checkpoints.push_back({std::move(event), std::exchange(unmarked, {}), std::move(producers)});
-    }
+    sequence issued_ = 0;
+    sequence submitted_ = 0;
+    sequence flushed_ = 0;
+    sequence completed_ = 0;
+    sequence wanted_ = 0;
 
-    bool next_is_wanted() const {
-        return wanted > completed && (!checkpoints.empty() || !unmarked.batched_events.empty());
-    }
-
-    /// The first checkpoint that ends with or after a command, or null.
-    const checkpoint* checkpoint_covering(sequence number) const {
-        const auto found = std::partition_point(checkpoints.begin(), checkpoints.end(),
-                                                [&](const checkpoint& one) { return one.number() < number; });
-        return found == checkpoints.end() ? nullptr : &*found;
-    }
-
-    /// Checkpoints are confirmed in order.
-    auto first_unconfirmed() {
-        return std::partition_point(checkpoints.begin(), checkpoints.end(),
-                                    [](const checkpoint& one) { return one.confirmed; });
-    }
-
-    /// Whether a command given now would come after `other` with no wait list.
-    bool follows(const point& other) const {
-        if (!other.line || other.line.get() == this || other.number <= other.line->completed) return true;
-        return std::any_of(followed.begin(), followed.end(), [&](const point& known) {
-            return known.line == other.line && known.number >= other.number;
-        });
-    }
+    std::deque<checkpoint> checkpoints_;
+    keep_alive unmarked_;
+    std::size_t pending_bytes_ = 0;
+    /// For each other queue, the latest command that the driver already orders this one after.
+    std::vector<point> followed_;
 };
 
+inline bool is_held(const point& command) { return command.number > command.queue->submitted(); }
+
 inline bool has_ended(const point& command) {
-    return !command.line || command.number <= command.line->completed;
+    return !command.queue || command.number <= command.queue->completed();
 }
 
 /// Adds a point to a list that keeps only the latest of each queue.
 inline void keep_latest(std::vector<point>& points, const point& added) {
     for (point& known : points) {
-        if (known.line == added.line) {
+        if (known.queue == added.queue) {
             known.number = std::max(known.number, added.number);
             return;
         }

@@ -1,11 +1,14 @@
 #include "batch_state.hpp"
 
 #include "runtime/devices/driver.hpp"
+#include "runtime/events/scope_state.hpp"
 
 namespace cleat::detail::scheduling {
 namespace {
 
 thread_local const batch_state* calling_batch = nullptr;
+/// Set inside a call of `work`.
+thread_local const roster* roster_of_job = nullptr;
 
 /// Runs the user's code for a batch, and gives what it throws.
 template <class Function>
@@ -26,7 +29,7 @@ std::exception_ptr call_for(const batch_state* owner, const Function& function) 
 
 batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functions,
                          std::optional<std::size_t> total, const policy_rules& rules, site where)
-    : event_state(shared->home),
+    : event_state(shared->dispatcher),
       shared_(std::move(shared)),
       devices_(*shared_->devices),
       kind_of_work_(functions.start.target_type()),
@@ -51,6 +54,7 @@ std::shared_ptr<batch_state> batch_state::self() {
 }
 
 void batch_state::begin(const batch_options& options) {
+    scope_state::note(wrap<event>(self()));
     on_progress_ = options.on_progress;
     on_stop_.emplace(options.stop, [this] { cancel("the batch was asked to stop", where_); });
     const lock held{state_mutex_};
@@ -61,7 +65,7 @@ void batch_state::begin(const batch_options& options) {
 void batch_state::cancel(const char* reason, site where) {
     const lock held{state_mutex_};
     if (decided_ || work_.total() == work_.delivered()) return;
-    if (!stopped_) stopped_ = cancellation(reason, where);
+    if (!stopped_) stopped_ = cancellation(reason, where, true);
     withholding_ = true;
     if (begun_) advance();
 }
@@ -81,7 +85,11 @@ std::vector<interval> batch_state::undone() {
     return work_.undone();
 }
 
-prerequisites batch_state::needs() { return {.needs_this_thread = calling_batch == this}; }
+prerequisites batch_state::needs() {
+    // A device's calls of `work` take turns, and any of this batch's jobs may go to the caller's device.
+    if (calling_batch != this && roster_of_job != shared_.get()) return {};
+    return {.threads = {std::this_thread::get_id()}, .is_callers = calling_batch == this};
+}
 
 void batch_state::advance() {
     if (!stopped_ && !decided_) hand_out();
@@ -193,10 +201,13 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
 
     const worker& on = worker_for(attempt);
     outcome started;
+    devices_.take_skip_reason(on);
+    roster_of_job = shared_.get();
     const std::exception_ptr thrown = call_for(this, [&] {
         started = functions_.start(on, job.get());
         if (!started.rest) started.rest = on.queue().mark(where_);
     });
+    roster_of_job = nullptr;
 
     if (thrown) {
         judge_failure(attempt, std::move(job), thrown);
@@ -206,7 +217,8 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
                              has_value = started.rest_has_value](event_state& ended) {
             if (has_value) done->result = ended.take_value();
             std::exception_ptr reason;
-            if (const failure_ptr& problem = ended.failed()) {
+            const failure_ptr skipped = batch->devices_.take_skip_reason(batch->worker_for(attempt));
+            if (const failure_ptr& problem = ended.failed() ? ended.failed() : skipped) {
                 problem->claim_report();
                 reason = problem->reason();
             } else if (has_value && !done->result) {
@@ -281,7 +293,7 @@ void batch_state::count_off(const assignment& attempt, parcel unwanted) {
 
 /// Needs the lock. The first error is the batch's.
 void batch_state::stop(const std::exception_ptr& reason) {
-    if (!stopped_) stopped_ = shared_->home->fail(reason);
+    if (!stopped_) stopped_ = shared_->dispatcher->fail(reason);
 }
 
 std::exception_ptr batch_state::no_device_left() const {

@@ -41,6 +41,13 @@ public:
         return state_of(state_of(on)->queue)->lease->queue->widest_launch.exchange(0);
     }
 
+    failure_ptr take_skip_reason(const worker& on) override {
+        const queue_lease& lease = *state_of(state_of(on)->queue)->lease;
+        const engine_lock lock{*lease.core};
+        failure_ptr reason = std::exchange(lease.queue->skip_reason, failure_ptr{}).value_or(nullptr);
+        return reason && !reason->is_observed() ? reason : nullptr;
+    }
+
     void close() override {
         for (const auto& turns : dispatchers_) turns->stop();
         pool_->stop();

@@ -3,6 +3,7 @@
 #include <cleat/scheduler.hpp>
 
 #include "device_profile.hpp"
+#include "runtime/events/failure.hpp"
 
 namespace cleat::detail {
 
@@ -48,6 +49,8 @@ public:
     virtual bool survives(const worker& on) = 0;
     /// The most work-items of a launch in the worker's queue since the last call, or 0.
     virtual std::size_t take_widest_launch(const worker& on) = 0;
+    /// Why commands of the worker's queue were skipped since the last call, unless somebody has heard of it.
+    virtual failure_ptr take_skip_reason(const worker& on) = 0;
     /// Waits for the tasks, and lets the devices go.
     virtual void close() = 0;
 

@@ -24,12 +24,8 @@ std::vector<worker> make_slots(worker_state place, std::size_t count, const devi
     std::vector<worker> slots;
     while (slots.size() < count) {
         if (slots.empty() || !shares_queue) {
-            place.queue = queue{place.context, queue_options{}, where};
-            if (part) {
-                queue_state& line = *state_of(place.queue)->lease->queue;
-                line.sub_device = part;
-                line.native = create_queue(place.context.native(), part, false, where);
-            }
+            place.queue = part ? queue_on_part(place.context, part, where)
+                               : queue{place.context, queue_options{}, where};
         }
         slots.push_back(wrap<worker>(std::make_shared<worker_state>(place)));
     }

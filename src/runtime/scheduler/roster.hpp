@@ -12,13 +12,13 @@ class batch_state;
 struct roster {
     roster(std::shared_ptr<device_pool> opened, const context_options& options)
         : devices(std::move(opened)),
-          home(std::make_shared<dispatcher>(options, std::chrono::microseconds{0})),
+          dispatcher(std::make_shared<detail::dispatcher>(options, std::chrono::microseconds{0})),
           stragglers(devices->members.size()),
           notes(devices->members.size()) {}
 
     const std::shared_ptr<device_pool> devices;
     /// Runs the batches' continuations, and reports their unobserved errors.
-    const std::shared_ptr<dispatcher> home;
+    const std::shared_ptr<detail::dispatcher> dispatcher;
     /// For each device, the overtaken jobs that it still has from batches that have ended.
     std::vector<std::atomic<std::size_t>> stragglers;
     device_history notes;

@@ -36,7 +36,7 @@ scheduler_state::~scheduler_state() {
     shared->batch_left.wait(held, [this] { return shared->batches.empty(); });
     held.unlock();
     shared->devices->close();
-    shared->home->stop();
+    shared->dispatcher->stop();
 }
 
 namespace scheduling {

@@ -1,7 +1,7 @@
 // In a stream of short launches, events may share the driver's. Whether they do depends on the machine's
 // pace, so the rule is tested on its own, and the promises on whatever happens.
-#include "rig.hpp"
 #include "runtime/order/event_batching.hpp"
+#include "rig.hpp"
 
 using Streams = Rig;
 

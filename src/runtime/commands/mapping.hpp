@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/states.hpp"
+
+namespace cleat::detail {
+
+/// Gives a map, and its unmap when it goes.
+struct mapping_state {
+    /// Does not wait. With no regions, the map only takes a place in the queue.
+    mapping_state(const queue_view& queue, std::vector<open_mapping::region> regions, site where);
+    /// For an empty buffer, which needs no command.
+    mapping_state(std::shared_ptr<queue_lease> queue, site where);
+    ~mapping_state();
+    mapping_state(const mapping_state&) = delete;
+    mapping_state& operator=(const mapping_state&) = delete;
+
+    const std::shared_ptr<queue_lease> lease;
+    const std::shared_ptr<open_mapping> open;
+    const event mapped;
+    /// What the unmap waits for, if the memory is still in use when this goes.
+    std::vector<event> last_use;
+
+private:
+    void unmap();
+};
+
+}  // namespace cleat::detail

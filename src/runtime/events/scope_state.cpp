@@ -1,0 +1,76 @@
+#include "scope_state.hpp"
+
+#include <cleat/scope.hpp>
+
+#include "runtime/devices/driver.hpp"
+
+#include <algorithm>
+
+namespace cleat::detail {
+
+void scope_state::add(event_ptr work) {
+    std::vector<event_ptr> finished;
+    const std::lock_guard lock{mutex_};
+    if (work_.size() == work_.capacity()) {
+        const auto succeeded = std::ranges::stable_partition(
+            work_, [](const event_ptr& one) { return !one->ended() || one->failed(); });
+        std::ranges::move(succeeded, std::back_inserter(finished));
+        work_.erase(succeeded.begin(), succeeded.end());
+        work_.reserve(2 * work_.size());
+    }
+    work_.push_back(std::move(work));
+}
+
+std::vector<event_ptr> scope_state::take_all() {
+    const std::lock_guard lock{mutex_};
+    return std::exchange(work_, {});
+}
+
+void scope_state::close(std::exception_ptr thrown, site where) {
+    const failure_ptr left_early =
+        cancellation("the command was still held when its scope was left by an error", where, true);
+    std::vector<failure_ptr> failures;
+    for (std::vector<event_ptr> open; !(open = take_all()).empty();) {
+        const auto withdraw_held = [&] {
+            for (const event_ptr& work : open) work->withdraw(left_early);
+        };
+        // Whoever was to open a gate may never get there.
+        if (thrown) withdraw_held();
+        for (const event_ptr& work : open) {
+            try {
+                work->wait(std::nullopt, where);
+            } catch (const error&) {
+                // A cycle, which cancelling its commands breaks.
+                if (!thrown) thrown = std::current_exception();
+                withdraw_held();
+                work->wait(std::nullopt, where);
+            }
+            if (work->failed()) failures.push_back(work->failed());
+        }
+    }
+    if (thrown) std::rethrow_exception(thrown);
+    for (const failure_ptr& problem : failures) {
+        if (!problem->is_observed() && !problem->is_deliberate()) problem->rethrow();
+    }
+}
+
+}  // namespace cleat::detail
+
+void cleat::scope(const std::function<void()>& body, detail::site where) {
+    using namespace detail;
+    if (!body) refuse("the scope's function is empty", where);
+    if (in_continuation()) {
+        throw error(errc::deadlock,
+                    "a scope cannot wait inside a continuation, since others run only after it. Use co_await",
+                    where);
+    }
+    const auto state = std::make_shared<scope_state>();
+    std::exception_ptr thrown;
+    try {
+        const scope_state::entry inside{state};
+        body();
+    } catch (...) {
+        thrown = std::current_exception();
+    }
+    state->close(thrown, where);
+}
