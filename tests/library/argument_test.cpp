@@ -141,7 +141,7 @@ TEST_F(Arguments, LaunchesThatShareProgramVariablesAreOrdered) {
     const cleat::program shared = ctx.build(R"(global int kept;
         kernel void put(int value) { kept = value; }
         kernel void get(global int* value) { *value = kept; })",
-                                            "-cl-std=CL2.0");
+                                            ctx.device().info<std::string>(CL_DEVICE_VERSION).starts_with("OpenCL 3") ? "-cl-std=CL3.0" : "-cl-std=CL2.0");
     const auto seen = filled(0, 1);
     const cleat::gate go = first.hold();
     first.run(shared.kernel<int>("put"), 1, 7);
