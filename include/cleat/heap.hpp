@@ -17,7 +17,7 @@ struct heap_options {
     /// The bytes that the device's heap may have, in use and idle together. It grows beyond only for what
     /// handles and held commands still keep, and shrinks again at later allocations. The default is three
     /// quarters of the device's memory, or half if that is the host's.
-    std::optional<std::size_t> device_budget;
+    std::optional<std::size_t> device_budget{};
 
     /// The same for pinned host memory.
     std::size_t host_budget = std::size_t{1} << 30;

@@ -43,7 +43,7 @@ struct scheduler_options {
     /// How many jobs of a batch a device has at once, from 1 to 64.
     std::size_t jobs_per_device = 2;
     /// For every device's context. Its error handler also hears of batches that failed unobserved.
-    context_options context;
+    context_options context{};
 };
 
 /// Hands a device its next job when it has finished one. The devices may be of different platforms.

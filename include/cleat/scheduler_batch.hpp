@@ -39,10 +39,10 @@ struct batch_options {
     bool overtake = false;
 
     /// Called after each delivery, on the same thread.
-    std::function<void(const progress&)> on_progress;
+    std::function<void(const progress&)> on_progress{};
 
     /// A request to stop acts as batch::cancel().
-    std::stop_token stop;
+    std::stop_token stop{};
 };
 
 /// The range from 0 to `count`, and how it may be cut: `n`, `{n, 64}` or `{n, 64, 4096}`.

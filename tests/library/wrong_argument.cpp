@@ -7,8 +7,7 @@ void launch(const cleat::queue& queue, const cleat::kernel<cleat::in<float>, int
 #if CASE == 0
     const cleat::scheduler devices{cleat::all_devices(), {.context = {.heap = {.enabled = false}}}};
     devices.split(
-        {.count = 8}, [](const cleat::worker&, cleat::interval) {}, [](cleat::interval) {},
-        {.in_order = false});
+        8, [](const cleat::worker&, cleat::interval) {}, [](cleat::interval) {}, {.in_order = false});
     queue.run(step, cleat::range{.global = 8}, data, 1);
     queue.read(data, std::span<float>{}, cleat::rect{.size = {2, 2}});
     queue.run_on_host([](std::span<const float>) {}, cleat::reads(data));

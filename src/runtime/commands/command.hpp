@@ -39,7 +39,8 @@ struct launch_turn {
     std::uint64_t grid = 0;
 };
 
-enum class command_kind { launch, transfer, map, unmap, marker, foreign, gate };
+/// A shaped transfer names its buffers by memory_state::for_shaped_copy().
+enum class command_kind { launch, transfer, shaped_transfer, map, unmap, marker, foreign, gate };
 
 /// A command as it is handed to the engine. It borrows from the caller; the engine copies it to hold it.
 struct command {

@@ -178,7 +178,7 @@ event queue::copy_image_to_buffer(const image& source, const memory_handle& targ
               "clEnqueueCopyImageToBuffer", where);
     };
     return state.issue(
-        {command_kind::transfer, where, std::array{from.touched, into.whole(mode::write)}, enqueue});
+        {command_kind::shaped_transfer, where, std::array{from.touched, into.whole(mode::write)}, enqueue});
 }
 
 event queue::copy_buffer_to_image(const memory_handle& source, const detail::data_type& element,
@@ -196,7 +196,7 @@ event queue::copy_buffer_to_image(const memory_handle& source, const detail::dat
             "clEnqueueCopyBufferToImage", where);
     };
     return state.issue(
-        {command_kind::transfer, where, std::array{from.whole(mode::read), into.touched}, enqueue});
+        {command_kind::shaped_transfer, where, std::array{from.whole(mode::read), into.touched}, enqueue});
 }
 
 event queue::fill_image(const image& target, const void* color, detail::data_type::family kind,

@@ -11,6 +11,16 @@ std::shared_ptr<queue_view> lease_queue(const std::shared_ptr<engine>& core,
     return std::make_shared<queue_view>(queue_view{std::make_shared<queue_lease>(core, std::move(queue))});
 }
 
+/// Stands for all of a slice's allocation in the order. It has no bytes for a failure to spoil.
+std::shared_ptr<memory_state> track_parent(const memory_state& slice) {
+    auto parent = std::make_shared<memory_state>();
+    parent->core = slice.core;
+    parent->allocation = slice.allocation;
+    const engine_lock lock{*slice.core};
+    parent->own_track = parent->allocation->track_for(0, SIZE_MAX);
+    return parent;
+}
+
 class gate_event final : public event_state {
 public:
     gate_event(std::shared_ptr<dispatcher> owner, site where)
@@ -76,6 +86,17 @@ event queue_view::issue(command&& what, queue_state* queue) const {
     what.after = after;
     if (what.kind == command_kind::marker || what.kind == command_kind::foreign) {
         what.follows_all_of = lease->queue.get();
+    }
+    // OpenCL forbids the use of a buffer while any part of it is mapped or written through a sub-buffer.
+    std::vector<std::shared_ptr<memory_state>> parents;
+    std::vector<access> with_parents;
+    if (what.kind == command_kind::shaped_transfer && core().traits.copy_through_parent) {
+        with_parents.assign(what.accesses.begin(), what.accesses.end());
+        for (const access& touched : what.accesses) {
+            if (!touched.memory->parent) continue;
+            with_parents.push_back(parents.emplace_back(track_parent(*touched.memory))->whole(touched.use));
+        }
+        what.accesses = with_parents;
     }
     const auto attempt = [&] { return core().issue(queue ? *queue : *lease->queue, what); };
     what.observed |= scope_state::is_active();

@@ -99,7 +99,7 @@ event queue::write_rect(const memory_handle& target, const rect& part, const hos
                                        to.wait_count, to.wait_list, to.event),
               "clEnqueueWriteBufferRect", where);
     };
-    return state.transfer({command_kind::transfer, where, {&into.touched, 1}, enqueue}, host);
+    return state.transfer({command_kind::shaped_transfer, where, {&into.touched, 1}, enqueue}, host);
 }
 
 event queue::read_rect(const memory_handle& source, const rect& part, const host_data& host,
@@ -117,7 +117,7 @@ event queue::read_rect(const memory_handle& source, const rect& part, const host
                                       to.wait_count, to.wait_list, to.event),
               "clEnqueueReadBufferRect", where);
     };
-    return state.transfer({command_kind::transfer, where, {&from.touched, 1}, enqueue}, host);
+    return state.transfer({command_kind::shaped_transfer, where, {&from.touched, 1}, enqueue}, host);
 }
 
 event queue::copy_rect(const memory_handle& source, const rect& source_part, const memory_handle& target,
@@ -152,7 +152,8 @@ event queue::copy_rect(const memory_handle& source, const rect& source_part, con
                                     into.row_pitch, into.slice_pitch, to.wait_count, to.wait_list, to.event),
             "clEnqueueCopyBufferRect", where);
     };
-    return state.issue({command_kind::transfer, where, std::array{from.touched, into.touched}, enqueue});
+    return state.issue(
+        {command_kind::shaped_transfer, where, std::array{from.touched, into.touched}, enqueue});
 }
 
 }  // namespace cleat

@@ -48,7 +48,7 @@ bool failure::is_deliberate() const {
 std::uint64_t failure::count() noexcept { return failures_so_far; }
 
 failure_ptr failure::renew(dispatcher& report_to, site where) {
-    if (report_to_ && !observed_) return shared_from_this();
+    if (awaits_report()) return shared_from_this();
     static std::mutex mutex;
     const std::lock_guard lock{mutex};
     if (failure_ptr known = renewed_.lock(); known && !known->observed_) return known;

@@ -24,6 +24,7 @@ public:
     const std::exception_ptr& reason() const noexcept { return reason_; }
 
     bool is_observed() const noexcept { return observed_; }
+    bool awaits_report() const noexcept { return report_to_ && !observed_; }
     /// True at most once, and only if the error has not been thrown to anybody.
     bool claim_report() noexcept { return !observed_.exchange(true); }
     /// Whether the user has asked for it, by cancelling.

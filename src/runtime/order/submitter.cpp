@@ -218,7 +218,7 @@ void submitter::skip(engine_lock& lock, queue_state& queue, const command& what,
     record_accesses(queue, what);
     if (queue.skip_reason && !reason->is_deliberate()) {
         failure_ptr& first = *queue.skip_reason;
-        if (!first || first->is_observed()) lock.release_later(std::exchange(first, reason));
+        if (!first || !first->awaits_report()) lock.release_later(std::exchange(first, reason));
     }
 
     for (const access& touched : what.accesses) {

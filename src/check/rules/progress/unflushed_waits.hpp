@@ -148,7 +148,9 @@ private:
             given_up_
                 .emplace(command.command.site, spins ? Fault::unflushed_poll : Fault::unflushed_poll_guessed)
                 .first->second;
-        polls.verdict = suspicions_.report(describe(fault, poll, command), command, poll.caller.thread.id);
+        Draft draft = describe(fault, poll, command);
+        if (fault == Fault::unflushed_poll) draft.announce = Announce::at_once;
+        polls.verdict = suspicions_.report(draft, command, poll.caller.thread.id);
         polls.site = poll.caller.site;
         polls.command = command;
         end_diagnosis(poll.event.position);
