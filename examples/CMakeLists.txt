@@ -34,6 +34,8 @@ endif()
 
 if(Boost_FOUND)
     target_link_libraries(example-boost-compute PRIVATE Boost::headers)
+    # Its templates take far longer to optimize than to run.
+    target_compile_options(example-boost-compute PRIVATE -O0)
 endif()
 
 add_subdirectory(stereo)

@@ -20,7 +20,7 @@ add_executable(command-tests ${test_sources})
 set_target_properties(command-tests PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} UNITY_BUILD_BATCH_SIZE 0)
 # Most of these tests' cost is their build.
-target_compile_options(command-tests PRIVATE -O0)
+target_compile_options(command-tests PRIVATE -O0 -fno-sanitize=undefined)
 target_compile_definitions(command-tests PRIVATE
     CLEAT_COMMAND="$<TARGET_FILE:cleat-cli>"
     CLEAT_CHECKER="$<TARGET_FILE:cleat-check>"
