@@ -28,19 +28,22 @@ int main() try {
     const cleat::context ctx{cleat::best_device()};
     const cleat::queue queue{ctx};
     const cleat::queue results{ctx};
-    const auto scramble = ctx.build("kernel void scramble(global int* to) { to[get_global_id(0)] = get_global_id(0) * 37 % 500; }")
-                              .kernel<cleat::out<int>>("scramble");
+    const auto scramble =
+        ctx.build(
+               "kernel void scramble(global int* to) { to[get_global_id(0)] = get_global_id(0) * 37 % 500; }")
+            .kernel<cleat::out<int>>("scramble");
 
     constexpr int count = 500;
     const auto values = queue.alloc<int>(count);
     const auto sums = queue.alloc<int>(count);
     queue.run(scramble, count, values);
-    queue.foreign({cleat::updates(values), cleat::writes(sums)}, [values, sums](cl_command_queue raw, cl_event*) {
-        compute::command_queue theirs{raw};
-        const device_range from{values};
-        compute::sort(from.begin(), from.end(), theirs);
-        compute::inclusive_scan(from.begin(), from.end(), device_range{sums}.begin(), theirs);
-    });
+    queue.foreign({cleat::updates(values), cleat::writes(sums)},
+                  [values, sums](cl_command_queue raw, cl_event*) {
+                      compute::command_queue theirs{raw};
+                      const device_range from{values};
+                      compute::sort(from.begin(), from.end(), theirs);
+                      compute::inclusive_scan(from.begin(), from.end(), device_range{sums}.begin(), theirs);
+                  });
 
     std::vector<int> expected(count);
     std::iota(expected.begin(), expected.end(), 0);

@@ -60,14 +60,18 @@ int main() try {
     const cleat::queue queue{ctx};
     const cleat::program program = ctx.build(source);
     const auto multiply = program.kernel<in<float>, out<float>, int>("multiply");
-    const auto inner_product = program.kernel<in<float>, in<float>, int, cleat::local<float>, out<float>>("inner_product");
-    const auto descend = program.kernel<inout<float>, inout<float>, in<float>, in<float>, in<float>, in<float>, int>("descend");
+    const auto inner_product =
+        program.kernel<in<float>, in<float>, int, cleat::local<float>, out<float>>("inner_product");
+    const auto descend =
+        program.kernel<inout<float>, inout<float>, in<float>, in<float>, in<float>, in<float>, int>(
+            "descend");
     const auto turn = program.kernel<inout<float>, in<float>, in<float>, in<float>, int>("turn");
 
     const cleat::fitted_range all = cleat::fit(size, group);
     const auto dot = [&](const cleat::buffer<float>& left, const cleat::buffer<float>& right) {
         auto result = queue.alloc<float>(1);
-        queue.run(inner_product, cleat::range{group, group}, left, right, size, cleat::local<float>{group}, result);
+        queue.run(inner_product, cleat::range{group, group}, left, right, size, cleat::local<float>{group},
+                  result);
         return result;
     };
 

@@ -1,4 +1,5 @@
-// Correct programs whose checking could cost the square of their size. `scripts/bench scaling` runs each at two sizes.
+// Correct programs whose checking could cost the square of their size. `scripts/bench scaling` runs each at
+// two sizes.
 #include <atomic>
 #include <cstdio>
 #include <map>
@@ -57,7 +58,9 @@ void columns(World& w, std::size_t size) {
     const std::array<std::size_t, 3> origin{};
     const std::array<std::size_t, 3> column{sizeof(int), rows, 1};
     for (std::size_t i = 0; i < size; ++i) {
-        ok(clEnqueueWriteBufferRect(w.q, small_buffer(w), CL_FALSE, origin.data(), origin.data(), column.data(), 0, 0, size * sizeof(int), 0, &matrix[i], 0, nullptr, nullptr));
+        ok(clEnqueueWriteBufferRect(w.q, small_buffer(w), CL_FALSE, origin.data(), origin.data(),
+                                    column.data(), 0, 0, size * sizeof(int), 0, &matrix[i], 0, nullptr,
+                                    nullptr));
     }
     ok(clFinish(w.q));
 }
@@ -86,9 +89,14 @@ void open_maps(World& w, std::size_t size) {
 
 int main(int argc, char** argv) {
     const std::map<std::string, void (*)(World&, std::size_t)> loads{
-        {"fan-in", from_unordered_queue<false>}, {"polled-stream", from_unordered_queue<true>},
-        {"queue-for-each-step", queue_for_each_step}, {"live-queues", live_queues}, {"windows", windows},
-        {"columns", columns}, {"held-callbacks", held_callbacks}, {"open-maps", open_maps}};
+        {"fan-in", from_unordered_queue<false>},
+        {"polled-stream", from_unordered_queue<true>},
+        {"queue-for-each-step", queue_for_each_step},
+        {"live-queues", live_queues},
+        {"windows", windows},
+        {"columns", columns},
+        {"held-callbacks", held_callbacks},
+        {"open-maps", open_maps}};
     if (argc != 3 || !loads.contains(argv[1])) {
         for (const auto& [name, load] : loads) std::puts(name.c_str());
         return argc == 1 ? 0 : 2;

@@ -138,10 +138,12 @@ TEST_F(Arguments, LaunchesThatShareProgramVariablesAreOrdered) {
     std::size_t room = 0;
     clGetDeviceInfo(ctx.device().native(), CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, sizeof room, &room, nullptr);
     if (room == 0) GTEST_SKIP() << "the device has no variables at program scope";
-    const cleat::program shared = ctx.build(R"(global int kept;
+    const cleat::program shared = ctx.build(
+        R"(global int kept;
         kernel void put(int value) { kept = value; }
         kernel void get(global int* value) { *value = kept; })",
-                                            ctx.device().info<std::string>(CL_DEVICE_VERSION).starts_with("OpenCL 3") ? "-cl-std=CL3.0" : "-cl-std=CL2.0");
+        ctx.device().info<std::string>(CL_DEVICE_VERSION).starts_with("OpenCL 3") ? "-cl-std=CL3.0"
+                                                                                  : "-cl-std=CL2.0");
     const auto seen = filled(0, 1);
     const cleat::gate go = first.hold();
     first.run(shared.kernel<int>("put"), 1, 7);

@@ -6,9 +6,9 @@ namespace cleat::rules {
 
 /// A launch that the launch cache would like to repeat without the rules. In each repeat, the site, the
 /// queue, the kernel and its objects are the same, and the queue is in order and has the memory to itself.
-/// The ranges, which are not empty, and the other arguments may vary. A wait list has only events of the same queue, and not the
-/// place for the new one. Before anything else uses one of those objects, the rules hear of the latest
-/// repeat, from Placed on. They hear nothing of an event that is released before that.
+/// The ranges, which are not empty, and the other arguments may vary. A wait list has only events of the same
+/// queue, and not the place for the new one. Before anything else uses one of those objects, the rules hear
+/// of the latest repeat, from Placed on. They hear nothing of an event that is released before that.
 struct Repeat {
     const Caller& caller;
     const Command& command;
