@@ -333,19 +333,17 @@ struct ThreadEnded {
 
 struct Exiting {};
 
-#define CLEAT_EVENTS(X)                                                                                 \
-    X(UnknownHandle)                                                                                    \
-    X(ReleasedHandle)                                                                                   \
-    X(ForeignHandle)                                                                                    \
-    X(ReleasedArgument)                                                                                 \
-    X(FreedAllocationUsed) X(ForeignAllocation) X(UnknownFree) X(Created) X(Retained) X(LastRelease)    \
-        X(Released) X(EventOverwritten) X(AllocationFreeing) X(HostMemoryEnding) X(HostMemoryFreed)     \
-            X(HostMemoryRead) X(WatchedPageTouched) X(KernelChanging) X(ArgumentSetting) X(Enqueuing)   \
-                X(Placed) X(MapOpening) X(Mapped) X(Unmapped) X(Enqueued) X(Flushed) X(MayBlock)        \
-                    X(Finishing) X(WaitingForEvents) X(WaitBegins) X(WaitReturning) X(WaitEnded)        \
-                        X(Synchronizing) X(Polling) X(Polled) X(UserEventSetting) X(UserEventSet)       \
-                            X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) X(BuildBegins) \
-                                X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
-                                    X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
+// clang-format off
+#define CLEAT_EVENTS(X) \
+    X(UnknownHandle) X(ReleasedHandle) X(ForeignHandle) X(ReleasedArgument) X(FreedAllocationUsed) \
+    X(ForeignAllocation) X(UnknownFree) X(Created) X(Retained) X(LastRelease) X(Released) \
+    X(EventOverwritten) X(AllocationFreeing) X(HostMemoryEnding) X(HostMemoryFreed) X(HostMemoryRead) \
+    X(WatchedPageTouched) X(KernelChanging) X(ArgumentSetting) X(Enqueuing) X(Placed) X(MapOpening) \
+    X(Mapped) X(Unmapped) X(Enqueued) X(Flushed) X(MayBlock) X(Finishing) X(WaitingForEvents) \
+    X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(Polling) X(Polled) \
+    X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
+    X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
+    X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
+// clang-format on
 
 }  // namespace cleat::rules
