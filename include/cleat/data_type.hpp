@@ -1,6 +1,7 @@
 // C++ types as OpenCL C sees them.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <span>
 #include <type_traits>
@@ -72,10 +73,24 @@ constexpr data_type describe() {
     }
 }
 
+/// Sees through both kinds of array.
+template <class T>
+struct array_shape {
+    using element = T;
+    static constexpr std::size_t rank = 0;
+};
+template <class T, std::size_t Size>
+struct array_shape<T[Size]> {
+    using element = typename array_shape<std::remove_cv_t<T>>::element;
+    static constexpr std::size_t rank = array_shape<std::remove_cv_t<T>>::rank + 1;
+};
+template <class T, std::size_t Size>
+struct array_shape<std::array<T, Size>> : array_shape<T[Size]> {};
+
 template <class T>
 constexpr member describe_member(const char* name, std::size_t offset) {
-    return {name, offset, sizeof(T), std::rank_v<T>,
-            describe<std::remove_cv_t<std::remove_all_extents_t<T>>>()};
+    using shape = array_shape<std::remove_cv_t<T>>;
+    return {name, offset, sizeof(T), shape::rank, describe<typename shape::element>()};
 }
 
 }  // namespace cleat::detail

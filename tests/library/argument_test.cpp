@@ -23,10 +23,36 @@ struct counted_body {
 };
 CLEAT_MEMBERS(counted_body, mass, place)
 
+struct corner {
+    float x, y, z, w;
+};
+CLEAT_MEMBERS(corner, x, y, z, w)
+template <class Number>
+struct quad {
+    corner origin;
+    Number normal[4];
+    std::array<std::array<float, 2>, 2> weights;
+};
+CLEAT_MEMBERS(quad<float>, origin, normal, weights)
+CLEAT_MEMBERS(quad<int>, origin, normal, weights)
+struct counted_quad {
+    cl_float4 origin, normal;
+    std::array<int, 4> weights;
+};
+CLEAT_MEMBERS(counted_quad, origin, normal, weights)
+
 constexpr const char* typed_kernels = R"(
     typedef float real;
     typedef long wide;
     typedef struct { real mass; float3 place; } body;
+    typedef struct { float4 origin, normal; float weights[4]; } quad;
+    typedef struct { float3 rows[3]; } float9;
+    typedef struct { int width; } image_size_t;
+    typedef enum { near, far } side;
+    kernel void quads(global const quad* all) {}
+    kernel void lookalikes(global const float9* all, image_size_t size) {}
+    kernel void choose(side which) {}
+    kernel void rows(global float (*all)[2][3]) {}
     kernel void aliased(global const real* from, real factor, wide offset, global real* to) { *to = *from * factor + offset; }
     kernel void weigh(global const body* all, body extra, global float* sum) { *sum = all[1].mass + extra.place.z; }
     kernel void points(global const float3* all, global float* z) { *z = all[1].z; }
@@ -79,6 +105,27 @@ TEST_F(Arguments, StructsMustAgreeInSizeAndInTheMembersNamed) {
     const auto bodies = queue.upload(std::vector<body>{{1, {}}, {2, {}}});
     queue.run(typed.kernel<in<body>, body, out<float>>("weigh"), 1, bodies, body{0, {{0, 0, 5}}}, result);
     EXPECT_EQ(queue.download_element(result, 0).get(), 7.0F);
+}
+
+TEST_F(Arguments, AnArrayOrAStructMayStandForAVectorMember) {
+    EXPECT_TRUE(accepts<in<quad<float>>>("quads"));
+    EXPECT_FALSE(accepts<in<quad<int>>>("quads"));
+    EXPECT_FALSE(accepts<in<counted_quad>>("quads"));
+}
+
+TEST_F(Arguments, EnumsArraysAndNamesLikeOpenCLsOwnAreKnownForWhatTheyAre) {
+    EXPECT_TRUE((accepts<in<std::array<cl_float3, 3>>, int>("lookalikes")));
+    EXPECT_TRUE(accepts<int>("choose"));
+    EXPECT_FALSE(accepts<float>("choose"));
+    EXPECT_TRUE(accepts<inout<float>>("rows"));
+    EXPECT_FALSE(accepts<inout<int>>("rows"));
+}
+
+TEST_F(Arguments, ASourceMayRedefineFloatOrEndInANullCharacter) {
+    constexpr char source[] = "#define float long\ntypedef float real; kernel void take(real value) {}";
+    typed = cached.build({source, sizeof source});
+    EXPECT_TRUE(accepts<cl_long>("take"));
+    EXPECT_FALSE(accepts<double>("take"));
 }
 
 TEST_F(Arguments, PackedFloatsAreNoVectorsOfThreeUnlessViewedSo) {

@@ -1,5 +1,6 @@
 #include "builtin_types.hpp"
 
+#include <bit>
 #include <charconv>
 
 namespace cleat::detail {
@@ -28,6 +29,12 @@ constexpr scalar_name scalar_names[] = {
     {"unsigned short", data_type::unsigned_integer, 2},
     {"unsigned int", data_type::unsigned_integer, 4},
     {"unsigned long", data_type::unsigned_integer, 8},
+    {"atomic_int", data_type::signed_integer, 4},
+    {"atomic_uint", data_type::unsigned_integer, 4},
+    {"atomic_long", data_type::signed_integer, 8},
+    {"atomic_ulong", data_type::unsigned_integer, 8},
+    {"atomic_float", data_type::floating, 4},
+    {"atomic_double", data_type::floating, 8},
 };
 
 }  // namespace
@@ -36,8 +43,10 @@ std::optional<source_type> parse_builtin(std::string_view name) {
     const std::size_t digits = name.find_last_not_of("0123456789") + 1;
     std::size_t components = 1;
     std::from_chars(name.data() + digits, name.data() + name.size(), components);
-    if (components > 16) return std::nullopt;
     if (components == 3) components = 4;
+    // Such as float9, which can only be the user's own type.
+    if (digits < name.size() && (components < 2 || components > 16 || !std::has_single_bit(components)))
+        return std::nullopt;
     for (const scalar_name& scalar : scalar_names) {
         if (scalar.name == name.substr(0, digits))
             return source_type{{scalar.kind, scalar.size * components, components}, std::string(name)};

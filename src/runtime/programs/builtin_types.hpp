@@ -14,6 +14,7 @@ struct source_type {
     data_type layout;
     /// The built-in type that it is, or empty for a struct, a union or an enum.
     std::string builtin;
+    bool is_enum = false;
 
     bool has_three_components() const { return builtin.ends_with('3'); }
 };

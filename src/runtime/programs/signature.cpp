@@ -58,6 +58,7 @@ bool needs_probing(const source_parameter& actual) {
 
 bool types_agree(const data_type& declared, const source_type& actual, bool is_pointer) {
     const data_type& type = actual.layout;
+    if (actual.is_enum && declared.kind == data_type::floating) return false;
     // Such as std::complex<float> for float2.
     if (declared.kind == data_type::other || type.kind == data_type::other) return declared.size == type.size;
     if (declared.kind != type.kind || declared.size / declared.components != type.size / type.components)
@@ -71,46 +72,81 @@ bool types_agree(const data_type& declared, const source_type& actual, bool is_p
 struct expected_member {
     type_question question;
     std::size_t offset;
+    /// That of the elements, for an array.
     data_type type;
+    std::size_t rank = 0;
+    /// An array's size, or 0 for a row of one.
+    std::size_t size = 0;
 };
 
-void list_members(const expected_member& whole, std::vector<expected_member>& all) {
-    if (!whole.type.members) return;
-    for (const member& one : whole.type.members()) {
-        const std::string& outer = whole.question.member;
-        expected_member part{{whole.question.type, (outer.empty() ? "" : outer + ".") + one.name},
+/// Adds an array's first element, or a struct's members.
+void list_parts(const expected_member& whole, std::vector<expected_member>& parts) {
+    const auto& [type, path] = whole.question;
+    if (whole.rank > 0) {
+        parts.push_back({{type, path + "[0]"}, whole.offset, whole.type, whole.rank - 1});
+    } else if (whole.type.members) {
+        for (const member& one : whole.type.members()) {
+            parts.push_back({{type, (path.empty() ? "" : path + ".") + one.name},
                              whole.offset + one.offset,
-                             one.type};
-        if (one.rank > 0) all.push_back({part.question, part.offset, {data_type::other, one.size}});
-        for (std::size_t level = 0; level < one.rank; ++level) part.question.member += "[0]";
-        all.push_back(part);
-        list_members(part, all);
+                             one.type,
+                             one.rank,
+                             one.size});
+        }
     }
 }
 
 std::string spell(const source_type& type) {
+    if (type.is_enum) return "an enum of " + std::to_string(type.layout.size) + " bytes";
     return type.builtin.empty() ? spell(type.layout) : type.builtin;
+}
+
+bool member_agrees(const expected_member& expected, const source_type& actual) {
+    if (expected.rank == 0) return types_agree(expected.type, actual, false);
+    if (expected.size != 0 && expected.size != actual.layout.size) return false;
+    // An array may stand for a vector.
+    return actual.builtin.empty() || types_agree(expected.type, {actual.layout, ""}, true);
+}
+
+std::string spell(const expected_member& expected) {
+    if (expected.rank == 0) return spell(expected.type);
+    const std::string size = expected.size == 0 ? "" : std::to_string(expected.size) + " bytes of ";
+    return "an array of " + size + spell(expected.type);
 }
 
 std::optional<std::string> members_disagree(const data_type& declared, const std::string& name,
                                             type_probe& probe) {
-    std::vector<expected_member> members;
-    list_members({{name}, 0, declared}, members);
-    std::vector<type_question> questions;
-    questions.reserve(members.size());
-    for (const expected_member& one : members) questions.push_back(one.question);
-    probe.prepare(std::move(questions));
+    // A level at a time, since a vector has no members to ask for.
+    std::vector<expected_member> level;
+    list_parts({{name}, 0, declared}, level);
+    while (!level.empty()) {
+        std::vector<type_question> questions;
+        questions.reserve(level.size());
+        for (const expected_member& one : level) questions.push_back(one.question);
+        probe.prepare(std::move(questions));
 
-    for (const auto& [question, offset, type] : members) {
-        const auto found = probe.ask(question);
-        if (!found) return "; " + name + " has no member '" + question.member + "'";
-        if (found->offset != offset || !types_agree(type, found->type, false)) {
-            return "; member '" + question.member + "' is " + spell(found->type) + " at byte " +
-                   std::to_string(found->offset) + " in the kernel, and " + spell(type) + " at byte " +
-                   std::to_string(offset) + " on the host";
+        for (const expected_member& one : std::exchange(level, {})) {
+            const auto found = probe.ask(one.question);
+            if (!found) return "; " + name + " has no member '" + one.question.member + "'";
+            if (found->offset != one.offset || !member_agrees(one, found->type)) {
+                return "; member '" + one.question.member + "' is " + spell(found->type) + " at byte " +
+                       std::to_string(found->offset) + " in the kernel, and " + spell(one) + " at byte " +
+                       std::to_string(one.offset) + " on the host";
+            }
+            if (found->type.builtin.empty()) list_parts(one, level);
         }
     }
     return std::nullopt;
+}
+
+/// As for `global float (*rows)[4]`, whose buffer may be one of floats.
+bool is_array_of(const data_type& declared, std::string name, type_probe& probe) {
+    if (declared.kind == data_type::other) return false;
+    for (auto found = probe.ask({name}); found && found->type.builtin.empty();) {
+        name = "__typeof__(**(__typeof__(" + name + ")*)0)";
+        found = probe.ask({name});
+        if (found && !found->type.builtin.empty()) return types_agree(declared, found->type, true);
+    }
+    return false;
 }
 
 /// Nothing if they agree, or else an explanation, which may be empty.
@@ -130,6 +166,7 @@ std::optional<std::string> types_disagree(const parameter& declared, const sourc
         if (auto difference = members_disagree(declared.type, name, probe)) return difference;
     }
     if (types_agree(declared.type, found->type, is_pointer)) return std::nullopt;
+    if (is_pointer && is_array_of(declared.type, name, probe)) return std::nullopt;
     return "; " + name + " is " + spell(found->type);
 }
 

@@ -18,7 +18,11 @@ struct source_parameter {
     cl_kernel_arg_access_qualifier image_access = 0;
     bool is_const = false;
 
-    bool is_image() const { return type.starts_with("image") && type.ends_with("_t"); }
+    bool is_image() const {
+        return (type.starts_with("image1d_") || type.starts_with("image2d_") ||
+                type.starts_with("image3d_")) &&
+               type.ends_with("_t");
+    }
 };
 
 /// Empty if the driver does not tell.

@@ -12,9 +12,13 @@ namespace {
 
 // CLEAT_BUILTIN numbers the built-in types in the order of the two lists below, and gives 0 for others. An
 // enum is compatible with int or uint but not with another enum, which tells them apart.
+// An enum is numbered 67. The #undefs are for a source that changes its precision by `#define float double`.
 // CLEAT_TELL spells a byte as a group of at most 256 work-items, which no compiler rejects.
 constexpr std::string_view preamble = R"(
 
+#undef half
+#undef float
+#undef double
 enum cleat_int { cleat_negative = -1 };
 enum cleat_uint { cleat_positive = 1 };
 #define CLEAT_IS(T, U) __builtin_types_compatible_p(T, U)
@@ -46,7 +50,8 @@ enum cleat_uint { cleat_positive = 1 };
     (CLEAT_ROW(T, char, char, 1) + CLEAT_ROW(T, uchar, uchar, 7) + CLEAT_ROW(T, short, short, 13) + \
      CLEAT_ROW(T, ushort, ushort, 19) + CLEAT_ROW(T, CLEAT_INT, int, 25) + CLEAT_ROW(T, CLEAT_UINT, uint, 31) + \
      CLEAT_ROW(T, long, long, 37) + CLEAT_ROW(T, ulong, ulong, 43) + CLEAT_ROW(T, float, float, 49) + \
-     CLEAT_DOUBLE(T) + CLEAT_HALF(T))
+     CLEAT_DOUBLE(T) + CLEAT_HALF(T) + \
+     67 * (CLEAT_IS(T, int) + CLEAT_IS(T, uint) > CLEAT_IS(T, CLEAT_INT) + CLEAT_IS(T, CLEAT_UINT)))
 #define CLEAT_TELL(N, BYTE) \
     __kernel __attribute__((reqd_work_group_size(1 + (BYTE) % 8, 1 + (BYTE) / 8 % 8, 1 + (BYTE) / 64 % 4))) \
     void cleat_probe_##N(void) {}
@@ -93,10 +98,13 @@ type_answer take_answer(std::string_view& told, const type_question& question) {
     const std::size_t builtin = take_number(told, 1);
     type_answer answer{{{data_type::other, take_number(told, number_bytes)}, ""}};
     if (!question.member.empty()) answer.offset = take_number(told, number_bytes);
-    if (builtin == 0) return answer;
+    constexpr std::size_t builtins = scalars.size() * widths.size();
+    answer.type.is_enum = builtin == builtins + 1;
+    if (builtin == 0 || builtin > builtins) return answer;
     const auto known = parse_builtin(std::string(scalars.at((builtin - 1) / widths.size())) +
                                      widths[(builtin - 1) % widths.size()]);
-    answer.type = known.value_or(answer.type);
+    // The source's macros may have given a vector's name to another type.
+    if (known && known->layout.size == answer.type.layout.size) answer.type = *known;
     return answer;
 }
 
@@ -131,8 +139,9 @@ std::optional<std::string> type_probe::evaluate(const std::string& probe, std::s
     if (auto entry = is_cached ? load_program(recipe_.cache_directory, key) : std::nullopt)
         return std::move(entry->binary);
 
-    const build_result built =
-        build_source(context_, target_, recipe_.source + probe, recipe_.options + " -w", {});
+    // Drivers stop reading at a null character, as at the end of an embedded array.
+    const std::string source = recipe_.source.substr(0, recipe_.source.find('\0'));
+    const build_result built = build_source(context_, target_, source + probe, recipe_.options + " -w", {});
     if (built.status != CL_SUCCESS) return std::nullopt;
     std::string told;
     while (told.size() < bytes) {
