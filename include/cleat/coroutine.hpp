@@ -16,6 +16,8 @@ namespace cleat {
 namespace detail {
 
 event start_coroutine();
+/// Resumes it, and notes that what it starts meanwhile is part of `result`, unless that is empty.
+void run_coroutine(const event& result, std::coroutine_handle<> coroutine);
 void end_coroutine(const event& result, std::shared_ptr<void> value,
                    const std::exception_ptr& thrown) noexcept;
 bool needs_suspension(const event& source);
@@ -38,7 +40,14 @@ struct promise_base {
         }
     };
 
-    std::suspend_never initial_suspend() const noexcept { return {}; }
+    struct starter : std::suspend_always {
+        template <class Promise>
+        void await_suspend(std::coroutine_handle<Promise> coroutine) const {
+            run_coroutine(coroutine.promise().result, coroutine);
+        }
+    };
+
+    starter initial_suspend() const noexcept { return {}; }
     finisher final_suspend() const noexcept { return {}; }
     void unhandled_exception() noexcept { thrown = std::current_exception(); }
 };

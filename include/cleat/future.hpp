@@ -91,7 +91,8 @@ public:
     virtual bool abandon(const std::exception_ptr& /*reason*/) { return false; }
 };
 
-enum class trigger : bool { on_success, always };
+/// `at_once` is `on_success` for cleat's own short functions, which run on the thread that ends the source.
+enum class trigger : unsigned char { on_success, always, at_once };
 
 event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where);
 event reroute(const event& source, executor target, bool has_value, site where);
@@ -170,21 +171,21 @@ future<T> future<T>::via(executor target, detail::site where) const {
 /// As when_all(), but it takes the futures' values: `auto [x, y] = when_all_values(a, b).get();`
 template <class... T>
 future<std::tuple<T...>> when_all_values(const future<T>&... futures) {
-    return when_all(futures...).then([futures...] { return std::tuple<T...>{futures.get()...}; });
+    return detail::attach(when_all(futures...), detail::trigger::at_once, detail::site::current(),
+                          [futures...](const event&) { return std::tuple<T...>{futures.get()...}; });
 }
 
 template <class T>
 future<std::vector<T>> when_all_values(std::vector<future<T>> futures,
                                        detail::site where = detail::site::current()) {
     const event all = when_all(std::vector<event>(futures.begin(), futures.end()), where);
-    return all.then(
-        [ended = std::move(futures), where] {
-            std::vector<T> values;
-            values.reserve(ended.size());
-            for (const future<T>& one : ended) values.push_back(one.get(where));
-            return values;
-        },
-        where);
+    return detail::attach(all, detail::trigger::at_once, where,
+                          [ended = std::move(futures), where](const event&) {
+                              std::vector<T> values;
+                              values.reserve(ended.size());
+                              for (const future<T>& one : ended) values.push_back(one.get(where));
+                              return values;
+                          });
 }
 
 }  // namespace cleat

@@ -142,11 +142,13 @@ public:
     event write(const buffer<T>& target, const future<Container>& source,
                 site where = site::current()) const {
         auto data = std::make_shared<host_data>();
-        const auto take = [data, count = target.size(where), where](Container values) {
+        const auto take = [data, count = target.size(where), where](const event& ended) {
+            Container values = detail::event_cast<future<Container>>(ended).get(where);
             detail::require_count(values.size(), count, where);
             *data = detail::host_source(std::move(values));
         };
-        return write_when_ready(target, source.then(take, where), std::move(data), where);
+        return write_when_ready(target, detail::attach(source, detail::trigger::at_once, where, take),
+                                std::move(data), where);
     }
 
     template <class T, detail::host_range_of<T> Range>

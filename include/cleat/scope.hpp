@@ -7,7 +7,8 @@
 namespace cleat {
 
 /// Calls `body`, and waits for all that was started in it: commands, host steps, batches, continuations and
-/// coroutines, and whatever those continuations start. So all of them may borrow the caller's variables.
+/// coroutines, and whatever those steps and continuations start. So all of them may borrow the caller's
+/// variables.
 ///
 ///     std::vector<float> result(n);
 ///     cleat::scope([&] {
@@ -16,7 +17,8 @@ namespace cleat {
 ///     });
 ///
 /// Then it throws what `body` threw, or else the first error of that work which no wait has thrown. If `body`
-/// throws, its commands that are still held are cancelled. Work that other threads start is not part of it.
+/// throws, its commands that are still held are cancelled, and its continuations and coroutines stop waiting
+/// for gates and promises, as if those had been cancelled. Work that other threads start is not part of it.
 /// Inside a continuation it throws errc::deadlock, before calling `body`.
 void scope(const std::function<void()>& body, detail::site where = detail::site::current());
 

@@ -158,3 +158,81 @@ TEST_F(HostWork, WhenAnyLeavesNothingWithALongLivedEvent) {
     }
     EXPECT_LE(std::ranges::count_if(results, [](const auto& one) { return !one.expired(); }), 4);
 }
+
+TEST_F(HostWork, AContextFinishesWhatWaitsOnlyForSteps) {
+    const auto slowly_double = [](std::span<int> all) {
+        std::this_thread::sleep_for(20ms);
+        for (int& one : all) one *= 2;
+    };
+    first.run_on_host(slowly_double, updates(data));
+    second.run(add, n, data, 1);
+    first.run_on_host(slowly_double, updates(data));
+    const auto result = second.download(data);
+    const cleat::gate go = first.hold();
+    const cleat::event held = first.fill(data, 0);
+    ctx.reset();
+    EXPECT_EQ(result.get(), ints(n, 6));
+    EXPECT_ERROR(held.wait(), cancelled, "context was destroyed");
+}
+
+TEST_F(HostWork, AStepMayEndItsContextAsExitDoes) {
+    const cleat::gate go = first.hold();
+    std::atomic<bool> closed = false;
+    first.run_on_host(
+        [&](std::span<int>) {
+            ctx.reset();
+            closed = true;
+        },
+        updates(data));
+    const cleat::event later = first.fill(data, 0);
+    go.open();
+    EXPECT_TRUE(eventually([&] { return closed.load(); }));
+    EXPECT_ERROR(later.wait(), cancelled, "context was destroyed");
+}
+
+TEST_F(HostWork, AContinuationMayWaitForValuesAndForAWriteOfAFuture) {
+    const auto sum = first.mark().then([&] {
+        const auto copy = second.upload(first.download(data), n);
+        const auto [one, other] =
+            when_all_values(first.download_element(data, 0), second.download_element(copy, 0)).get();
+        return one + other + when_all_values(std::vector{first.download_element(copy, 1)}).get()[0];
+    });
+    EXPECT_EQ(sum.get(), 3);
+}
+
+TEST_F(HostWork, AScopeWaitsForWhatItsStepsStart) {
+    ints borrowed(n);
+    const auto other = filled(2);
+    cleat::scope([&] {
+        first.run_on_host([&] {
+            second.mark().then([&] {
+                std::this_thread::sleep_for(20ms);
+                second.read(other, cleat::borrow_until_done(borrowed));
+            });
+        });
+    });
+    EXPECT_EQ(borrowed, ints(n, 2));
+}
+
+TEST_F(HostWork, AScopeThatThrowsWaitsForNoGateOrPromise) {
+    const auto fill_after = [](cleat::event ready, cleat::queue queue,
+                               cleat::buffer<int> into) -> cleat::event {
+        co_await ready;
+        co_await queue.fill(into, 0);
+    };
+    const cleat::promise<ints> frame{ctx};
+    const cleat::gate go = second.hold();
+    std::vector<cleat::event> ended;
+    EXPECT_THROW(cleat::scope([&] {
+                     const cleat::event slow = first.mark().then([] { std::this_thread::sleep_for(20ms); });
+                     ended = {first.write(data, frame.get_future()),
+                              when_all(slow, frame.get_future()).then([] { ADD_FAILURE(); }),
+                              go.opened().always([](const cleat::event& opened) { opened.wait(); }),
+                              fill_after(go.opened(), first, data), fill_after(slow, second, data)};
+                     throw std::domain_error{"early"};
+                 }),
+                 std::domain_error);
+    go.open();
+    frame.set_value(ints(n));
+    for (const cleat::event& work : ended) EXPECT_ERROR(work.wait(), cancelled, "scope was left");
+}

@@ -135,3 +135,38 @@ TEST_F(Overtaking, AThreadThatTouchesAMappingIsRefusedAsItsMakerIs) {
     view[0] = 1;
     EXPECT_ERROR(second.download(data), invalid_argument, "still mapped");
 }
+
+TEST_F(Overtaking, ACoroutineMayStartTheWriterAndAwaitItLater) {
+    const auto both = [](cleat::event other, cleat::event ready, cleat::queue queue,
+                         cleat::buffer<int> into) -> cleat::event {
+        const cleat::event loaded = load(ready, queue, into);
+        co_await other;
+        co_await loaded;
+    };
+    const cleat::promise<> slow{ctx};
+    first.after(both(slow.get_future(), input.get_future(), second, data)).run(add, n, data, 1);
+    input.set_value();
+    // The load's first command is given by now.
+    input.get_future().then([] {}).wait();
+    slow.set_value();
+    EXPECT_EQ(contents(data), ints(n, 11));
+}
+
+TEST_F(Overtaking, TheLaunchMayBeGivenWhileTheContinuationGivesItsCommand) {
+    // Unrelated held commands make the continuation's search last.
+    const cleat::queue idle{ctx};
+    const auto unrelated = filled(0);
+    const cleat::event later = input.get_future().then([] {});
+    for (int held = 0; held < 200; ++held) idle.after(when_all(later)).fill(unrelated, 0);
+    for (int round = 0; round < 100; ++round) {
+        std::atomic<bool> started = false;
+        const cleat::event loaded = second.mark().then([&] {
+            started = true;
+            second.fill(data, round);
+        });
+        while (!started) std::this_thread::yield();
+        first.after(loaded).run(add, n, data, 1);
+        loaded.wait();
+        ASSERT_EQ(first.download_element(data, 0).get(), round + 1);
+    }
+}

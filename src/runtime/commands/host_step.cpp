@@ -25,6 +25,8 @@ public:
         });
     }
 
+    bool is_host_step() const noexcept override { return true; }
+
     prerequisites needs() override {
         prerequisites result = event_state::needs();
         if (const std::thread::id runner = thread_; runner != std::thread::id{})
@@ -45,16 +47,19 @@ private:
         thread_ = std::this_thread::get_id();
         try {
             const callback_scope scope;
+            const scope_state::entry inside{scope_};
             if (!problem) call(addresses);
         } catch (...) {
             problem = get_dispatcher()->pass_on(std::current_exception());
         }
+        scope_.reset();
         settle(std::move(problem));
     }
 
     std::shared_ptr<open_mapping> open_;
     const std::vector<std::optional<std::size_t>> slots_;
     function call_;
+    std::shared_ptr<scope_state> scope_ = scope_state::current();
     std::atomic<std::thread::id> thread_;
 };
 

@@ -28,6 +28,7 @@ public:
 
     prerequisites needs() override { return {.hindrance = {{"gate", "opened or cancelled", where_}}}; }
     bool is_gate() const noexcept override { return true; }
+    bool awaits_user() override { return !ended(); }
 
 private:
     site where_;

@@ -13,6 +13,8 @@ class all_state final : public event_state {
 public:
     explicit all_state(std::size_t count) : event_state(nullptr), failures_(count), remaining_(count) {}
 
+    bool awaits_user() override { return inputs_await_user(); }
+
     void arrive(std::size_t index, const failure_ptr& problem) {
         failures_[index] = problem;
         if (--remaining_ > 0) return;
@@ -30,6 +32,8 @@ private:
 class any_state final : public event_state {
 public:
     any_state() : event_state(nullptr) {}
+
+    bool awaits_user() override { return inputs_await_user(); }
 
     void arrive(std::size_t index, const failure_ptr& problem) {
         if (decided_.exchange(true)) return;

@@ -8,6 +8,69 @@ namespace cleat::detail {
 namespace {
 
 thread_local bool is_dispatching = false;
+thread_local event_state* running = nullptr;
+
+/// Makes some work the running_work() for a while.
+class running_as {
+public:
+    explicit running_as(event_state* work) : outer_(std::exchange(running, work)) {}
+    ~running_as() { running = outer_; }
+    running_as(const running_as&) = delete;
+    running_as& operator=(const running_as&) = delete;
+
+private:
+    event_state* outer_;
+};
+
+std::weak_ptr<event_state> weak_running() {
+    return running ? running->weak_from_this() : std::weak_ptr<event_state>{};
+}
+
+class coroutine_state final : public event_state {
+public:
+    coroutine_state() : event_state(nullptr) {}
+
+    event_ptr starter() const override { return starter_.lock(); }
+
+private:
+    const std::weak_ptr<event_state> starter_ = weak_running();
+};
+
+/// Mirrors another event, and names an executor for continuations.
+class rerouted_state final : public event_state {
+public:
+    explicit rerouted_state(executor chosen) : event_state(nullptr), target_(std::move(chosen)) {}
+
+    const executor* target() const noexcept override { return &target_; }
+    bool awaits_user() override { return inputs_await_user(); }
+
+private:
+    executor target_;
+};
+
+/// The result of one of cleat's own functions of a value. It takes no turn among the continuations, so they
+/// can wait for it.
+class derived_state final : public event_state {
+public:
+    derived_state(const event_ptr& source, std::unique_ptr<continuation> work)
+        : event_state(sole_input{source}), work_(std::move(work)) {}
+
+    bool awaits_user() override { return inputs_await_user(); }
+
+    void derive_from(event_state& source) {
+        failure_ptr problem = source.failed();
+        try {
+            if (!problem) set_value(work_->run(wrap<event>(source.shared_from_this())).value);
+        } catch (...) {
+            problem = get_dispatcher()->pass_on(std::current_exception());
+        }
+        work_.reset();
+        settle(std::move(problem));
+    }
+
+private:
+    std::unique_ptr<continuation> work_;
+};
 
 /// A continuation and its result.
 class continuation_state final : public event_state, public follower {
@@ -20,6 +83,7 @@ public:
           where_(where) {}
 
     void source_ended(event_state& source, std::shared_ptr<follower> self) override {
+        if (triggered_.exchange(true)) return;
         source_ = wrap<event>(source.shared_from_this());
         // The dispatcher runs every task, so one that is a bare pointer leaks nothing and needs no
         // allocation.
@@ -31,6 +95,19 @@ public:
             is_dispatching = false;
         });
     }
+
+    /// It goes on as if its source had failed.
+    void withdraw(const failure_ptr& reason) override {
+        const std::vector<event_ptr> inputs = event_state::needs().events;
+        if (triggered_ || inputs.empty() || !inputs.front()->awaits_user()) return;
+        const executor* target = inputs.front()->target();
+        const event_ptr failed = target ? event_ptr{std::make_shared<rerouted_state>(*target)}
+                                        : std::make_shared<event_state>(get_dispatcher());
+        failed->settle(reason);
+        source_ended(*failed, shared());
+    }
+
+    event_ptr starter() const override { return starter_.lock(); }
 
     prerequisites needs() override {
         prerequisites result = event_state::needs();
@@ -85,6 +162,7 @@ private:
         } else {
             const callback_scope scope;
             const scope_state::entry inside{scope_};
+            const running_as marked{this};
             thread_.store(std::this_thread::get_id(), std::memory_order_relaxed);
             try {
                 result = work_->run(source_);
@@ -127,44 +205,42 @@ private:
     const trigger when_;
     const site where_;
     std::shared_ptr<scope_state> scope_ = scope_state::current();
+    const std::weak_ptr<event_state> starter_ = weak_running();
     event source_;
     std::shared_ptr<follower> due_;
     std::exception_ptr refusal_;
+    std::atomic<bool> triggered_ = false;
     std::atomic<bool> dispatched_ = false;
     std::atomic<bool> claimed_ = false;
     std::atomic<std::thread::id> thread_;
 };
 
-/// Mirrors another event, and names an executor for continuations.
-class rerouted_state final : public event_state {
-public:
-    explicit rerouted_state(executor chosen) : event_state(nullptr), target_(std::move(chosen)) {}
-
-    const executor* target() const noexcept override { return &target_; }
-
-private:
-    executor target_;
-};
-
 class resumption final : public continuation {
 public:
-    resumption(std::coroutine_handle<> coroutine, std::exception_ptr& dropped)
-        : coroutine_(coroutine), dropped_(dropped) {}
+    resumption(std::coroutine_handle<> coroutine, const event& awaited, const event& result,
+               std::exception_ptr& dropped)
+        : coroutine_(coroutine), awaited_(state_of(awaited).get()), result_(result), dropped_(dropped) {}
 
-    outcome run(const event& /*source*/) override {
-        coroutine_.resume();
+    outcome run(const event& source) override {
+        // It has been withdrawn.
+        if (state_of(source).get() != awaited_) dropped_ = state_of(source)->failed()->reason();
+        run_coroutine(result_, coroutine_);
         return {};
     }
 
     bool abandon(const std::exception_ptr& reason) override {
         const callback_scope scope;
         dropped_ = reason;
-        coroutine_.resume();
+        run_coroutine(result_, coroutine_);
         return true;
     }
 
 private:
     std::coroutine_handle<> coroutine_;
+    /// The frame keeps it alive.
+    const event_state* awaited_;
+    /// Empty unless the coroutine is one of cleat's.
+    const event result_;
     std::exception_ptr& dropped_;
 };
 
@@ -176,6 +252,8 @@ struct small_continuation {
 }  // namespace
 
 bool in_continuation() noexcept { return is_dispatching; }
+
+event_ptr running_work() { return running ? running->shared_from_this() : nullptr; }
 
 void* continuation::operator new(std::size_t bytes) {
     if (bytes > sizeof(small_continuation)) return ::operator new(bytes);
@@ -189,6 +267,11 @@ void continuation::operator delete(void* memory, std::size_t bytes) noexcept {
 
 event chain(const event& source, std::unique_ptr<continuation> work, trigger when, site where) {
     const event_ptr& input = require(source, "event", where);
+    if (when == trigger::at_once) {
+        auto derived = std::make_shared<derived_state>(input, std::move(work));
+        input->subscribe([derived](event_state& ended) { derived->derive_from(ended); });
+        return wrap<event>(std::move(derived));
+    }
     auto next = make_recycled<continuation_state>(input, std::move(work), when, where);
     auto result = wrap<event>(next);
     scope_state::note(result);
@@ -206,9 +289,16 @@ event reroute(const event& source, executor target, bool has_value, site where) 
 }
 
 event start_coroutine() {
-    auto result = wrap<event>(std::make_shared<event_state>(nullptr));
+    auto result = wrap<event>(std::make_shared<coroutine_state>());
     scope_state::note(result);
     return result;
+}
+
+void run_coroutine(const event& result, std::coroutine_handle<> coroutine) {
+    // A copy, since the reference may point into the frame.
+    const event_ptr work = state_of(result);  // NOLINT(performance-unnecessary-copy-initialization)
+    const running_as marked{work ? work.get() : running};
+    coroutine.resume();
 }
 
 void end_coroutine(const event& result, std::shared_ptr<void> value,
@@ -228,10 +318,11 @@ void resume_after(const event& source, std::coroutine_handle<> coroutine, const 
     // Both references point into the frame, which may be gone as soon as the continuation is added.
     const event awaited = source;  // NOLINT(performance-unnecessary-copy-initialization)
     auto next = make_recycled<continuation_state>(
-        state_of(awaited), std::make_unique<resumption>(coroutine, dropped), trigger::always, site{});
+        state_of(awaited), std::make_unique<resumption>(coroutine, awaited, result, dropped), trigger::always,
+        site{});
     const auto resumed = wrap<event>(next);
-    scope_state::note(resumed);
     if (result) state_of(result)->depend_on({&resumed, 1});
+    scope_state::note(resumed);
     state_of(awaited)->add_follower(std::move(next));
 }
 

@@ -209,6 +209,12 @@ prerequisites event_state::needs() {
     return result;
 }
 
+bool event_state::inputs_await_user() {
+    const prerequisites inputs = event_state::needs();
+    const auto awaiting = std::ranges::count_if(inputs.events, &event_state::awaits_user);
+    return awaiting > 0 && (!inputs.any_suffices || awaiting == std::ssize(inputs.events));
+}
+
 cl_event event_state::native(site where) {
     refuse("the driver has no event for this: it is a gate's, a continuation's or an empty command's", where);
 }

@@ -81,12 +81,17 @@ public:
 
     /// Makes sure that the work will be settled with no further help from the caller.
     virtual void demand() {}
-    /// Cancels it, if it is a held command.
+    /// Cancels it, if it is a held command, or a continuation whose source awaits the user.
     virtual void withdraw(const failure_ptr& /*reason*/) {}
     virtual prerequisites needs();
     virtual cl_event native(site where);
     virtual cl_event timed_event(site where) { return native(where); }
     virtual bool is_gate() const noexcept { return false; }
+    virtual bool is_host_step() const noexcept { return false; }
+    /// Whether it is an unfinished gate or promise, or a mere combination that needs one.
+    virtual bool awaits_user() { return false; }
+    /// The continuation or coroutine whose code made this one, if that still exists.
+    virtual event_ptr starter() const { return nullptr; }
     virtual const executor* target() const noexcept { return nullptr; }
 
     /// Sets what needs() answers by default.
@@ -107,6 +112,8 @@ protected:
         : dispatcher_(input.state->get_dispatcher()),
           first_dispatcher_(&dispatcher_),
           only_input_(input.state) {}
+
+    bool inputs_await_user();
 
     /// Blocks in the driver and settles the work, if that is possible: it saves a thread's wake-up.
     virtual void drive() {}
@@ -142,6 +149,9 @@ private:
 
 /// Whether this thread is running a continuation, which later ones wait for.
 bool in_continuation() noexcept;
+
+/// The continuation or coroutine whose code this thread is running, or null.
+event_ptr running_work();
 
 /// Marks a stretch of the user's code that other work may be waiting for.
 class callback_scope {

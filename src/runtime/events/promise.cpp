@@ -3,10 +3,20 @@
 #include "runtime/states.hpp"
 
 namespace cleat::detail {
+namespace {
+
+class promised_event final : public event_state {
+public:
+    explicit promised_event(std::shared_ptr<dispatcher> owner) : event_state(std::move(owner)) {}
+
+    bool awaits_user() override { return !ended(); }
+};
+
+}  // namespace
 
 struct promise_state {
     promise_state(std::shared_ptr<dispatcher> owner, site caller)
-        : result(std::make_shared<event_state>(std::move(owner))), where(caller) {}
+        : result(std::make_shared<promised_event>(std::move(owner))), where(caller) {}
     ~promise_state() {
         if (!completed)
             result->settle(cancellation("the promise was dropped before it was completed", where));

@@ -8,9 +8,9 @@
 
 namespace cleat::detail {
 
-void scope_state::add(event_ptr work) {
+void scope_state::add(const event_ptr& work) {
     std::vector<event_ptr> finished;
-    const std::lock_guard lock{mutex_};
+    std::unique_lock lock{mutex_};
     if (work_.size() == work_.capacity()) {
         const auto succeeded = std::ranges::stable_partition(
             work_, [](const event_ptr& one) { return !one->ended() || one->failed(); });
@@ -18,7 +18,21 @@ void scope_state::add(event_ptr work) {
         work_.erase(succeeded.begin(), succeeded.end());
         work_.reserve(2 * work_.size());
     }
-    work_.push_back(std::move(work));
+    work_.push_back(work);
+    const failure_ptr reason = left_early_;
+    lock.unlock();
+    if (reason) work->withdraw(reason);
+}
+
+void scope_state::withdraw(std::span<const event_ptr> open, site where) {
+    const failure_ptr reason =
+        cancellation("the work was still held when its scope was left by an error", where, true);
+    std::unique_lock lock{mutex_};
+    left_early_ = reason;
+    const std::vector<event_ptr> added_since = work_;
+    lock.unlock();
+    for (const event_ptr& work : open) work->withdraw(reason);
+    for (const event_ptr& work : added_since) work->withdraw(reason);
 }
 
 std::vector<event_ptr> scope_state::take_all() {
@@ -27,22 +41,17 @@ std::vector<event_ptr> scope_state::take_all() {
 }
 
 void scope_state::close(std::exception_ptr thrown, site where) {
-    const failure_ptr left_early =
-        cancellation("the command was still held when its scope was left by an error", where, true);
+    // Whoever was to open a gate or complete a promise may never get there.
+    if (thrown) withdraw({}, where);
     std::vector<failure_ptr> failures;
     for (std::vector<event_ptr> open; !(open = take_all()).empty();) {
-        const auto withdraw_held = [&] {
-            for (const event_ptr& work : open) work->withdraw(left_early);
-        };
-        // Whoever was to open a gate may never get there.
-        if (thrown) withdraw_held();
         for (const event_ptr& work : open) {
             try {
                 work->wait(std::nullopt, where);
             } catch (const error&) {
                 // A cycle, which cancelling its commands breaks.
                 if (!thrown) thrown = std::current_exception();
-                withdraw_held();
+                withdraw(open, where);
                 work->wait(std::nullopt, where);
             }
             if (work->failed()) failures.push_back(work->failed());

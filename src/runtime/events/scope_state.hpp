@@ -4,7 +4,8 @@
 
 namespace cleat::detail {
 
-/// The work that was started inside a call of cleat::scope(), on its thread or by its continuations.
+/// The work that was started inside a call of cleat::scope(), on its thread or by its continuations and
+/// host steps.
 class scope_state : public std::enable_shared_from_this<scope_state> {
 public:
     static bool is_active() noexcept { return current_ != nullptr; }
@@ -34,13 +35,16 @@ public:
     void close(std::exception_ptr thrown, site where);
 
 private:
-    void add(event_ptr work);
+    void add(const event_ptr& work);
     std::vector<event_ptr> take_all();
+    /// Also applies to the work that is added later.
+    void withdraw(std::span<const event_ptr> open, site where);
 
     static inline constinit thread_local scope_state* current_ = nullptr;
 
     std::mutex mutex_;
     std::vector<event_ptr> work_;
+    failure_ptr left_early_;
 };
 
 }  // namespace cleat::detail

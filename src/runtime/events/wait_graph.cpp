@@ -91,6 +91,11 @@ private:
 
 obstacles find_obstacles(const event_ptr& work) { return wait_graph{work}.judge(); }
 
+caller_search::caller_search() {
+    // A coroutine may start several others, and only later come to await this one.
+    for (event_ptr work = running_work(); work; work = work->starter()) known_[work] = true;
+}
+
 bool caller_search::leads_to_caller(const event_ptr& work) {
     // Depth first. Each step of the path has the inputs that are yet to be tried.
     std::vector<std::pair<event_ptr, std::vector<event_ptr>>> path{{nullptr, {work}}};

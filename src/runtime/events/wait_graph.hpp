@@ -18,9 +18,12 @@ struct obstacles {
 
 obstacles find_obstacles(const event_ptr& work);
 
-/// Tells whether work waits for the code that the calling thread is running. It remembers what it has seen.
+/// Tells whether work waits for the code that the calling thread is running, or for a continuation or a
+/// coroutine that has started that code. It remembers what it has seen.
 class caller_search {
 public:
+    caller_search();
+
     bool leads_to_caller(const event_ptr& work);
 
 private:

@@ -65,7 +65,7 @@ public:
 
     /// Has the workers see all submitted commands to their end. Returns false if the lock stays taken.
     bool demand_all(std::chrono::microseconds patience);
-    /// Cancels what is held, waits for the rest, and refuses new commands.
+    /// Cancels what is held for the user, waits for the rest, and refuses new commands.
     void shut_down();
 
     /// The lock, for a short stretch that puts nothing off.

@@ -21,6 +21,11 @@ std::shared_ptr<held_command> copy_to_hold(const command& what, std::vector<even
     return held;
 }
 
+/// As when the step calls exit(), and the context is a static object.
+bool is_callers_step(event_state& work) {
+    return work.is_host_step() && std::ranges::count(work.needs().threads, std::this_thread::get_id()) > 0;
+}
+
 }  // namespace
 
 bool in_foreign_call() noexcept { return foreign_call_depth > 0; }
@@ -55,7 +60,10 @@ std::shared_ptr<command_event> held_commands::hold(engine_lock& lock, queue_stat
         gives_way |= !state_of(first)->ended() && !state_of(first)->is_gate();
     }
     insert(held, overtaken);
-    if (gives_way) held->gives_way = giving_way_.insert(giving_way_.end(), held.get());
+    if (gives_way) {
+        held->gives_way = giving_way_.insert(giving_way_.end(), held.get());
+        held->gives_way_since = given_way_++;
+    }
     if (what.mapping) what.mapping->record(lock, what.kind, observer);
 
     if (!is_held({held->at.queue, held->at.number - 1}) && first_is_due(queue)) {
@@ -109,11 +117,35 @@ void held_commands::cancel_after(const point& gate, const failure_ptr& reason) {
     for (point next = gate; next.number++ < gate.queue->issued();) cancel(lock, find(next), reason);
 }
 
+/// Those that the context cannot bring to an end by itself. A host step it can, as it can a kernel.
+held_tails held_commands::waiting_for_user() const {
+    const auto will_end = [this](const event& first) {
+        event_state& work = *state_of(first);
+        return work.ended() || engine_.as_own_command(first) ||
+               (work.is_host_step() && work.get_dispatcher() == engine_.dispatcher && !is_callers_step(work));
+    };
+    held_tails tails;
+    for (const auto& [queue, commands] : queues_) {
+        const auto first = std::ranges::find_if(commands, [&](const auto& held) {
+            return held->caller != std::thread::id{} ||
+                   (!held->cancel_reason && !std::ranges::all_of(held->after, will_end));
+        });
+        if (first != commands.end()) tails.extend_to((*first)->at);
+    }
+    add_dependents(tails);
+    return tails;
+}
+
 void held_commands::cancel_all(engine_lock& lock) {
+    const held_tails stuck = waiting_for_user();
     const failure_ptr reason = cancellation("the context was destroyed while the command was held", {});
     for (const auto& [queue, commands] : queues_) {
         for (const auto& held : commands) {
+            if (!stuck.covers(held->at)) continue;
             cancel(lock, *held, reason);
+            for (const event& first : held->after) {
+                if (is_callers_step(*state_of(first))) lock.settle_later(state_of(first), reason);
+            }
             if (held->what.kind != command_kind::gate) continue;
             held->cancel_reason = reason;
             lock.settle_later(state_of(held->after.front()), reason);

@@ -24,6 +24,8 @@ struct held_command {
     std::thread::id caller;
     /// Set while it waits for work of the host, whose commands then go ahead of it.
     std::optional<std::list<held_command*>::iterator> gives_way;
+    /// How many had begun to give way before it.
+    std::uint64_t gives_way_since = 0;
 };
 
 /// Some queues' held commands, from one of them on.
@@ -75,7 +77,7 @@ public:
     bool revoke(const point& at, const failure_ptr& reason);
     /// Cancels the held commands that follow a gate in its queue.
     void cancel_after(const point& gate, const failure_ptr& reason);
-    /// Returns once none is left.
+    /// Cancels all but those that wait only for host steps, and returns once none is left.
     void cancel_all(engine_lock& lock);
 
     prerequisites prerequisites_of(const point& at);
@@ -85,6 +87,7 @@ private:
 
     held_command& find(const point& at) const;
     void add_dependents(held_tails& tails) const;
+    held_tails waiting_for_user() const;
     void stop_giving_way(held_command& held);
     void insert(std::shared_ptr<held_command> held, const held_tails& overtaken);
     void renumber_from(const point& first);
@@ -101,6 +104,7 @@ private:
     /// No entry is empty.
     std::unordered_map<const queue_state*, held_queue> queues_;
     std::list<held_command*> giving_way_;
+    std::uint64_t given_way_ = 0;
     std::condition_variable one_left_;
 };
 

@@ -16,30 +16,34 @@ bool conflict(const command& left, const command& right) {
 held_tails held_commands::waiting_for_caller(engine_lock& lock, const command& what) {
     if (giving_way_.empty() || (!callback_scope::is_active() && engine_.open_mappings == 0)) return {};
 
-    // The search takes other locks, this one among them.
-    struct candidate {
-        point at;
-        event_ptr awaited;
-    };
-    std::vector<candidate> candidates;
-    for (const held_command* held : giving_way_) {
-        for (const event& first : held->after) candidates.push_back({held->at, state_of(first)});
-    }
-    lock.unlock();
-    caller_search search;
-    held_tails found;
+    // The search takes other locks, this one among them. Meanwhile another thread may give a command that
+    // waits for the caller, so it goes on until it has seen them all.
+    const auto search = std::make_shared<caller_search>();
     std::vector<event_ptr> awaited;
-    for (const auto& [at, first] : candidates) {
-        if (found.covers(at) || !search.leads_to_caller(first)) continue;
-        found.extend_to(at);
-        awaited.push_back(first);
+    bool stays_behind = false;
+    for (std::uint64_t searched = 0; searched < given_way_;) {
+        std::vector<std::pair<point, event_ptr>> candidates;
+        for (const held_command* held : giving_way_) {
+            if (held->gives_way_since < searched) continue;
+            for (const event& first : held->after) candidates.emplace_back(held->at, state_of(first));
+        }
+        searched = given_way_;
+        lock.unlock();
+        held_tails found;
+        for (const auto& [at, first] : candidates) {
+            if (found.covers(at) || !search->leads_to_caller(first)) continue;
+            found.extend_to(at);
+            awaited.push_back(first);
+        }
+        stays_behind = !awaited.empty() && what.kind != command_kind::unmap &&
+                       std::ranges::any_of(what.after, [&](const event& first) {
+                           return search->leads_to_caller(state_of(first));
+                       });
+        candidates.clear();
+        lock.lock();
     }
-    const bool stays_behind = !awaited.empty() && what.kind != command_kind::unmap &&
-                              std::ranges::any_of(what.after, [&](const event& first) {
-                                  return search.leads_to_caller(state_of(first));
-                              });
-    candidates.clear();
-    lock.lock();
+    // It may be the last owner of a future's value.
+    lock.release_later(search);
 
     held_tails tails;
     for (auto next = giving_way_.begin(); !awaited.empty() && next != giving_way_.end();) {
