@@ -135,7 +135,7 @@ constexpr bool fits_in(const Given& given) {
 
 template <class Given>
 const Given& resolve(const located_range& /*work*/, const Given& given) {
-    return given;
+    return given;  // NOLINT(bugprone-return-const-ref-from-parameter): it lives through the launch.
 }
 
 inline std::size_t resolve(const located_range& work, true_size_t axis) {

@@ -3,7 +3,7 @@ find_package(tsl-robin-map REQUIRED)
 
 # The model and the rules, which call no OpenCL and so can be tested with no driver.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-    rules/*.cpp repeat/*.cpp record/*.cpp track/*.cpp findings/*.cpp model/*.cpp ../protocol/*.cpp
+    kernels/*.cpp rules/*.cpp repeat/*.cpp record/*.cpp track/*.cpp findings/*.cpp model/*.cpp ../protocol/*.cpp
     ../platform/region.cpp ../platform/linux/spin_lock.cpp)
 add_library(cleat-check-core OBJECT ${core_sources})
 target_include_directories(cleat-check-core PUBLIC ${PROJECT_SOURCE_DIR}/src PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
@@ -20,7 +20,7 @@ target_compile_options(cleat-check-core PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-st
 
 # What is loaded into the checked program. It links no OpenCL library, shows the program none of its
 # own symbols, brings its own C++ runtime, and stays until the process ends.
-file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp process/*.cpp
+file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp twins/*.cpp process/*.cpp
     ../platform/linux/*.cpp ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
 list(REMOVE_ITEM intercept_sources ${core_sources})
 add_library(cleat-check MODULE ${intercept_sources})

@@ -10,7 +10,7 @@ target_compile_options(cleat-cli PRIVATE $<$<CONFIG:Release>:-O1>)
 target_include_directories(cleat-cli SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(cleat-cli PRIVATE cleat-report CLI11::CLI11 ${CMAKE_DL_LIBS})
 if(TARGET cleat-check)
-    add_dependencies(cleat-cli cleat-check)
+    add_dependencies(cleat-cli cleat-check cleat-rewrite)
 endif()
 
 add_executable(cleat-demo demo/demo.c)

@@ -77,6 +77,10 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
     app.add_option_function<double>("--timeout", set_timeout,
                                     "End the program then, and say what it waited for")
         ->option_text("SECONDS");
+    app.add_option("--kernels", options.kernels,
+                   "How to check inside kernels: off, fast (the default) or full")
+        ->check(CLI::IsMember({"off", "fast", "full"}))
+        ->option_text("MODE");
     app.add_flag("--guard-host", options.guard_host,
                  "Also catch the host reading memory that a transfer has yet to fill (slower)");
     app.add_flag("--record", options.record, "Save a timeline in the JSON report, for `cleat report`");

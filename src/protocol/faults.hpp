@@ -43,6 +43,8 @@ enum class Role : std::uint16_t {
     freed,
     accessed,
     synchronized,
+    /// A line of a kernel, and no call.
+    in_kernel,
 };
 
 /// The ends of a process at which a finding counts.

@@ -52,6 +52,7 @@ enum class Kind : std::uint32_t {
     finding,
     extension,
     script_line,
+    kernel_tally,
     object,
     change,
     command,
@@ -79,13 +80,14 @@ struct Module {
     Id build_id;  ///< Text: the raw bytes of the GNU build id, if it has one.
 };
 
-/// A line of a Python program.
+/// A line of a Python program, or of a kernel.
 struct ScriptLine {
     static constexpr Kind tag = Kind::script_line;
     Record record;
     Id file;      ///< Text: absolute, or as "<string>" where there is no file.
     Id function;  ///< Text.
-    std::uint64_t line;
+    Id source;    ///< Text: the line itself, for a kernel.
+    std::uint32_t line;
 };
 
 struct Frame {
@@ -130,6 +132,16 @@ struct Finding {
     std::atomic<std::uint64_t> bytes;
     Time first;                 ///< When it first occurred.
     std::atomic<Time> changed;  ///< Kept only where `holds` or `announce` needs it.
+};
+
+/// The launches of the kernels with one name.
+struct KernelTally {
+    static constexpr Kind tag = Kind::kernel_tally;
+    Record record;
+    Id name;                 ///< Text.
+    std::atomic<Id> reason;  ///< Text: why some were not checked.
+    std::atomic<std::uint64_t> checked;
+    std::atomic<std::uint64_t> unchecked;
 };
 
 /// The program called an extension function that the checker does not know.

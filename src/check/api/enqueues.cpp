@@ -5,6 +5,7 @@
 
 #include "check/actions/delayed_callbacks.hpp"
 #include "check/api/quirks.hpp"
+#include "check/twins/written_memory.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -55,6 +56,30 @@ bool takes_own_event(Call& call, const model::Command& command) {
            Quirks::of(call, command.queue.get()).any_copy_takes_event();
 }
 
+/// `forward` takes the kernel, the wait list and the event.
+template <class Forward>
+cl_int submit_launch(Call& call, model::Request& request, const std::optional<kernels::Geometry>& range,
+                     cl_uint event_count, const cl_event* events, cl_event* event, const Forward& forward) {
+    const auto awaited = list_of(event_count, events);
+    request.wait_list = {reinterpret_cast<const model::Handle*>(awaited.data()), awaited.size()};
+    request.event_variable = reinterpret_cast<const model::Handle*>(event);
+    std::optional<CheckedLaunch> checked;
+    if (range) checked.emplace(call, call.caller, request, *range);
+    auto closure = [&](const cl_event* wait_list, cl_event* its_event) {
+        const auto enqueue = [&](cl_kernel twin) {
+            return forward(twin ? twin : static_cast<cl_kernel>(const_cast<void*>(request.kernel)), wait_list,
+                           its_event);
+        };
+        return checked ? checked->launch(std::cref(enqueue)) : enqueue(nullptr);
+    };
+    const auto run = [](void* state, const cl_event* wait_list, cl_event* its_event,
+                        model::Outcome& /*outcome*/) {
+        return (*static_cast<decltype(closure)*>(state))(wait_list, its_event);
+    };
+    model::Outcome outcome;
+    return submit(call, request, {run, &closure, true, checked ? &*checked : nullptr}, outcome);
+}
+
 }  // namespace
 
 cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome) {
@@ -67,6 +92,7 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
         rules::CommandTracker::conclude(command);
         return executor.code();
     }
+    if (submission.launch) submission.launch->choose(command);
     if (request.event_variable) outcome.previous_in_variable = *request.event_variable;
     const bool takes_event =
         request.event_variable ||
@@ -93,8 +119,36 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
     }
     if (request.event_variable) outcome.event = *request.event_variable;
     tracker.commands.commit(call.caller, command, outcome);
+    if (submission.launch) {
+        submission.launch->committed(command);
+    } else {
+        note_writes(command, nullptr);
+        if (request.kind == model::Request::Kind::recorded) Twins::of(call).has_lost_sight = true;
+    }
     executor.follow_up(command);
     return code;
+}
+
+cl_int enqueue_kernel(Call& call, decltype(clEnqueueNDRangeKernel)* next, cl_command_queue queue,
+                      cl_kernel kernel, cl_uint dimensions, const std::size_t* offset,
+                      const std::size_t* global, const std::size_t* local, cl_uint event_count,
+                      const cl_event* events, cl_event* event) {
+    model::Request request{.queue = queue};
+    describe::launch(request, kernel, dimensions, offset, global, local);
+    return submit_launch(call, request, geometry_of(dimensions, offset, global, local), event_count, events,
+                         event, [&](cl_kernel chosen, auto... rest) {
+                             return next(queue, chosen, dimensions, offset, global, local, event_count,
+                                         rest...);
+                         });
+}
+
+cl_int enqueue_task(Call& call, decltype(clEnqueueTask)* next, cl_command_queue queue, cl_kernel kernel,
+                    cl_uint event_count, const cl_event* events, cl_event* event) {
+    model::Request request{.queue = queue};
+    describe::task(request, kernel);
+    return submit_launch(
+        call, request, kernels::Geometry{.local = {1, 1, 1}}, event_count, events, event,
+        [&](cl_kernel chosen, auto... rest) { return next(queue, chosen, event_count, rest...); });
 }
 
 cl_int enqueue_native_kernel(Call& call, decltype(clEnqueueNativeKernel)* next, cl_command_queue queue,

@@ -3,6 +3,7 @@
 
 #include "check/api/describe.hpp"
 #include "check/api/waits.hpp"
+#include "check/twins/checked_launch.hpp"
 
 namespace cleat::intercept {
 
@@ -13,6 +14,8 @@ struct Submission {
     void* closure;
     /// The driver accepts an event where the program passed none.
     bool takes_event;
+    /// For a launch that the driver may accept.
+    CheckedLaunch* launch = nullptr;
 };
 
 cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome);
@@ -71,6 +74,8 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
     }
 }
 
+Handler<decltype(clEnqueueNDRangeKernel)> enqueue_kernel;
+Handler<decltype(clEnqueueTask)> enqueue_task;
 Handler<decltype(clEnqueueNativeKernel)> enqueue_native_kernel;
 Handler<decltype(clEnqueueSVMFree)> enqueue_svm_free;
 

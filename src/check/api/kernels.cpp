@@ -71,9 +71,16 @@ private:
     Kernel* kernel_;
 };
 
+struct GivenValue {
+    std::size_t size;
+    const void* bytes;
+    GivenArgument::PointerSetter setter = nullptr;
+};
+
 /// Sets the argument in the model first, so that a call that succeeds takes the lock only once.
 template <class Bind, class Forward>
-cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forward forward) {
+cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, const GivenValue& given, Bind bind,
+                    Forward forward) {
     rules::Tracker& tracker = call.tracker();
     auto* kernel = tracker.handles.use<Kernel>(call.caller, handle);
     Argument argument = kernel ? bind(*kernel) : Argument{};
@@ -81,8 +88,10 @@ cl_int set_argument(Call& call, cl_kernel handle, cl_uint index, Bind bind, Forw
 
     const ExclusiveCall exclusive{call, kernel};
     if (kernel) tracker.kernels.set(call.caller, *kernel, index, std::move(argument));
+    KernelWatch* watch = kernel ? kernel->notes.find<KernelWatch>() : nullptr;
     call.unlock();
     const cl_int code = call.result(forward());
+    if (code == CL_SUCCESS && watch) watch->set(index, given.size, given.bytes, given.setter);
     if (code != CL_SUCCESS && kernel) rules::KernelTracker::failed_to_set(*kernel, index);
     return code;
 }
@@ -100,6 +109,7 @@ void add_object(Call& call, cl_kernel kernel, model::Object* program) {
     object->identity = model::mix({program ? program->identity : 0, object->name});
     object->prints = !program || static_cast<model::Program*>(program)->prints;
     for (const Parameter parameter : signature) object->arguments.push_back({parameter});
+    Twins::of(call).watch(call, *object);
     call.tracker().lifetimes.created(call.caller, object);
 }
 
@@ -128,6 +138,7 @@ cl_kernel clone_kernel(Call& call, decltype(clCloneKernel)* next, cl_kernel sour
             clone->arguments = original->arguments;
             clone->indirect = original->indirect;
             clone->follows_any_pointer = original->follows_any_pointer;
+            clone->notes.of<KernelWatch>().copy(original->notes.of<KernelWatch>());
         }
         // Whoever gets the clone may replace what the original's thread had set.
         for (Argument& argument : clone->arguments) argument.launched = true;
@@ -142,7 +153,8 @@ cl_int set_kernel_arg(Call& call, decltype(clSetKernelArg)* next, cl_kernel kern
         if (value) call.tracker().tell(rules::HostMemoryRead{call.caller, bytes_at(value, size)});
         return call.tracker().kernels.from_bytes(call.caller, object, index, value_of(size, value));
     };
-    return set_argument(call, kernel, index, bind, [&] { return next(kernel, index, size, value); });
+    return set_argument(call, kernel, index, {size, value}, bind,
+                        [&] { return next(kernel, index, size, value); });
 }
 
 cl_int set_kernel_arg_pointer(Call& call, decltype(clSetKernelArgSVMPointer)* next, cl_kernel kernel,
@@ -150,7 +162,8 @@ cl_int set_kernel_arg_pointer(Call& call, decltype(clSetKernelArgSVMPointer)* ne
     const auto bind = [&](const Kernel& object) {
         return call.tracker().kernels.from_pointer(call.caller, object, index, model::address_of(pointer));
     };
-    return set_argument(call, kernel, index, bind, [&] { return next(kernel, index, pointer); });
+    return set_argument(call, kernel, index, {sizeof pointer, &pointer, next}, bind,
+                        [&] { return next(kernel, index, pointer); });
 }
 
 cl_int set_kernel_exec_info(Call& call, decltype(clSetKernelExecInfo)* next, cl_kernel handle,
@@ -159,6 +172,8 @@ cl_int set_kernel_exec_info(Call& call, decltype(clSetKernelExecInfo)* next, cl_
     if (Executor{call}.stops()) return Executor{call}.code();
     const ExclusiveCall exclusive{call, kernel.get()};
     const cl_int code = call.unlocked([&] { return next(handle, name, size, value); });
+
+    if (code == CL_SUCCESS && kernel) kernel->notes.of<KernelWatch>().set_exec_info(name, size, value);
 
     const bool lists_pointers =
         name == CL_KERNEL_EXEC_INFO_SVM_PTRS || name == CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/api/queries.hpp"
+#include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
 
@@ -79,7 +80,12 @@ cl_int release(Call& call, cl_int (*next)(H), H handle) {
     call.tracker().lifetimes.release(call.caller, handle, *type_of<H>);
     if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
-    return call.result(next(handle));
+    const cl_int code = call.result(next(handle));
+    if constexpr (is_among<H, cl_kernel, cl_program, cl_command_queue, cl_context>) {
+        call.lock();
+        Twins::after_release(call);
+    }
+    return code;
 }
 
 void add_sub_devices(Call& call, std::span<const cl_device_id> devices, model::Object* parent);

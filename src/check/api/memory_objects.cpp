@@ -1,5 +1,6 @@
 // Describes a new buffer, image or pipe. The driver is asked, so one path serves every way to make one.
 #include "check/api/lifetimes.hpp"
+#include "check/twins/written_memory.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -88,6 +89,11 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     if (facts.has_mip_levels) object->image.pixel_bytes = object->size = 0;
     call.tracker().lifetimes.created_with_storage(
         call.caller, object, uses_host ? model::Range{host, host + claimed} : model::Range{});
+    // Other calls may import memory that has contents.
+    const bool is_new = call.process().journal.call_at(call.caller.site) == "clCreateBuffer" &&
+                        (facts.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0;
+    if (is_new && object->storage && !call.process().options.no_kernels)
+        follow_writes(*object->storage, facts.size);
 }
 
 }  // namespace cleat::intercept

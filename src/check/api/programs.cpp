@@ -4,6 +4,7 @@
 
 #include "check/api/callbacks.hpp"
 #include "check/api/quirks.hpp"
+#include "check/twins/sources.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -17,22 +18,22 @@ constexpr std::size_t longest_log = 64 << 10;
 /// Adds a program made from these pieces of source or binary.
 auto program_adder(Call& call, Program::Source source, auto pieces) {
     return [&call, source, pieces](cl_program handle, model::Object* context) {
-        std::string ending;
+        std::string text;
         const auto [hash, prints] = call.unlocked([&] {
             std::pair<std::uint64_t, bool> found{0, source != Program::Source::text};
             pieces([&](std::string_view piece) {
                 found = {hash_bytes(piece.data(), piece.size(), found.first),
                          found.second || piece.find("printf") != std::string_view::npos};
-                if (source != Program::Source::text) return;
-                ending += piece.substr(piece.size() - std::min(piece.size(), Program::kept_source_bytes));
-                ending.erase(0, ending.size() - std::min(ending.size(), Program::kept_source_bytes));
+                if (source == Program::Source::text) text += piece;
             });
             return found;
         });
         const auto program = new_object<Program>(handle, context);
         program->source = source;
         program->source_hash = hash;
-        program->source_ending = std::move(ending);
+        program->source_ending = text.substr(text.size() - std::min(text.size(), Program::kept_source_bytes));
+        if (source == Program::Source::text && !call.process().options.no_kernels)
+            program->notes.of<ProgramSource>().units = {{std::move(text)}};
         program->identity = model::mix({hash, context ? context->serial : 0});
         program->prints = prints;
         call.tracker().lifetimes.created(call.caller, program);
@@ -57,6 +58,18 @@ void note_signature_option(Program* program, const Quirks& quirks, bool added) {
     if (!program) return;
     program->signatures_added = added;
     program->signatures_hidden = added && quirks.refuses_without_option();
+}
+
+/// A link's options that also mean something to a build.
+std::string math_options_in(const char* options) {
+    std::string found;
+    for (const std::string_view name :
+         {"-cl-denorms-are-zero", "-cl-no-signed-zeros", "-cl-unsafe-math-optimizations",
+          "-cl-finite-math-only", "-cl-fast-relaxed-math"}) {
+        if (options && std::string_view{options}.find(name) != std::string_view::npos)
+            found.append(" ").append(name);
+    }
+    return found;
 }
 
 std::string build_log(Call& call, cl_program program) {
@@ -87,13 +100,16 @@ auto run_build(Call& call, Forward forward) {
 /// A step is repeatable if its result is final, and no callback tells the program of it.
 template <class Forward>
 cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_id> devices, const char* given,
-                      BuildNotify notify, void* data, bool repeatable, Forward forward) {
+                      BuildNotify notify, void* data, bool repeatable,
+                      const std::vector<twin::Header>& headers, Forward forward) {
     const Ref<Program> program = call.tracker().handles.use<Program>(call.caller, handle);
     for (const cl_device_id device : devices) use(call, device);
     if (Executor{call}.stops()) return Executor{call}.code();
 
     const Quirks& quirks = Quirks::of(call, program.get());
     const bool added_before = program && program->signatures_added;
+    // First, since the build's callback may already launch. With kernels attached, the build has to fail.
+    if (program && program->children == 0) note_build(*program, given, headers);
     if (!notify) call.tracker().progress.may_block(call.caller);
     listen_to_build(call, notify, data, nullptr);
     const auto build = [&](bool adds_option) {
@@ -167,7 +183,7 @@ cl_program create_program_with_il(Call& call, decltype(clCreateProgramWithIL)* n
 
 cl_int build_program(Call& call, decltype(clBuildProgram)* next, cl_program program, cl_uint count,
                      const cl_device_id* devices, const char* options, BuildNotify notify, void* data) {
-    return build_in_place(call, program, list_of(count, devices), options, notify, data, !notify,
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, !notify, {},
                           [&](auto... rest) { return next(program, count, devices, rest...); });
 }
 
@@ -175,7 +191,14 @@ cl_int compile_program(Call& call, decltype(clCompileProgram)* next, cl_program 
                        const cl_device_id* devices, const char* options, cl_uint header_count,
                        const cl_program* headers, const char** header_names, BuildNotify notify, void* data) {
     use_list(call, header_count, headers);
-    return build_in_place(call, program, list_of(count, devices), options, notify, data, false,
+    std::vector<twin::Header> texts;
+    for (cl_uint index = 0; headers && header_names && index < header_count; ++index) {
+        const auto* header = call.known().objects.find_as<Program>(headers[index]);
+        if (!header || !header_names[index]) continue;
+        for (const twin::Unit& unit : header->notes.of<ProgramSource>().units)
+            texts.push_back({header_names[index], unit.source});
+    }
+    return build_in_place(call, program, list_of(count, devices), options, notify, data, false, texts,
                           [&](const char* text, auto... rest) {
                               return next(program, count, devices, text, header_count, headers, header_names,
                                           rest...);
@@ -188,12 +211,19 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     const Ref<model::Object> parent = use(call, context);
     use_list(call, count, devices);
     const auto program = new_object<Program>(nullptr, parent.get());
+    std::vector<twin::Unit>& units = program->notes.of<ProgramSource>().units;
+    bool has_all_sources = true;
     for (const cl_program input : list_of(input_count, inputs)) {
         if (const auto* known = call.tracker().handles.use<Program>(call.caller, input)) {
+            const std::vector<twin::Unit> its_units = source_of(*known);
+            has_all_sources = has_all_sources && !its_units.empty();
+            units.insert(units.end(), its_units.begin(), its_units.end());
             program->identity = model::mix({program->identity, known->identity});
             program->prints = program->prints || known->prints;
         }
     }
+    if (!has_all_sources) units.clear();
+    for (twin::Unit& unit : units) unit.options += math_options_in(given);
     if (Executor{call}.stops()) return refuse_with_code(call, code_ret);
 
     const Quirks& quirks = Quirks::of(call, parent.get());
@@ -220,6 +250,26 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
             rules::BuildFailed{call.caller, nullptr, code, build_log(call, held ? handle : nullptr)});
     }
     return handle;
+}
+
+cl_int get_program_info(Call& call, decltype(clGetProgramInfo)* next, cl_program program,
+                        cl_program_info name, std::size_t room, void* value, std::size_t* size_ret) {
+    const cl_int code = query(call, next, program, name, room, value, size_ret);
+    if (code != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value) return code;
+    call.lock();
+    const auto* known = call.known().objects.find_as<Program>(program);
+    if (!known || call.process().options.no_kernels) return code;
+    const std::vector<twin::Unit> units = source_of(*known);
+    call.ask_driver([&] {
+        const auto sizes = ask_list<std::size_t>(next, program, CL_PROGRAM_BINARY_SIZES);
+        const auto binaries =
+            list_of(std::min(sizes.size(), room / sizeof(char*)), static_cast<const char* const*>(value));
+        for (std::size_t index = 0; index < binaries.size() && !units.empty(); ++index) {
+            if (binaries[index] && sizes[index] > 0)
+                remember_source(hash_bytes(binaries[index], sizes[index], 0), units);
+        }
+    });
+    return code;
 }
 
 cl_int get_program_build_info(Call& call, decltype(clGetProgramBuildInfo)* next, cl_program program,

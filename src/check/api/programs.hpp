@@ -12,6 +12,7 @@ Handler<decltype(clCreateProgramWithIL)> create_program_with_il;
 Handler<decltype(clBuildProgram)> build_program;
 Handler<decltype(clCompileProgram)> compile_program;
 Handler<decltype(clLinkProgram)> link_program;
+Handler<decltype(clGetProgramInfo)> get_program_info;
 Handler<decltype(clGetProgramBuildInfo)> get_program_build_info;
 
 }  // namespace cleat::intercept

@@ -1,4 +1,5 @@
 #include "check/api/waits.hpp"
+#include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -41,6 +42,7 @@ Blocked::Blocked(Call& call, model::Wait wait) : call_{call}, wait_{std::move(wa
 Blocked::~Blocked() {
     call_.tracker().progress.end_wait(wait_);
     call_.state().slot->waiting_in.store(0, std::memory_order_relaxed);
+    Twins::after_wait(call_);
 }
 
 void Blocked::returned(cl_int code) {

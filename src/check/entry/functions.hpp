@@ -17,7 +17,7 @@
     X(clGetImageInfo, 5, query)                                                    \
     X(clGetPipeInfo, 5, query)                                                     \
     X(clGetSamplerInfo, 5, query)                                                  \
-    X(clGetProgramInfo, 5, query)                                                  \
+    X(clGetProgramInfo, 5, get_program_info)                                       \
     X(clGetKernelInfo, 5, query)                                                   \
     X(clGetKernelWorkGroupInfo, 6, query)                                          \
     X(clGetEventProfilingInfo, 5, get_profiling_info)                              \
@@ -126,8 +126,8 @@
     X(clEnqueueReleaseGLObjects, 6, enqueue<describe::hand_over>)                  \
     X(clEnqueueAcquireEGLObjectsKHR, 6, enqueue<describe::hand_over>)              \
     X(clEnqueueReleaseEGLObjectsKHR, 6, enqueue<describe::hand_over>)              \
-    X(clEnqueueNDRangeKernel, 9, enqueue<describe::launch>)                        \
-    X(clEnqueueTask, 5, enqueue<describe::task>)                                   \
+    X(clEnqueueNDRangeKernel, 9, enqueue_kernel)                                   \
+    X(clEnqueueTask, 5, enqueue_task)                                              \
     X(clEnqueueNativeKernel, 10, enqueue_native_kernel)                            \
     X(clEnqueueMarker, 2, enqueue<describe::marker>)                               \
     X(clEnqueueMarkerWithWaitList, 4, enqueue<describe::marker>)                   \

@@ -14,6 +14,11 @@ bool borrow_and_begin(model::Caller caller, const model::Request& request) {
     return session.state().launch_cache->borrow_and_begin(caller, request);
 }
 
+void abandon_launch() {
+    const Session session;
+    session.state().launch_cache->abandon_launch();
+}
+
 void check_variable(const model::Request& request, const model::Outcome& outcome) {
     const Session session;
     session.tracker().commands.check_variable(request, outcome);

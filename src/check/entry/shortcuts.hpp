@@ -34,6 +34,7 @@ public:
 [[gnu::noinline]] model::Kernel* borrow_and_set(model::Caller caller, cl_kernel kernel, cl_uint index,
                                                 std::size_t size, const void* value);
 [[gnu::noinline]] bool borrow_and_begin(model::Caller caller, const model::Request& request);
+[[gnu::noinline]] void abandon_launch();
 [[gnu::noinline]] void check_variable(const model::Request& request, const model::Outcome& outcome);
 [[gnu::noinline]] void judge_launch(model::Caller caller, const model::Request& request,
                                     const model::Outcome& outcome, cl_int code);
@@ -59,6 +60,8 @@ using Answer = std::optional<cl_int>;
 
     call.state.begin_call();
     const cl_int code = next(handle, index, size, value);
+    if (auto* watch = kernel->notes.find<KernelWatch>(); watch && code == CL_SUCCESS)
+        watch->set(index, size, value);
     rules::KernelTracker::end_change(*kernel);
     if (code != CL_SUCCESS) judge_failure(call.caller, code, handle, index);
     return code;
@@ -81,11 +84,24 @@ using Answer = std::optional<cl_int>;
     if (!launch_cache->begin_launch(call.caller, request) && !borrow_and_begin(call.caller, request))
         return std::nullopt;
 
+    const model::Kernel& launched = launch_cache->launching();
+    auto* watch = launched.notes.find<KernelWatch>();
+    const std::optional<kernels::Geometry> range = geometry_of(dimensions, offset, global, local);
+    bool is_checked = false;
+    if (!watch || !range || !watch->may_run_unchanged(launched, queue, *range, is_checked)) {
+        abandon_launch();
+        return std::nullopt;
+    }
+
     model::Outcome outcome;
     if (event) outcome.previous_in_variable = *event;
     call.state.begin_call();
     const cl_int code = next(queue, kernel, dimensions, offset, global, local, event_count, events, event);
     if (event && code == CL_SUCCESS) outcome.event = *event;
+
+    if (code == CL_SUCCESS)
+        (is_checked ? watch->tally->checked : watch->tally->unchecked)
+            .fetch_add(1, std::memory_order_relaxed);
 
     using enum rules::LaunchCache::Noted;
     const auto noted = code == CL_SUCCESS ? launch_cache->end_launch(call.caller, request, outcome) : no;

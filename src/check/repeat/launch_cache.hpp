@@ -40,6 +40,8 @@ public:
     bool begin_launch(const Caller& caller, const Request& request) {
         return begin_launch(caller, request, false);
     }
+    /// The kernel of the launch that has begun.
+    const Kernel& launching() const { return *launching_; }
     /// The driver took the launch.
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
@@ -129,7 +131,8 @@ private:
     Listener& rules_;
     ThreadId thread_ = 0;
     Launch* begun_ = nullptr;
-    Ref<Kernel> interrupted_;  ///< Of a launch that had begun when it was taken back.
+    const Kernel* launching_ = nullptr;  ///< Only its own thread uses it.
+    Ref<Kernel> interrupted_;            ///< Of a launch that had begun when it was taken back.
     std::uint64_t turns_ = 0;
     bool paid_off_ = true;
     std::uint32_t rest_ = 0;
@@ -176,6 +179,7 @@ inline bool LaunchCache::begin_launch(const Caller& caller, const Request& reque
     }
     launch->kernel->kernel->begin_launch(caller.thread.id, caller.site);
     begun_ = launch;
+    launching_ = begun_->kernel->kernel;
     return true;
 }
 

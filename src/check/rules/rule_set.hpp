@@ -58,7 +58,7 @@ private:
 
     template <class>
     static const Context& same_for(const Context& context) {
-        return context;
+        return context;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used at once.
     }
 
     template <class Visit>

@@ -27,6 +27,14 @@ public:
     void set(const Caller& caller, Kernel& kernel, std::uint32_t index, Argument argument);
     static void failed_to_set(Kernel& kernel, std::uint32_t index);
     void declare_pointers(const Caller& caller, Kernel& kernel, std::span<const void* const> pointers);
+    /// What the kernel's source shows replaces the guess from the parameter's qualifiers.
+    static void learn_access(Kernel& kernel, std::uint32_t index, bool may_write) {
+        if (index >= kernel.arguments.size()) return;
+        Parameter& parameter = kernel.arguments[index].parameter;
+        const auto access = may_write ? Parameter::Access::writable : Parameter::Access::read_only;
+        if (parameter.kind == Parameter::Kind::memory && parameter.access != access)
+            parameter.access = access;
+    }
     static void allow_any_pointer(Kernel& kernel) { kernel.follows_any_pointer = true; }
 
     /// Adds the kernel's arguments to the command.

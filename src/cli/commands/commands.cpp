@@ -24,6 +24,8 @@ protocol::Options checker_options(const CheckOptions& options, const Policy& pol
             .record = wants_timeline || outputs.history,
             .profile = wants_timeline,
             .no_launch_cache = options.no_launch_cache,
+            .no_kernels = options.kernels == "off",
+            .full_kernels = options.kernels == "full",
             .break_at = options.break_in_debugger ? policy.failing_faults() : protocol::FaultSet{}};
 }
 

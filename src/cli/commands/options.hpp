@@ -32,6 +32,7 @@ struct OutputOptions {
 struct CheckOptions {
     std::vector<std::string> command;
     std::optional<double> timeout_seconds;
+    std::string kernels = "fast";
     bool guard_host = false;
     bool record = false;
     bool break_in_debugger = false;

@@ -19,8 +19,8 @@ constexpr int longest_answer_ms = 1000;
 
 // `pkill cleat` must not reach the witness, or the program would never hear of it.
 void change_name(std::size_t command_line_size) {
-    constexpr std::string_view name = "signal-witness";
-    prctl(PR_SET_NAME, name.data());
+    const std::string name = "signal-witness";
+    prctl(PR_SET_NAME, name.c_str());
     std::memset(program_invocation_name, 0, command_line_size);
     name.copy(program_invocation_name, command_line_size - 1);
 }

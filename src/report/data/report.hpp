@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "report/data/kernel_tally.hpp"
 #include "report/data/recording.hpp"
 #include "report/data/severity.hpp"
 #include "report/data/site.hpp"
@@ -75,6 +76,7 @@ struct Report {
     std::vector<std::string> unused_suppressions;  ///< Their origins. Not saved.
     std::vector<Run> runs;
     std::vector<Process> processes;
+    std::vector<KernelTally> kernels;
     bool merged = false;  ///< `cleat report` made it from other reports.
 
     /// The recording in which the finding's serial numbers hold, or null.

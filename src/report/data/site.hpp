@@ -28,6 +28,9 @@ struct Site {
     std::uint64_t command = 0;  ///< Likewise.
     std::vector<Frame> stack;   ///< Innermost first.
 
+    /// Its stack is then of a kernel's lines, and it has no call.
+    bool is_in_kernel() const { return role == "in-kernel"; }
+
     /// The frame to show as the site's place. Null only if there is no stack.
     const Frame* headline() const {
         const auto own = std::ranges::find_if(stack, &Frame::own);

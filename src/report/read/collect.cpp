@@ -126,6 +126,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
             report.findings.push_back(std::move(*finding));
         }
     }
+    report.kernels = journal.kernels();
     for (const protocol::ThreadSlot& thread : header.threads) report.calls += thread.calls;
 
     Process process{.pid = header.pid,

@@ -25,6 +25,7 @@ void JournalReader::catch_up() {
         }
         const auto id = static_cast<protocol::Id>(scanned_);
         if (next.kind == protocol::Kind::finding) findings_.push_back(id);
+        if (next.kind == protocol::Kind::kernel_tally) tallies_.push_back(id);
         if (next.kind == protocol::Kind::extension) extensions_.push_back(id);
         if (next.kind >= protocol::Kind::object && next.kind <= protocol::Kind::span) {
             recorded_.emplace_back(next.kind, id);
@@ -62,9 +63,23 @@ std::optional<RawSite> JournalReader::site(protocol::Id id) {
         if (const auto* script = record<protocol::ScriptLine>(frame.script_line)) {
             raw.script = {text(script->file), text(script->function),
                           std::max(static_cast<int>(script->line), 0)};
+            if (script->source != 0) raw.script->source = text(script->source);
         }
     }
     return result;
+}
+
+std::vector<KernelTally> JournalReader::kernels() {
+    std::vector<KernelTally> all;
+    for (const protocol::Id id : tallies_) {
+        const auto* tally = record<protocol::KernelTally>(id);
+        if (!tally) continue;
+        const std::uint64_t checked = tally->checked;
+        const std::uint64_t unchecked = tally->unchecked;
+        if (checked + unchecked > 0)
+            all.push_back({text(tally->name), checked + unchecked, checked, text(tally->reason)});
+    }
+    return all;
 }
 
 std::vector<std::string> JournalReader::unknown_extensions() {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "protocol/journal.hpp"
+#include "report/data/kernel_tally.hpp"
 
 namespace cleat::report {
 
@@ -18,6 +19,7 @@ struct RawScriptLine {
     std::string file;
     std::string function;
     int line = 0;
+    std::optional<std::string> source;  ///< Of a kernel's line, which may be in no file.
 };
 
 struct RawFrame {
@@ -44,6 +46,7 @@ public:
 
     const protocol::Header& header() const;
     std::span<const protocol::Id> findings() const { return findings_; }
+    std::vector<KernelTally> kernels();
     std::vector<std::string> unknown_extensions();
     bool damaged() const { return damaged_; }
 
@@ -68,6 +71,7 @@ private:
     std::uint64_t scanned_ = sizeof(protocol::Header);
     std::vector<protocol::Id> findings_;
     std::vector<protocol::Id> extensions_;
+    std::vector<protocol::Id> tallies_;
     std::vector<std::pair<protocol::Kind, protocol::Id>> recorded_;
     bool damaged_ = false;
 };

@@ -48,11 +48,12 @@ std::vector<Frame> Symbolizer::stack(const std::vector<RawFrame>& raw_frames) {
     std::vector<Origin> origins;
     for (const RawFrame& raw : raw_frames) {
         if (const auto& script = raw.script) {
-            frames.push_back({.function = script->function,
-                              .file = script->file,
-                              .line = script->line,
-                              .source = source_line(script->file, script->line)});
-            origins.push_back(origin_of_script(script->file));
+            frames.push_back(
+                {.function = script->function,
+                 .file = script->file,
+                 .line = script->line,
+                 .source = script->source ? *script->source : source_line(script->file, script->line)});
+            origins.push_back(script->source ? Origin::user : origin_of_script(script->file));
             continue;
         }
         for (const Frame& frame : frames_at(raw)) {

@@ -4,6 +4,7 @@
 
 #include <iterator>
 #include <list>
+#include <map>
 #include <tuple>
 #include <unordered_map>
 #include <unordered_set>
@@ -75,7 +76,13 @@ std::string identity(const Finding& finding) {
 Report merge(std::vector<Report> reports) {
     Report total;
     std::unordered_map<std::string, std::size_t> places;
+    std::map<std::string, KernelTally> kernels;
     for (Report& report : reports) {
+        for (const KernelTally& more : report.kernels) {
+            KernelTally& sum = kernels[more.name];
+            sum = {more.name, sum.launches + more.launches, sum.checked + more.checked,
+                   sum.reason.empty() ? more.reason : sum.reason};
+        }
         total.calls += report.calls;
         total.suppressed += report.suppressed;
         std::ranges::move(report.runs, std::back_inserter(total.runs));
@@ -93,6 +100,7 @@ Report merge(std::vector<Report> reports) {
         }
     }
     for (Finding& finding : total.findings) drop_repeats(finding.pids);
+    for (auto& [name, sum] : kernels) total.kernels.push_back(std::move(sum));
     rank(total.findings);
     return total;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstring>
+#include <map>
 #include <set>
 
 namespace cleat::report {
@@ -36,6 +37,21 @@ void add_caveat(std::vector<std::string>& lines, const Report& report, Predicate
         names.back() += fmt::format(" and {} more", others);
     }
     lines.push_back(fmt::format("{} {}", fmt::join(names, ", "), consequence));
+}
+
+void add_unchecked_kernels(std::vector<std::string>& lines, const Report& report) {
+    constexpr std::size_t most_named = 5;
+    std::map<std::string, std::vector<std::string>> by_reason;
+    for (const KernelTally& kernel : report.kernels) {
+        if (kernel.checked < kernel.launches) by_reason[kernel.reason].push_back("'" + kernel.name + "'");
+    }
+    for (auto& [reason, names] : by_reason) {
+        const std::string more =
+            names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
+        names.resize(std::min(names.size(), most_named));
+        lines.push_back(
+            fmt::format("did not look inside {}{}, because {}", fmt::join(names, ", "), more, reason));
+    }
 }
 
 void add_limits(std::vector<std::string>& lines, const Report& report) {
@@ -119,6 +135,7 @@ std::vector<std::string> caveats(const Report& report) {
     }
 
     add_limits(lines, report);
+    add_unchecked_kernels(lines, report);
 
     std::set<std::string> extensions;
     for (const Process& process : report.processes) {

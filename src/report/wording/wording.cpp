@@ -94,6 +94,7 @@ std::string_view role_name(protocol::Role role) {
         case freed: return "freed";
         case accessed: return "accessed";
         case synchronized: return "synchronized";
+        case in_kernel: return "in-kernel";
     }
     return "called";
 }

@@ -91,11 +91,10 @@ void event_state::subscribe(subscriber notify, const event_state* on_behalf_of) 
         return;
     }
     if (subscribers_.size() == subscribers_.capacity()) {
-        const auto spent = std::ranges::stable_partition(subscribers_, [](const subscription& one) {
-            return !one.on_behalf_of || !one.on_behalf_of->ended();
-        });
-        std::ranges::move(spent, std::back_inserter(dropped));
-        subscribers_.erase(spent.begin(), spent.end());
+        std::vector<subscription> kept;
+        for (subscription& one : subscribers_)
+            (one.on_behalf_of && one.on_behalf_of->ended() ? dropped : kept).push_back(std::move(one));
+        subscribers_.swap(kept);
         subscribers_.reserve(2 * subscribers_.size());
     }
     subscribers_.push_back({std::move(notify), on_behalf_of});

@@ -26,6 +26,7 @@ std::optional<cancellation_error> as_cancellation(const std::exception_ptr& reas
 }  // namespace
 
 failure::failure(std::exception_ptr reason, std::shared_ptr<dispatcher> report_to)
+    // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it is a pointer to one, and is kept.
     : reason_(std::move(reason)), report_to_(std::move(report_to)), number_(++failures_so_far) {}
 
 failure::~failure() {

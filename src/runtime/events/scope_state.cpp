@@ -12,10 +12,10 @@ void scope_state::add(const event_ptr& work) {
     std::vector<event_ptr> finished;
     std::unique_lock lock{mutex_};
     if (work_.size() == work_.capacity()) {
-        const auto succeeded = std::ranges::stable_partition(
-            work_, [](const event_ptr& one) { return !one->ended() || one->failed(); });
-        std::ranges::move(succeeded, std::back_inserter(finished));
-        work_.erase(succeeded.begin(), succeeded.end());
+        std::vector<event_ptr> kept;
+        for (event_ptr& one : work_)
+            (one->ended() && !one->failed() ? finished : kept).push_back(std::move(one));
+        work_.swap(kept);
         work_.reserve(2 * work_.size());
     }
     work_.push_back(work);

@@ -41,7 +41,8 @@ public:
             const node& next = nodes_[can_end.back()];
             can_end.pop_back();
             for (const std::size_t waiter : next.waiters) {
-                if (nodes_[waiter].missing > 0 && --nodes_[waiter].missing == 0) can_end.push_back(waiter);
+                if (nodes_[waiter].missing == 0) continue;
+                if (--nodes_[waiter].missing == 0) can_end.push_back(waiter);
             }
         }
         if (nodes_.front().missing == 0) return {deadlock::none, hindrance_};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <string_view>
 
 #include "check/model/borrower.hpp"
@@ -28,6 +29,9 @@ struct Storage : Counted<Storage>, Lendable {
     std::uint64_t serial = 0;
     ImageLayout image;
     bool kernels_may_share = false;  ///< As kernels do with SVM.
+    /// A new buffer, of which it is still known which bytes were written. A launch loop reads it without the
+    /// lock.
+    std::atomic<bool> may_be_unwritten = false;
     std::uint32_t live_objects = 0;
     AccessHistory history;
     MappingTable mappings;

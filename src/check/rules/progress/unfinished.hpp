@@ -1,5 +1,7 @@
 #pragma once
 
+#include <ranges>
+
 #include "check/rules/rule.hpp"
 
 namespace cleat::rules {
@@ -56,12 +58,12 @@ private:
         const auto& recent = chain->notes.of<RecentWork>();
         Draft draft{Fault::unfinished_at_exit, {}, "a command"};
         bool found_read = false;
-        for (auto work = recent.rbegin(); work != recent.rend(); ++work) {
-            const Point point{chain, work->command};
+        for (const auto& work : std::views::reverse(recent)) {
+            const Point point{chain, work.command};
             if (point.seen_complete() || findings_.explains_unfinished(point)) break;
             draft.parts.push_back(findings_.command(Role::enqueued, point));
             // One that writes to the host's memory is the most dangerous, so it leads.
-            if (work->writes_host && !std::exchange(found_read, true)) {
+            if (work.writes_host && !std::exchange(found_read, true)) {
                 std::rotate(draft.parts.begin(), draft.parts.end() - 1, draft.parts.end());
                 draft.subject = "a transfer into its memory";
             }

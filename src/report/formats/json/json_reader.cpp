@@ -89,6 +89,11 @@ Json parse_json(std::string_view text) {
     }
 }
 
+KernelTally parse_kernel(const Field& field) {
+    return {field["name"].text(), field["launches"].number(), field["checked"].number(),
+            field["reason"].text()};
+}
+
 Report parse_document(const Json& json) {
     if (!json.contains("schema") || !json["schema"].is_number_unsigned() || json["schema"] == 0) {
         throw std::runtime_error("is not a cleat report: it has no \"schema\" number; --json writes one");
@@ -102,7 +107,8 @@ Report parse_document(const Json& json) {
                   .findings = root["findings"].required().list(parse_finding),
                   .suppressed = root["suppressed"].number(),
                   .runs = root["runs"].list(parse_run),
-                  .processes = root["processes"].list(parse_process)};
+                  .processes = root["processes"].list(parse_process),
+                  .kernels = root["kernels"].list(parse_kernel)};
     // Release 0.1 did not mark its merges, but a check saves exactly one run.
     report.merged = root["merged"].flag() || report.runs.size() > 1;
     parse_recordings(root["recordings"], report.processes);
@@ -118,7 +124,7 @@ Site parse_site(const Field& field) {
             .times = std::max<std::uint64_t>(field["times"].number(), 1),
             .object = field["object"].number(),
             .command = field["command"].number(),
-            .stack = field["stack"].list(parse_frame)};
+            .stack = field[field["role"].text() == "in-kernel" ? "kernel_stack" : "stack"].list(parse_frame)};
 }
 
 Report parse_report(std::string_view text, std::string_view file_name) {

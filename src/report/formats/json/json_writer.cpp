@@ -37,6 +37,12 @@ Json process_json(const Process& process) {
             {"waits", json_array(process.waits, wait_json)}};
 }
 
+Json kernel_json(const KernelTally& kernel) {
+    Json result{{"name", kernel.name}, {"launches", kernel.launches}, {"checked", kernel.checked}};
+    if (kernel.checked < kernel.launches) result["reason"] = kernel.reason;
+    return result;
+}
+
 Json run_json(const Run& run) {
     return {{"command", run.command},
             {"end", run_end_words.at(static_cast<std::size_t>(run.end))},
@@ -48,9 +54,15 @@ Json run_json(const Run& run) {
 Json stack_json(const Site& site) { return json_array(site.stack, frame_json); }
 
 Json site_json(const Site& site) {
-    return {{"role", site.role},        {"call", or_null(site.call)},     {"label", or_null(site.label)},
-            {"times", site.times},      {"object", or_null(site.object)}, {"command", or_null(site.command)},
-            {"stack", stack_json(site)}};
+    Json result{{"role", site.role},
+                {"call", or_null(site.call)},
+                {"label", or_null(site.label)},
+                {"times", site.times},
+                {"object", or_null(site.object)},
+                {"command", or_null(site.command)},
+                {"stack", site.is_in_kernel() ? Json::array() : stack_json(site)}};
+    if (site.is_in_kernel()) result["kernel_stack"] = stack_json(site);
+    return result;
 }
 
 Json finding_json(const Finding& finding) {
@@ -78,6 +90,7 @@ std::string to_json_text(const Report& report) {
                                   {"calls", report.calls},
                                   {"findings", json_array(report.findings, finding_json)},
                                   {"suppressed", report.suppressed},
+                                  {"kernels", json_array(report.kernels, kernel_json)},
                                   {"runs", json_array(report.runs, run_json)},
                                   {"processes", json_array(report.processes, process_json)}});
     // Indented like the rest, each of its numbers would take a line.

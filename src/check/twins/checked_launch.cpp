@@ -1,0 +1,127 @@
+#include "check/twins/checked_launch.hpp"
+
+#include "check/kernels/proof.hpp"
+#include "check/process/ask.hpp"
+#include "check/twins/written_memory.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+constexpr std::uint64_t sampled_items = 2048;
+constexpr std::uint64_t most_traced_items = 1 << 18;
+
+}  // namespace
+
+std::optional<kernels::Geometry> geometry_of(cl_uint dimensions, const std::size_t* offset,
+                                             const std::size_t* global, const std::size_t* local) {
+    if (dimensions == 0 || dimensions > 3 || !global) return std::nullopt;
+    kernels::Geometry range{dimensions};
+    for (cl_uint axis = 0; axis < dimensions; ++axis) {
+        if (global[axis] == 0) return std::nullopt;
+        range.global.at(axis) = global[axis];
+        range.local.at(axis) = local ? local[axis] : 0;
+        range.offset.at(axis) = offset ? offset[axis] : 0;
+    }
+    return range;
+}
+
+CheckedLaunch::CheckedLaunch(Session& session, const model::Caller& caller, const model::Request& request,
+                             const kernels::Geometry& range)
+    : session_{session},
+      site_{caller.site},
+      range_{range},
+      kernel_{session.known().objects.find_as<model::Kernel>(request.kernel)} {
+    const model::Ref<model::Queue> queue = session.known().objects.find_as<model::Queue>(request.queue);
+    if (!kernel_ || !queue || kernel_->references == 0 || queue->references == 0 ||
+        model::context_of(*kernel_) != model::context_of(*queue))
+        return;
+    twin_ = Twins::of(session).twin_for(session, *kernel_, *queue);
+    if (!twin_) return;
+    kernel_->notes.of<KernelWatch>().follow(request.queue, twin_);
+    const twin::Plan& plan = twin_->plan();
+    for (std::uint32_t index = 0; index < plan.parameters; ++index) {
+        if (plan.objects[index].is_pointer())
+            rules::KernelTracker::learn_access(*kernel_, index, plan.objects[index].may_write);
+    }
+}
+
+CheckedLaunch::~CheckedLaunch() {
+    if (report_) TwinReports::close(*report_, nullptr);
+}
+
+std::uint64_t CheckedLaunch::items_to_trace() {
+    const bool is_full = session_.process().options.full_kernels;
+    if ((!is_full && !twin_->is_due_for_trace(site_)) || !Twins::of(session_).reports.has_room_for_trace())
+        return 0;
+    std::uint64_t items = 1;
+    for (std::size_t axis = 0; axis < range_.global.size(); ++axis) {
+        // The trace is laid out for groups of one size.
+        if (range_.local[axis] != 0 && range_.global[axis] % range_.local[axis] != 0) return 0;
+        items = std::min(items * std::min(range_.global[axis], most_traced_items), most_traced_items);
+    }
+    return is_full ? items : std::min(items, sampled_items);
+}
+
+void CheckedLaunch::choose(const model::Command& command) {
+    failure_ = twin_ ? twin_->plan().refusal : "cleat did not see its program being made";
+    if (!failure_.empty()) return;
+    const twin::Plan& plan = twin_->plan();
+    auto& watch = kernel_->notes.of<KernelWatch>();
+    launch_ = watch.describe(*kernel_, plan, range_);
+    if (!launch_) {
+        failure_ = "one of its arguments was released, or its parameters are not those of its source";
+        return;
+    }
+    launch_->site = site_;
+    open_sites_ = kernels::sites_to_check(plan, *launch_);
+    is_proved_ = std::ranges::count(open_sites_, true) == 0;
+    const std::uint64_t traced_items = plan.sites.empty() ? 0 : items_to_trace();
+    if (plan.sites.empty()) twin_->is_due_for_trace(site_);
+    if (is_proved_ && traced_items == 0) return;
+
+    Twins& twins = Twins::of(session_);
+    if (traced_items > 0) attach_written(*kernel_, plan, *launch_);
+    given_ = watch.given();
+    twins.findings(session_);
+    report_ = twins.reports.open(session_, twin_, command.request.queue, *launch_, traced_items);
+    if (report_) hidden_ = (*report_)->buffers;
+    if (!report_) failure_ = "the device had no memory for its twin's report";
+}
+
+cl_int CheckedLaunch::launch(const std::function<cl_int(cl_kernel)>& enqueue) {
+    if (!report_) return enqueue(nullptr);
+    const bool was_own = std::exchange(session_.state().own_call, true);
+    // A group that is too large for the kernel must be refused, even if the twin could take it.
+    auto* const original = static_cast<cl_kernel>(const_cast<void*>(kernel_->handle));
+    const std::uint64_t group = range_.local[0] * std::max<std::uint64_t>(range_.local[1], 1) *
+                                std::max<std::uint64_t>(range_.local[2], 1);
+    const bool fits = group <= 32 || group <= ask<std::size_t>(clGetKernelWorkGroupInfo, original,
+                                                               twin_->device(), CL_KERNEL_WORK_GROUP_SIZE);
+    failure_ = fits ? twin_->launch(open_sites_, given_, *launch_, hidden_, enqueue)
+                    : "its group is larger than the driver says it may be";
+    session_.state().own_call = was_own;
+    return failure_.empty() ? CL_SUCCESS : enqueue(nullptr);
+}
+
+void CheckedLaunch::committed(const model::Command& command) {
+    const bool twin_ran = report_ && failure_.empty();
+    // Behind a user event, a write that is enqueued later can still come first.
+    if (twin_ran && (command.position.blocked() || session_.known().has_blind_spot ||
+                     Twins::of(session_).has_lost_sight)) {
+        for (kernels::Argument& argument : (*report_)->launches.front().arguments) argument.written.reset();
+    }
+    if (report_)
+        TwinReports::close(*std::exchange(report_, std::nullopt), twin_ran ? &command.position : nullptr);
+    const bool is_followed =
+        twin_ran && hidden_.trace &&
+        std::ranges::any_of(launch_->arguments, [](const auto& one) { return one.written.has_value(); });
+    note_writes(command, is_followed ? &*launch_ : nullptr);
+    if (launch_) Twins::of(session_).findings(session_).judge(twin_->plan(), *launch_);
+
+    const KernelWatch* watch = kernel_ ? kernel_->notes.find<KernelWatch>() : nullptr;
+    if (!watch || !watch->tally) return;
+    ++(twin_ran || is_proved_ ? watch->tally->checked : watch->tally->unchecked);
+    if (!twin_ran && !is_proved_) watch->tally->reason = session_.process().journal.text(failure_);
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,137 @@
+#include "check/twins/kernel_watch.hpp"
+
+#include "check/kernels/proof.hpp"
+#include "check/twins/twin.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+using Hold = platform::SpinLock::Hold;
+
+constexpr std::int64_t unbounded = std::int64_t{1} << 58;
+constexpr std::uint64_t buffer_alignment = 128;
+
+void describe_memory(const model::Memory& memory, bool is_pointer, kernels::Argument& argument) {
+    const auto size = static_cast<std::int64_t>(memory.size);
+    const auto inside =
+        static_cast<std::int64_t>(is_pointer ? argument.integer - model::address_of(memory.handle) : 0);
+    const auto before = static_cast<std::int64_t>(memory.offset) + inside;
+    const auto* whole = memory.parent && memory.parent->type == model::Type::memory
+                            ? static_cast<const model::Memory*>(memory.parent.get())
+                            : &memory;
+    const int flags = (memory.kernels_only_read ? 1 : 0) + (memory.kernels_only_write ? 2 : 0);
+    argument.bounds = {-inside, size - inside, -before * 4 + flags,
+                       static_cast<std::int64_t>(whole->size) - before};
+    argument.is_aligned = !is_pointer || argument.integer % buffer_alignment == 0;
+    argument.created = memory.created;
+    argument.serial = memory.serial;
+    argument.storage = memory.storage ? memory.storage->serial : 0;
+    argument.start = before;
+}
+
+}  // namespace
+
+void KernelWatch::set(cl_uint index, std::size_t size, const void* value,
+                      GivenArgument::PointerSetter setter) {
+    const Hold hold{lock_};
+    if (index >= given_.arguments.size()) return;
+    GivenArgument& argument = given_.arguments[index];
+    const std::span bytes{static_cast<const char*>(value), value ? size : 0};
+    const bool is_new =
+        !argument.is_set || argument.size != size || !std::ranges::equal(argument.bytes, bytes);
+    // A handle's bytes may name another buffer by now.
+    if ((is_new || size == sizeof(cl_mem)) && twin_ && twin_->proof_depends_on(index)) proved_for_.reset();
+    argument.setter = setter;
+    if (!is_new) return;
+    argument.is_set = true;
+    argument.size = size;
+    argument.bytes.assign(bytes.begin(), bytes.end());
+}
+
+void KernelWatch::set_exec_info(cl_kernel_exec_info name, std::size_t size, const void* value) {
+    const Hold hold{lock_};
+    const auto* bytes = static_cast<const char*>(value);
+    std::erase_if(given_.exec_infos, [&](const auto& info) { return info.first == name; });
+    given_.exec_infos.emplace_back(name, std::vector<char>(bytes, bytes + (bytes ? size : 0)));
+}
+
+GivenSettings KernelWatch::given() {
+    const Hold hold{lock_};
+    return given_;
+}
+
+std::optional<kernels::Launch> KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
+                                                     const kernels::Geometry& range) {
+    const Hold hold{lock_};
+    kernels::Launch launch;
+    if (!describe(kernel, plan, range, launch)) return std::nullopt;
+    return launch;
+}
+
+bool KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
+                           const kernels::Geometry& range, kernels::Launch& launch) const {
+    if (plan.parameters != given_.arguments.size() || plan.parameters != kernel.arguments.size())
+        return false;
+    launch.geometry = range;
+    launch.arguments.resize(plan.parameters);
+    for (std::size_t index = 0; index < plan.parameters; ++index) {
+        const GivenArgument& given = given_.arguments[index];
+        const twin::Object& parameter = plan.objects[index];
+        kernels::Argument& argument = launch.arguments[index] = {.size = given.size};
+        if (!given.is_set) return false;
+        std::copy_n(given.bytes.begin(), std::min(given.bytes.size(), sizeof argument.integer),
+                    reinterpret_cast<char*>(&argument.integer));
+        if (parameter.kind == twin::Object::Kind::value) continue;
+
+        const model::Resource* object = kernel.arguments[index].object.get();
+        if (object && object->type == model::Type::memory && object->was_let_go && object->references == 0)
+            return false;
+        const bool is_memory =
+            object && (object->type == model::Type::memory || object->type == model::Type::allocation);
+        if (parameter.kind == twin::Object::Kind::local) {
+            const auto size = static_cast<std::int64_t>(given.size);
+            argument.bounds = {0, size, 0, size};
+        } else if (argument.integer == 0) {
+            argument.is_null = true;
+        } else if (is_memory && object->origin != model::Object::Origin::foreign) {
+            describe_memory(static_cast<const model::Memory&>(*object), given.setter != nullptr, argument);
+        } else {
+            argument.bounds = {-unbounded, unbounded, -4 * unbounded, unbounded};
+        }
+    }
+    return true;
+}
+
+void KernelWatch::follow(model::Handle queue, std::shared_ptr<Twin> twin) {
+    const Hold hold{lock_};
+    queue_ = queue;
+    twin_ = std::move(twin);
+    proved_for_.reset();
+}
+
+bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, model::Handle queue,
+                                    const kernels::Geometry& range, bool& checked) {
+    const Hold hold{lock_};
+    if (!twin_ || queue != queue_) return false;
+    const twin::Plan& plan = twin_->plan();
+    checked = plan.refusal.empty();
+    // A launch on a buffer with unwritten parts has to be noted there.
+    for (const model::Argument& argument : kernel.arguments) {
+        const auto* memory = argument.object && argument.object->type == model::Type::memory
+                                 ? static_cast<const model::Memory*>(argument.object.get())
+                                 : nullptr;
+        if (memory && memory->storage && memory->storage->may_be_unwritten &&
+            argument.parameter.access != model::Parameter::Access::read_only)
+            return false;
+    }
+    if (!checked) return true;
+    if (proved_for_ != range) {
+        if (!describe(kernel, plan, range, scratch_) ||
+            std::ranges::count(kernels::sites_to_check(plan, scratch_), true) > 0)
+            return false;
+        proved_for_ = range;
+    }
+    return twin_->passes_untraced();
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,89 @@
+#include "check/twins/twin.hpp"
+
+#include "check/twins/rewriter.hpp"
+
+namespace cleat::intercept {
+
+bool Twin::passes_untraced() {
+    const std::uint64_t launches = knowledge_->launches.load(std::memory_order_relaxed);
+    if (launches >= knowledge_->next_trace.load(std::memory_order_relaxed)) return false;
+    // It only paces the samples, so a count that another thread overwrites does no harm.
+    knowledge_->launches.store(launches + 1, std::memory_order_relaxed);
+    return true;
+}
+
+bool Twin::is_due_for_trace(model::SiteId site) {
+    constexpr std::size_t most_sites = 8;
+    constexpr std::uint64_t first_gap = 1024;
+    const bool is_new_site =
+        knowledge_->traced_sites.size() < most_sites && knowledge_->traced_sites.insert(site).second;
+    if (passes_untraced()) return is_new_site;
+    const std::uint64_t launches = ++knowledge_->launches;
+    knowledge_->next_trace = launches < 2 ? launches : std::max(first_gap, 8 * launches);
+    return true;
+}
+
+void Twin::build(Variant& variant, const std::vector<bool>& sites, bool traces) {
+    // Once a second launch needs other sites than the first, all are checked, so there is no third build.
+    variant.checked = variant.kernel ? std::vector<bool>(sites.size(), true) : sites;
+    if (variant.kernel) clReleaseKernel(std::exchange(variant.kernel, nullptr));
+    std::string source = std::string{"#define __CLEAT_TRACE "} + (traces ? "1\n" : "0\n");
+    for (std::size_t site = 0; site < sites.size(); ++site) {
+        source += "#define __cleat_skip_" + std::to_string(site) + (variant.checked[site] ? " 0\n" : " 1\n");
+    }
+    std::string log;
+    if (cl_program program = build_quietly(context_, device_, source + plan().source, plan().options, log)) {
+        variant.kernel = clCreateKernel(program, name_.c_str(), nullptr);
+        clReleaseProgram(program);
+    }
+    if (!variant.kernel) variant.failure = "the driver could not build its twin: " + log;
+}
+
+bool Twin::set_arguments(cl_kernel kernel, const GivenSettings& given, const kernels::Launch& launch,
+                         const HiddenArguments& hidden) const {
+    cl_uint index = 0;
+    cl_int codes = CL_SUCCESS;
+    for (const GivenArgument& argument : given.arguments) {
+        const void* pointer = reinterpret_cast<const void*>(launch.arguments[index].integer);
+        codes |= argument.setter ? argument.setter(kernel, index, pointer)
+                                 : clSetKernelArg(kernel, index, argument.size,
+                                                  argument.bytes.empty() ? nullptr : argument.bytes.data());
+        ++index;
+    }
+    const auto add = [&](const auto& value) {
+        codes |= clSetKernelArg(kernel, index++, sizeof value, &value);
+    };
+    std::apply(
+        [&](const auto&... values) { (add(values), ...); },
+        std::tie(hidden.report, hidden.trace, hidden.launch, hidden.traced_items, hidden.trace_records));
+    for (std::size_t parameter = 0; parameter < given.arguments.size(); ++parameter) {
+        if (plan().objects[parameter].is_pointer()) add(launch.arguments[parameter].bounds);
+    }
+    for (const auto& [name, bytes] : given.exec_infos)
+        codes |= clSetKernelExecInfo(kernel, name, bytes.size(), bytes.data());
+    return codes == CL_SUCCESS;
+}
+
+std::string Twin::launch(const std::vector<bool>& sites, const GivenSettings& given,
+                         const kernels::Launch& launch, const HiddenArguments& hidden,
+                         const std::function<cl_int(cl_kernel)>& enqueue) {
+    const std::scoped_lock lock{mutex_};
+    Variant& variant = variants_.at(hidden.trace ? 1 : 0);
+    const bool suffices = variant.kernel && std::ranges::equal(sites, variant.checked, std::less_equal{});
+    if (!suffices && variant.failure.empty()) build(variant, sites, hidden.trace != nullptr);
+    if (!variant.failure.empty()) return variant.failure;
+    if (!set_arguments(variant.kernel, given, launch, hidden))
+        return "the driver refused its twin's arguments";
+    return enqueue(variant.kernel) == CL_SUCCESS
+               ? ""
+               : "its twin does not fit the launch; a smaller work-group may";
+}
+
+void Twin::release() {
+    const std::scoped_lock lock{mutex_};
+    for (Variant& variant : variants_) {
+        if (variant.kernel) clReleaseKernel(std::exchange(variant.kernel, nullptr));
+    }
+}
+
+}  // namespace cleat::intercept

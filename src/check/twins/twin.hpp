@@ -1,0 +1,77 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "check/twins/kernel_watch.hpp"
+
+namespace cleat::intercept {
+
+/// What is known of a kernel's source. Programs that are built again and again from one source share it.
+struct KernelKnowledge {
+    twin::Plan plan;
+    std::vector<bool> matters_to_proof;
+    std::atomic<std::uint64_t> launches = 0;
+    std::atomic<std::uint64_t> next_trace = 0;
+    std::set<model::SiteId> traced_sites;
+};
+
+/// The twin's hidden arguments.
+struct HiddenArguments {
+    cl_mem report = nullptr;
+    cl_mem trace = nullptr;
+    cl_uint launch = 0;
+    cl_uint traced_items = 0;
+    cl_uint trace_records = 0;
+};
+
+/// One kernel's twin on one device, built when it is first needed. It comes in a quick and a tracing variant.
+/// Except where noted, it is used without the process's lock.
+class Twin {
+public:
+    Twin(std::shared_ptr<KernelKnowledge> knowledge, std::string name, cl_context context,
+         cl_device_id device)
+        : knowledge_{std::move(knowledge)}, name_{std::move(name)}, context_{context}, device_{device} {}
+
+    const twin::Plan& plan() const { return knowledge_->plan; }
+    cl_context context() const { return context_; }
+    cl_device_id device() const { return device_; }
+
+    bool proof_depends_on(std::size_t argument) const {
+        return argument < knowledge_->matters_to_proof.size() && knowledge_->matters_to_proof[argument];
+    }
+    /// Counts a launch, unless it is due for a trace.
+    bool passes_untraced();
+    /// Counts a launch, and says whether to trace it: the first two, the first from a new line, and then ever
+    /// fewer. Needs the process's lock.
+    bool is_due_for_trace(model::SiteId site);
+
+    /// Has `enqueue` launch the twin's kernel, with at least these sites checked. Returns why not, or
+    /// nothing.
+    std::string launch(const std::vector<bool>& sites, const GivenSettings& given,
+                       const kernels::Launch& launch, const HiddenArguments& hidden,
+                       const std::function<cl_int(cl_kernel)>& enqueue);
+    /// Gives the driver its objects back.
+    void release();
+
+private:
+    struct Variant {
+        cl_kernel kernel = nullptr;
+        std::vector<bool> checked;
+        std::string failure;
+    };
+
+    void build(Variant& variant, const std::vector<bool>& sites, bool traces);
+    bool set_arguments(cl_kernel kernel, const GivenSettings& given, const kernels::Launch& launch,
+                       const HiddenArguments& hidden) const;
+
+    const std::shared_ptr<KernelKnowledge> knowledge_;
+    const std::string name_;
+    const cl_context context_;
+    const cl_device_id device_;
+    /// A driver may call back inside an enqueue, and the callback may launch again.
+    std::recursive_mutex mutex_;
+    std::array<Variant, 2> variants_;
+};
+
+}  // namespace cleat::intercept

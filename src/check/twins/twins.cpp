@@ -1,0 +1,143 @@
+#include "check/twins/twins.hpp"
+
+#include <unistd.h>
+
+#include "check/process/ask.hpp"
+#include "check/twins/sources.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+constexpr std::size_t most_known_bytes = 64 << 20;
+
+struct QueueDevice {
+    cl_device_id device = nullptr;
+};
+
+std::shared_ptr<KernelKnowledge> knowledge_from(twin::Plan plan) {
+    auto knowledge = std::make_shared<KernelKnowledge>();
+    for (std::uint32_t index = 0; index < plan.parameters; ++index)
+        knowledge->matters_to_proof.push_back(plan.objects[index].is_pointer());
+    std::vector<bool> is_needed(plan.terms.size());
+    for (const twin::Obligation& duty : plan.obligations) is_needed[duty.offset] = true;
+    for (std::size_t index = plan.terms.size(); index-- > 0;) {
+        const twin::Term& term = plan.terms[index];
+        if (!is_needed[index]) continue;
+        for (const std::uint32_t operand : {term.a, term.b, term.c}) is_needed[operand] = true;
+        if (term.op == twin::Term::Op::argument) knowledge->matters_to_proof.at(term.number) = true;
+    }
+    knowledge->plan = std::move(plan);
+    return knowledge;
+}
+
+/// It runs before the driver's own exit handlers, since it is registered after them.
+void collect_at_exit() {
+    if (passes_through() || !this_thread_state || this_thread_state->process.pid != getpid()) return;
+    Session session;
+    if (auto* twins = session.process().notes.find<Twins>())
+        twins->reports.collect(session, twins->findings(session), true);
+}
+
+}  // namespace
+
+void Twins::watch(Session& session, const model::Kernel& kernel) {
+    protocol::Writer& journal = session.process().journal;
+    protocol::KernelTally*& tally = tallies_[kernel.name];
+    if (!tally) {
+        const protocol::Id id = journal.append<protocol::KernelTally>(
+            {}, [&](protocol::KernelTally& record) { record.name = kernel.name; });
+        tally = id != 0 ? &journal.at<protocol::KernelTally>(id) : &spare_tally_;
+    }
+    kernel.notes.of<KernelWatch>().start(tally, kernel.arguments.size());
+}
+
+std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& kernel,
+                                      const model::Queue& queue) {
+    const model::Ref<model::Program> program = static_cast<model::Program*>(kernel.parent.get());
+    if (!program || !program->parent) return nullptr;
+    if (!queue.notes.find<QueueDevice>()) {
+        auto* handle = static_cast<cl_command_queue>(const_cast<void*>(queue.handle));
+        auto* const asked = session.ask_driver(
+            [&] { return ask<cl_device_id>(clGetCommandQueueInfo, handle, CL_QUEUE_DEVICE); });
+        queue.notes.of<QueueDevice>().device = asked;
+    }
+    auto* const device = queue.notes.of<QueueDevice>().device;
+    const Key key{program->serial, program->notes.of<ProgramSource>().builds, kernel.name, device};
+    if (const auto known = entries_.find(key); known != entries_.end()) return known->second.twin;
+
+    auto* const context = static_cast<cl_context>(const_cast<void*>(program->parent->handle));
+    const std::string name{session.process().journal.text_at(kernel.name)};
+    auto twin =
+        std::make_shared<Twin>(knowledge_of(session, *program, name, context, device), name, context, device);
+    return entries_.try_emplace(key, Entry{program, std::move(twin)}).first->second.twin;
+}
+
+std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const model::Program& program,
+                                                     const std::string& name, cl_context context,
+                                                     cl_device_id device) {
+    if (session.process().options.no_kernels) return knowledge_from({.refusal = "of --kernels off"});
+    twin::Request request{source_of(program), name};
+    const bool is_binary = program.source == model::Program::Source::binary;
+    if (request.units.empty()) {
+        return knowledge_from(
+            {.refusal = is_binary ? "its program came from a binary that cleat did not see being built; "
+                                    "empty the program's cache of kernels once, and run it under cleat again"
+                                  : "its program has no OpenCL C source"});
+    }
+    // An included file may have changed between two builds.
+    twin::Request timeless = request;
+    for (twin::Unit& unit : timeless.units)
+        unit.built_at = unit.source.find("include") == std::string::npos ? 0 : unit.built_at;
+    const std::string bytes = protocol::packed(timeless);
+    const std::uint64_t key = hash_bytes(bytes.data(), bytes.size(), model::address_of(device));
+    if (const auto known = knowledge_.find(key); known != knowledge_.end()) return known->second;
+
+    auto knowledge = session.ask_driver(
+        [&] { return knowledge_from(rewriter_.plan_for(std::move(request), context, device)); });
+    known_bytes_ += knowledge->plan.source.size();
+    if (known_bytes_ > most_known_bytes) {
+        knowledge_.clear();
+        known_bytes_ = 0;
+    }
+    return knowledge_.try_emplace(key, std::move(knowledge)).first->second;
+}
+
+kernels::KernelFindings& Twins::findings(Session& session) {
+    if (!findings_) {
+        findings_.emplace(session.process().checker.findings);
+        std::atexit(collect_at_exit);
+    }
+    return *findings_;
+}
+
+void Twins::after_wait(Session& session) {
+    auto* twins = session.process().notes.find<Twins>();
+    if (twins && twins->findings_) twins->reports.collect(session, *twins->findings_, false);
+}
+
+void Twins::after_release(Session& session) {
+    auto* twins = session.process().notes.find<Twins>();
+    if (!twins) return;
+    const auto is_orphan = [](const auto& entry) {
+        return entry.second.program->references == 0 && entry.second.program->children == 0;
+    };
+    if (std::ranges::none_of(twins->entries_, is_orphan)) return;
+    if (twins->findings_) twins->reports.collect(session, *twins->findings_, true);
+
+    std::vector<std::shared_ptr<Twin>> orphans;
+    std::erase_if(twins->entries_, [&](const auto& entry) {
+        if (!is_orphan(entry) || twins->reports.has_any_of(*entry.second.twin)) return false;
+        orphans.push_back(entry.second.twin);
+        return true;
+    });
+    for (const auto& twin : orphans) {
+        const auto shares_context = [&](const auto& entry) {
+            return entry.second.twin->context() == twin->context();
+        };
+        if (std::ranges::none_of(twins->entries_, shares_context))
+            twins->reports.forget(session, twin->context());
+        session.ask_driver([&] { twin->release(); });
+    }
+}
+
+}  // namespace cleat::intercept

@@ -1,0 +1,265 @@
+// What the checker asks of the rewriter, and what it gets: a kernel's checked twin, and what is known of it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "protocol/archive.hpp"
+
+namespace cleat::twin {
+
+struct Header {
+    std::string name;
+    std::string text;
+
+    CLEAT_FIELDS(a, b)
+};
+
+/// The source of one clBuildProgram or clCompileProgram.
+struct Unit {
+    std::string source;
+    std::string options;
+    std::vector<Header> headers;
+    std::string directory;
+    /// Seconds since 1970. A file that has changed since is not what the driver read.
+    std::int64_t built_at = 0;
+
+    CLEAT_FIELDS(a, b, c, d, e)
+};
+
+/// What the driver's own compiler predefines.
+struct DriverMacros {
+    std::vector<std::string> asked;
+    /// The names of the kernels that the probes for those turned out to have.
+    std::vector<std::string> answers;
+
+    CLEAT_FIELDS(a, b)
+};
+
+struct Request {
+    std::vector<Unit> units;
+    std::string kernel;
+    std::uint32_t address_bits = 64;
+    DriverMacros macros;
+
+    CLEAT_FIELDS(a, b, c, d)
+};
+
+struct Line {
+    std::string file;
+    std::string function;
+    std::string text;
+    std::uint32_t number = 0;
+
+    CLEAT_FIELDS(a, b, c, d)
+};
+
+/// A line, and after it the line of the macro that it comes from, if any.
+using Place = std::vector<Line>;
+
+/// A parameter, or a variable that has an address. Parameters come first, in their order.
+struct Object {
+    enum class Kind : std::uint8_t { value, global, constant, local, image, other, variable, local_variable };
+
+    std::string name;
+    std::string type;
+    Kind kind = Kind::other;
+    /// Of a value or a variable, or of what a pointer points to.
+    std::uint64_t bytes = 0;
+    bool points_to_struct = false;
+    bool may_write = true;
+
+    bool is_pointer() const { return kind == Kind::global || kind == Kind::constant || kind == Kind::local; }
+    bool is_local() const { return kind == Kind::local || kind == Kind::local_variable; }
+
+    CLEAT_FIELDS(a, b, c, d, e, f)
+};
+inline constexpr std::uint32_t unknown_object = 0xFFFF;
+inline constexpr std::uint32_t null_object = 0xFFFE;
+
+/// Somewhere that the twin checks or traces.
+struct Site {
+    enum class Kind : std::uint8_t {
+        read,
+        write,
+        update,
+        atomic,
+        /// Writes bytes that the trace cannot tell.
+        opaque_write,
+        barrier,
+        /// A branch has been taken that is sure to lead to the barrier at this place.
+        heading_for_barrier,
+        /// A branch has been taken that is sure to end the work-item.
+        leaving,
+        /// The other way of such a branch.
+        passing,
+    };
+
+    Kind kind = Kind::read;
+    Place place;
+    /// The accessed expression, as text.
+    std::string expression;
+    std::uint32_t bytes = 0;
+    std::uint32_t alignment = 1;
+    /// The loaded value is sure to matter.
+    bool is_used = false;
+    bool is_only_copied = false;
+    bool is_scalar = false;
+    /// The trace has a hash of the stored value.
+    bool has_value = false;
+    /// No launch's sizes can show it to be in bounds.
+    bool is_unprovable = true;
+
+    bool reads() const { return kind == Kind::read || kind == Kind::update || kind == Kind::atomic; }
+    bool writes() const { return kind != Kind::read && kind < Kind::barrier; }
+
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j)
+};
+
+/// An integer of the kernel, in terms of the launch. Operands are earlier terms.
+struct Term {
+    enum class Op : std::uint8_t {
+        constant,
+        argument,
+        /// Any value of its type.
+        any,
+        global_id,
+        local_id,
+        group_id,
+        global_size,
+        local_size,
+        groups,
+        global_offset,
+        add,
+        subtract,
+        multiply,
+        divide,
+        remainder,
+        shift_left,
+        shift_right,
+        bit_and,
+        bit_or,
+        minimum,
+        maximum,
+        convert,
+        either,
+        /// Starts as a, and has b added any number of times.
+        counter,
+        /// Starts as a, and is divided or multiplied any number of times.
+        shrinking,
+        growing,
+        /// a, where b is known to be less than c, and so on. b is a, or a conversion of it.
+        less,
+        at_most,
+        greater,
+        at_least,
+        equal,
+        unequal,
+    };
+
+    Op op = Op::any;
+    std::uint8_t bits = 64;
+    bool is_signed = true;
+    std::uint32_t a = 0, b = 0, c = 0;
+    /// A constant, a parameter's index, or a dimension.
+    std::int64_t number = 0;
+};
+
+/// A site is in bounds if `bytes` bytes at `offset` lie inside the object, for each of its obligations.
+struct Obligation {
+    std::uint32_t site = 0;
+    std::uint32_t offset = 0;
+    std::uint64_t bytes = 0;
+    /// A pointer parameter, or unknown_object for something of `size` bytes.
+    std::uint32_t object = unknown_object;
+    std::uint64_t size = 0;
+};
+
+/// Where the kernel multiplies its id in a dimension by a parameter, as for the start of a row.
+struct RowIndex {
+    Place place;
+    std::uint32_t dimension = 0;
+    std::uint32_t width = 0;
+
+    CLEAT_FIELDS(a, b, c)
+};
+
+struct Plan {
+    /// Why there is no twin.
+    std::string refusal;
+    /// If set, the rewriter has to be asked again, with what building this shows about those macros.
+    std::string probe;
+    std::vector<std::string> probed;
+
+    /// It needs a definition of __CLEAT_TRACE, and of __cleat_skip_N for each site.
+    std::string source;
+    std::string options;
+    Place place;
+    std::uint32_t parameters = 0;
+    std::vector<Object> objects;
+    std::vector<Site> sites;
+    std::vector<Term> terms;
+    std::vector<Obligation> obligations;
+
+    /// It may order its work-items in ways that the trace does not show, as with locks or sub-groups.
+    bool has_own_synchronization = false;
+    bool has_untraced_writes = false;
+    /// Bit d: it asks for an id in dimension d, or for a size.
+    std::uint32_t ids_asked = 0;
+    std::uint32_t sizes_asked = 0;
+    std::vector<RowIndex> rows;
+    /// Set if it needs NaN or infinity, and its options promise that there are none.
+    Place unsafe_math;
+
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+};
+
+// The twin's hidden parameters follow the kernel's: the report, the trace, the launch's number, the number of
+// work-items to trace, the trace's length, and a Bounds for each pointer parameter. prelude.cl has the other
+// side.
+
+/// Offsets from the pointer: of its object, and of the allocation that this is part of.
+struct Bounds {
+    std::int64_t low;
+    std::int64_t high;
+    /// Times 4, + 1 if the kernel may not write the object, + 2 if it may not read it.
+    std::int64_t floor_and_flags;
+    std::int64_t ceiling;
+};
+
+enum class Breach : std::uint32_t { bounds, member, alignment, flags, image, uninitialized };
+inline constexpr std::uint32_t breach_kinds = 8;
+
+/// The first breach of one kind at one site.
+struct ReportSlot {
+    /// site * breach_kinds + breach + 1, or 0.
+    std::uint32_t key;
+    std::uint32_t count;
+    std::uint32_t launch;
+    std::uint32_t object;
+    std::int64_t offset;
+    std::int64_t low;
+    std::int64_t high;
+    std::uint64_t item[3];
+};
+inline constexpr std::size_t report_slots = 251;
+
+struct TraceRecord {
+    /// The site + 1, or 0 after a work-item's last.
+    std::uint32_t site;
+    std::uint32_t object;
+    /// For a barrier, 1 if it fences local memory, + 2 for global.
+    std::uint32_t offset;
+    std::uint32_t value;
+};
+
+/// The trace starts with this. A slice of records follows for each work-item of the first and last groups.
+struct TraceHeader {
+    std::uint32_t local_size[3];
+    std::uint32_t slice;
+    std::uint32_t groups[3];
+    std::uint32_t traced_groups;
+};
+
+}  // namespace cleat::twin

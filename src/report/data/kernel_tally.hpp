@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace cleat::report {
+
+/// The launches of the kernels with one name.
+struct KernelTally {
+    std::string name;
+    std::uint64_t launches = 0;
+    std::uint64_t checked = 0;  ///< Their bounds were checked or proved.
+    std::string reason;         ///< Why the others' were not. It follows "because".
+};
+
+}  // namespace cleat::report

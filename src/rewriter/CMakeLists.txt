@@ -1,0 +1,20 @@
+set(CLEAT_CLANG_PREFIX /usr/lib/llvm-16 CACHE PATH "Where clang 16 is, with its headers and libclang-cpp")
+find_path(CLEAT_CLANG_HEADERS clang/Tooling/Tooling.h PATHS ${CLEAT_CLANG_PREFIX}/include NO_DEFAULT_PATH REQUIRED)
+find_library(CLEAT_CLANG_LIBRARY NAMES clang-cpp libclang-cpp.so.16 PATHS ${CLEAT_CLANG_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
+find_library(CLEAT_LLVM_LIBRARY NAMES LLVM-16 LLVM PATHS ${CLEAT_CLANG_PREFIX}/lib NO_DEFAULT_PATH REQUIRED)
+find_package(fmt REQUIRED)
+
+file(READ prelude.cl prelude)
+file(CONFIGURE OUTPUT prelude.inc CONTENT "R\"prelude(@prelude@)prelude\"" @ONLY)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS prelude.cl)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(cleat-rewrite ${sources})
+target_include_directories(cleat-rewrite PRIVATE ${PROJECT_SOURCE_DIR}/src ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(cleat-rewrite SYSTEM PRIVATE ${CLEAT_CLANG_HEADERS})
+target_compile_definitions(cleat-rewrite PRIVATE CLEAT_CLANG_RESOURCES="${CLEAT_CLANG_PREFIX}/lib/clang/16")
+target_link_libraries(cleat-rewrite PRIVATE ${CLEAT_CLANG_LIBRARY} ${CLEAT_LLVM_LIBRARY} fmt::fmt)
+# Its time goes into clang's libraries, whose containers are laid out otherwise under a sanitizer.
+target_compile_options(cleat-rewrite PRIVATE -O0 -fno-sanitize=all)
+target_link_options(cleat-rewrite PRIVATE -fno-sanitize=all)
+set_target_properties(cleat-rewrite PROPERTIES UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cleat)

@@ -1,0 +1,111 @@
+#include "rewriter/catalogue.hpp"
+
+#include "rewriter/refusal.hpp"
+
+namespace cleat::rewriter {
+
+using namespace clang;
+using twin::Object;
+
+namespace {
+
+std::string spelling_of(QualType type) { return type.getUnqualifiedType().getAsString(); }
+
+bool needs_special_values(const Stmt& statement) {
+    constexpr llvm::StringLiteral tests[] = {"isnan", "isinf", "isfinite", "isunordered", "isordered"};
+    if (llvm::is_contained(tests, builtin_name(statement))) return true;
+    const auto* comparison = dyn_cast<BinaryOperator>(&statement);
+    if (!comparison || !comparison->isEqualityOp() ||
+        !comparison->getLHS()->getType()->hasFloatingRepresentation())
+        return false;
+    return Expr::isSameComparisonOperand(comparison->getLHS(), comparison->getRHS()) ||
+           contains(comparison,
+                    [](const Stmt& inner) { return builtin_name(inner).startswith("__builtin_inf"); });
+}
+
+}  // namespace
+
+Catalogue::Catalogue(const Kernel& kernel, twin::Plan& plan) : kernel_{kernel}, plan_{plan} {
+    plan.place = kernel.place_of(kernel.entry().getLocation());
+    plan.parameters = kernel.entry().getNumParams();
+    for (const ParmVarDecl* parameter : kernel.entry().parameters())
+        plan.objects.push_back(describe_parameter(*parameter));
+}
+
+Object Catalogue::describe_parameter(const ParmVarDecl& parameter) const {
+    const QualType type = parameter.getType();
+    Object object{.name = parameter.getName().str(), .type = spelling_of(type), .may_write = false};
+    if (type->isPointerType()) {
+        const QualType element = type->getPointeeType();
+        const LangAS space = element.getAddressSpace();
+        object.kind = space == LangAS::opencl_local      ? Object::Kind::local
+                      : space == LangAS::opencl_constant ? Object::Kind::constant
+                                                         : Object::Kind::global;
+        object.type = spelling_of(element);
+        object.bytes = kernel_.size_of(element);
+        object.points_to_struct = element->isRecordType() && !element->isIncompleteType();
+    } else if (type->isImageType()) {
+        object.kind = Object::Kind::image;
+    } else if (!type->isOpenCLSpecificType()) {
+        object.kind = Object::Kind::value;
+        object.bytes = kernel_.size_of(type);
+    }
+    return object;
+}
+
+std::uint32_t Catalogue::object_of(const VarDecl& variable) {
+    const auto [entry, is_new] = objects_.try_emplace(&variable, plan_.objects.size());
+    if (!is_new) return entry->second;
+    if (plan_.objects.size() == twin::null_object) throw Refusal{"it has more than 65,000 variables"};
+    const bool is_local = variable.getType().getAddressSpace() == LangAS::opencl_local;
+    plan_.objects.push_back({.name = variable.getName().str(),
+                             .kind = is_local ? Object::Kind::local_variable : Object::Kind::variable,
+                             .bytes = kernel_.size_of(variable.getType())});
+    return entry->second;
+}
+
+std::uint32_t Catalogue::add_site(const Stmt& at, twin::Site site, unsigned part) {
+    constexpr std::size_t longest_expression = 60;
+    if (site.place.empty()) site.place = kernel_.place_of(at);
+    if (const auto* expression = dyn_cast<Expr>(&at)) {
+        llvm::raw_string_ostream out{site.expression};
+        expression->IgnoreParens()->printPretty(out, nullptr, kernel_.ast().getPrintingPolicy());
+        if (site.expression.size() > longest_expression)
+            site.expression.replace(longest_expression, std::string::npos, "...");
+    }
+    sites_[{&at, part}] = plan_.sites.size();
+    plan_.sites.push_back(std::move(site));
+    return plan_.sites.size() - 1;
+}
+
+std::optional<std::uint32_t> Catalogue::site_of(const Stmt& at, unsigned part) const {
+    const auto found = sites_.find({&at, part});
+    return found == sites_.end() ? std::nullopt : std::optional{found->second};
+}
+
+void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan) {
+    constexpr std::uint32_t all_dimensions = 7;
+    bool has_fence = false;
+    bool has_atomic = false;
+    kernel.walk_all([&](const Stmt& statement) {
+        if (promises_finite_math && plan.unsafe_math.empty() && needs_special_values(statement))
+            plan.unsafe_math = kernel.place_of(statement);
+        if (isa<AsmStmt>(statement)) plan.has_own_synchronization = plan.has_untraced_writes = true;
+        const llvm::StringRef name = builtin_name(statement);
+        has_fence |= name.endswith("fence");
+        has_atomic |= name.startswith("atom");
+        // Each of these can make a lock, or pass a value on.
+        plan.has_own_synchronization |= name.contains("sub_group") || name.contains("xchg") ||
+                                        name.contains("exchange") || name.startswith("atomic_load") ||
+                                        name.startswith("atomic_fetch") || name.startswith("atomic_flag");
+        if (!name.startswith("get_") || name.contains("image")) return;
+        const auto& call = cast<CallExpr>(statement);
+        const auto dimension = call.getNumArgs() == 1 ? kernel.constant(*call.getArg(0)) : std::nullopt;
+        const std::uint32_t bits =
+            dimension && *dimension >= 0 && *dimension < 3 ? 1U << *dimension : all_dimensions;
+        (name.endswith("_id") ? plan.ids_asked : plan.sizes_asked) |= bits;
+    });
+    plan.has_own_synchronization |= has_fence && has_atomic;
+}
+
+}  // namespace cleat::rewriter

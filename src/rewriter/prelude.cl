@@ -1,0 +1,126 @@
+// What every twin starts with. protocol/twin.hpp has the host's side of the report and the trace.
+// It keeps to OpenCL C 1.1, which has no `static`.
+
+// What a pointer was derived from. The limits are offsets from `base`. `id` is 4 times the object's number,
+// + 1 if it may not be written, + 2 if it may not be read.
+typedef struct {
+    ulong base;
+    long low, high, floor, ceiling;
+    uint id;
+} __cleat_origin;
+
+typedef struct {
+    __global uint* report;
+    uint launch;
+    __global uint4* trace;
+    uint room;
+    __cleat_origin returned;
+} __cleat_state;
+
+#define __CLEAT_ADDRESS(pointer) ((ulong)(size_t)(pointer))
+#define __CLEAT_UNKNOWN __cleat_make(0, -0x4000000000000000L, 0x4000000000000000L, 0xFFFF)
+
+__cleat_origin __cleat_make(ulong base, long low, long high, uint object) {
+    __cleat_origin origin = {base, low, high, low, high, object * 4};
+    return origin;
+}
+
+__cleat_origin __cleat_argument(ulong base, long4 bounds, uint object) {
+    __cleat_origin origin = {base, bounds.x, bounds.y, bounds.z >> 2, bounds.w, object * 4 + (uint)(bounds.z & 3)};
+    return origin;
+}
+
+// For an array inside a struct.
+__cleat_origin __cleat_narrow(__cleat_origin origin, ulong address, long bytes) {
+    long start = (long)(address - origin.base);
+    if (start >= origin.low && start + bytes <= origin.high) {
+        origin.low = start;
+        origin.high = start + bytes;
+    }
+    return origin;
+}
+
+void __cleat_report(__cleat_state* state, uint site, uint breach, uint object, long offset, long low, long high) {
+    uint key = site * 8 + breach + 1;
+    __global uint* slot = state->report + key % 251 * 16;
+    if (slot[1] >= 1000000) return;
+    uint first = atomic_cmpxchg(slot, 0, key);
+    if (first == 0) {
+        __global long* numbers = (__global long*)slot;
+        slot[2] = state->launch;
+        slot[3] = object;
+        numbers[2] = offset;
+        numbers[3] = low;
+        numbers[4] = high;
+        numbers[5] = get_global_id(0);
+        numbers[6] = get_global_id(1);
+        numbers[7] = get_global_id(2);
+    }
+    if (first == 0 || first == key) atomic_inc(slot + 1);
+}
+
+// `use` is 1 for a write, + 2 for a read. `member` and `members` are an index into an array inside a struct,
+// and that array's length. Returns 0 if the access has to be skipped, 2 if it is misaligned, and otherwise 1.
+int __cleat_check(__cleat_state* state, uint site, __cleat_origin origin, ulong address, long bytes, uint use,
+                  uint alignment, long member, long members) {
+    long offset = (long)(address - origin.base);
+    int outside = (offset < origin.low) | (offset > origin.high - bytes);
+    int outside_member = (ulong)member >= (ulong)members;
+    int misaligned = (address & (alignment - 1)) != 0;
+    if (__builtin_expect(!(outside | outside_member | misaligned | ((origin.id & use) != 0)), 1)) return 1;
+    int of_member = !outside & outside_member;
+    __cleat_report(state, site, outside ? 0 : of_member ? 1 : misaligned ? 2 : 3, origin.id / 4,
+                   of_member ? member : offset, origin.low, of_member ? members : origin.high);
+    return (offset < origin.floor) | (offset > origin.ceiling - bytes) ? 0 : 1 + misaligned;
+}
+
+int __cleat_check_pixel(__cleat_state* state, uint site, uint object, int4 at, int4 size) {
+    int4 outside = (at < 0) | (at >= size);
+    if (__builtin_expect(!any(outside), 1)) return 1;
+    __cleat_report(state, site, 4, object, outside.x ? at.x : outside.y ? at.y : at.z,
+                   outside.x ? 0 : outside.y ? 1 : 2, outside.x ? size.x : outside.y ? size.y : size.z);
+    return 0;
+}
+
+#if __CLEAT_TRACE
+
+// The first and the last groups are traced, as many as have `items` work-items together.
+void __cleat_start_trace(__cleat_state* state, __global uint4* trace, uint items, uint records) {
+    uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
+    ulong groups = (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2);
+    ulong group = ((ulong)get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
+    uint item = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
+    uint traced = (uint)min(groups, (ulong)max(2u, items / size));
+    uint slice = records / (traced * size);
+    ulong from_end = groups - group;
+    int is_traced = (group < traced / 2) | (from_end <= traced - traced / 2);
+    ulong place = group < traced / 2 ? group : traced - from_end;
+    state->trace = trace + (is_traced ? 2 + (place * size + item) * slice : 0);
+    state->room = is_traced ? slice : 0;
+    if (group == 0 && item == 0) {
+        trace[0] = (uint4)((uint)get_local_size(0), (uint)get_local_size(1), (uint)get_local_size(2), slice);
+        trace[1] = (uint4)((uint)get_num_groups(0), (uint)get_num_groups(1), (uint)get_num_groups(2), traced);
+    }
+}
+
+void __cleat_note(__cleat_state* state, uint site, uint object, uint offset, uint value) {
+    if (state->room == 0) return;
+    --state->room;
+    *state->trace++ = (uint4)(site + 1, object, offset, value);
+}
+
+void __cleat_note_access(__cleat_state* state, uint site, __cleat_origin origin, ulong address, uint value) {
+    long offset = (long)(address - origin.base);
+    __cleat_note(state, site, offset == (int)offset ? origin.id / 4 : 0xFFFF, (uint)offset, value);
+}
+
+uint __cleat_hash(const uchar* bytes, int count) {
+    uint hash = 0;
+    for (int i = 0; i < count; ++i) hash = hash * 16777619u + bytes[i];
+    return hash;
+}
+
+#define __CLEAT_TRACED(code) code
+#else
+#define __CLEAT_TRACED(code)
+#endif
