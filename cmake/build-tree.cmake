@@ -5,10 +5,12 @@ if(CMAKE_CONFIGURATION_TYPES)
     string(APPEND tree /$<CONFIG>)
 endif()
 set_target_properties(cleat-cli PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}/bin)
+set_target_properties(cleat-rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${tree}/lib/cleat)
 foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
     string(TOUPPER ${config} config)
     set_target_properties(cleat-cli cleat-check PROPERTIES
         RUNTIME_OUTPUT_DIRECTORY_${config} ${tree}/bin
         LIBRARY_OUTPUT_DIRECTORY_${config} ${tree}/lib/cleat
         ${config}_POSTFIX "")
+    set_target_properties(cleat-rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY_${config} ${tree}/lib/cleat ${config}_POSTFIX "")
 endforeach()

@@ -142,6 +142,8 @@ struct KernelTally {
     std::atomic<Id> reason;  ///< Text: why some were not checked.
     std::atomic<std::uint64_t> checked;
     std::atomic<std::uint64_t> unchecked;
+    std::atomic<std::uint64_t> running_on;  ///< A queue, or 0 if all launches are known to have ended.
+    std::atomic<std::uint64_t> ran_at_failure;
 };
 
 /// The program called an extension function that the checker does not know.

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <optional>
 #include "protocol/archive.hpp"
 
 namespace cleat::twin {
@@ -24,6 +25,9 @@ struct Unit {
     std::string directory;
     /// Seconds since 1970. A file that has changed since is not what the driver read.
     std::int64_t built_at = 0;
+
+    /// If not, the same text always gives the same program.
+    bool may_read_files() const { return (source + options).find("include") != std::string::npos; }
 
     CLEAT_FIELDS(a, b, c, d, e)
 };
@@ -55,7 +59,7 @@ struct Line {
     CLEAT_FIELDS(a, b, c, d)
 };
 
-/// A line, and after it the line of the macro that it comes from, if any.
+/// A line, then that of the macro that it comes from, and then its callers, as far as each is the only one.
 using Place = std::vector<Line>;
 
 /// A parameter, or a variable that has an address. Parameters come first, in their order.
@@ -78,6 +82,19 @@ struct Object {
 inline constexpr std::uint32_t unknown_object = 0xFFFF;
 inline constexpr std::uint32_t null_object = 0xFFFE;
 
+/// What surely becomes of a value. Real kernels load undefined values that they never use, so where the
+/// source leaves any doubt, it is `unknown`.
+enum class Use : std::uint8_t {
+    unknown,
+    /// It goes to local memory as it is, or a result from it does.
+    staged,
+    staged_result,
+    /// It goes to global memory as it is.
+    copied,
+    /// It decides a branch or an address, or a result that goes to global memory.
+    used,
+};
+
 /// Somewhere that the twin checks or traces.
 struct Site {
     enum class Kind : std::uint8_t {
@@ -85,8 +102,13 @@ struct Site {
         write,
         update,
         atomic,
+        atomic_read,
+        /// The two sides of an asynchronous copy.
+        copy_from,
+        copy_to,
         /// Writes bytes that the trace cannot tell.
         opaque_write,
+        /// Or any other call that a whole group makes.
         barrier,
         /// A branch has been taken that is sure to lead to the barrier at this place.
         heading_for_barrier,
@@ -102,19 +124,33 @@ struct Site {
     std::string expression;
     std::uint32_t bytes = 0;
     std::uint32_t alignment = 1;
-    /// The loaded value is sure to matter.
-    bool is_used = false;
-    bool is_only_copied = false;
+    Use use = Use::unknown;
+    /// For a staged value: the site that stores it.
+    std::optional<std::uint32_t> staged_at;
     bool is_scalar = false;
     /// The trace has a hash of the stored value.
     bool has_value = false;
     /// No launch's sizes can show it to be in bounds.
     bool is_unprovable = true;
 
-    bool reads() const { return kind == Kind::read || kind == Kind::update || kind == Kind::atomic; }
-    bool writes() const { return kind != Kind::read && kind < Kind::barrier; }
+    /// An atomic whose result can tell a work-item that another has got on, as a lock's does.
+    bool may_acquire = false;
+    /// A compare-and-exchange, for which a plain read is the usual first guess.
+    bool compares = false;
+    bool is_strided = false;
+    bool awaits_copies = false;
+    /// Of a copy or a wait: a number for its event's variable, or 0 if it may be any event.
+    std::uint32_t event = 0;
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j)
+    bool is_copy() const { return kind == Kind::copy_from || kind == Kind::copy_to; }
+    bool is_atomic() const { return kind == Kind::atomic || kind == Kind::atomic_read; }
+    bool reads() const { return kind != Kind::write && kind < Kind::copy_to; }
+    bool writes() const {
+        return kind != Kind::read && kind != Kind::atomic_read && kind != Kind::copy_from &&
+               kind < Kind::barrier;
+    }
+
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
 };
 
 /// An integer of the kernel, in terms of the launch. Operands are earlier terms.
@@ -202,8 +238,9 @@ struct Plan {
     std::vector<Term> terms;
     std::vector<Obligation> obligations;
 
-    /// It may order its work-items in ways that the trace does not show, as with locks or sub-groups.
-    bool has_own_synchronization = false;
+    /// It may order the work-items of a group in ways that the trace does not show.
+    bool has_sub_groups = false;
+    bool has_assembly = false;
     bool has_untraced_writes = false;
     /// Bit d: it asks for an id in dimension d, or for a size.
     std::uint32_t ids_asked = 0;
@@ -212,7 +249,7 @@ struct Plan {
     /// Set if it needs NaN or infinity, and its options promise that there are none.
     Place unsafe_math;
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 };
 
 // The twin's hidden parameters follow the kernel's: the report, the trace, the launch's number, the number of
@@ -251,7 +288,10 @@ struct TraceRecord {
     std::uint32_t object;
     /// For a barrier, 1 if it fences local memory, + 2 for global.
     std::uint32_t offset;
+    /// A hash of the stored value. A copy's two sides have its count, and its barrier has its stride.
     std::uint32_t value;
+
+    bool operator==(const TraceRecord&) const = default;
 };
 
 /// The trace starts with this. A slice of records follows for each work-item of the first and last groups.

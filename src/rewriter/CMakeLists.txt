@@ -17,4 +17,4 @@ target_link_libraries(cleat-rewrite PRIVATE ${CLEAT_CLANG_LIBRARY} ${CLEAT_LLVM_
 # Its time goes into clang's libraries, whose containers are laid out otherwise under a sanitizer.
 target_compile_options(cleat-rewrite PRIVATE -O0 -fno-sanitize=all)
 target_link_options(cleat-rewrite PRIVATE -fno-sanitize=all)
-set_target_properties(cleat-rewrite PROPERTIES UNITY_BUILD_BATCH_SIZE 0 RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/cleat)
+set_target_properties(cleat-rewrite PROPERTIES UNITY_BUILD_BATCH_SIZE 0)

@@ -124,6 +124,11 @@ std::uint64_t bounded_member_bytes(const Kernel& kernel, const Expr& array) {
     return is_last && type->getSize().ule(1) ? 0 : kernel.size_of(member->getType());
 }
 
+bool is_shared(QualType type) {
+    const LangAS space = type.getAddressSpace();
+    return space == LangAS::opencl_global || space == LangAS::opencl_local || space == LangAS::opencl_generic;
+}
+
 std::vector<BuiltinAccess> accesses_of(const Kernel& kernel, const CallExpr& call) {
     const llvm::StringRef name = builtin_name(call);
     const auto through = [&](unsigned pointer, Kind kind) {
@@ -151,10 +156,10 @@ std::vector<BuiltinAccess> accesses_of(const Kernel& kernel, const CallExpr& cal
     }
     if ((name.startswith("atomic_") || name.startswith("atom_")) &&
         call.getArg(0)->getType()->isPointerType()) {
-        return {through(0, Kind::atomic)};
+        return {through(0, name.startswith("atomic_load") ? Kind::atomic_read : Kind::atomic)};
     }
     if (name == "async_work_group_copy" || name == "async_work_group_strided_copy") {
-        std::vector both{through(0, Kind::opaque_write), through(1, Kind::read)};
+        std::vector both{through(0, Kind::copy_to), through(1, Kind::copy_from)};
         for (BuiltinAccess& side : both) {
             side.count = 2;
             const bool is_global = call.getArg(side.pointer)->getType()->getPointeeType().getAddressSpace() !=
@@ -178,15 +183,16 @@ std::optional<unsigned> unclamped_coordinates(const Kernel& kernel, const CallEx
     const llvm::StringRef type = image ? image->getName(kernel.ast().getPrintingPolicy()) : "";
     if (type.contains("msaa") || !variable_of(call.getArg(0)->IgnoreParenImpCasts())) return std::nullopt;
     if (writes || call.getNumArgs() == 2) return 1;
-    if (call.getNumArgs() != 3 || !call.getArg(2)->getType()->hasIntegerRepresentation()) return std::nullopt;
+    if (call.getNumArgs() != 3) return std::nullopt;
 
     const Expr* sampler = call.getArg(1)->IgnoreParenImpCasts();
     if (const VarDecl* named = variable_of(sampler))
         sampler =
             isa<ParmVarDecl>(named) || !named->getInit() ? nullptr : named->getInit()->IgnoreParenImpCasts();
-    constexpr std::int64_t addressing_bits = 0xE;
+    // Normalized coordinates, any addressing mode, or a linear filter.
+    constexpr std::int64_t lenient_bits = 0x2F;
     const auto bits = sampler ? kernel.constant(*sampler) : std::nullopt;
-    return bits && (*bits & addressing_bits) == 0 ? std::optional{2U} : std::nullopt;
+    return bits && (*bits & lenient_bits) == 0 ? std::optional{2U} : std::nullopt;
 }
 
 }  // namespace cleat::rewriter

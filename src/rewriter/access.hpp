@@ -44,6 +44,9 @@ struct Path {
 /// stands for any number.
 std::uint64_t bounded_member_bytes(const Kernel& kernel, const clang::Expr& array);
 
+/// Whether other work-items may reach an object of this type.
+bool is_shared(clang::QualType type);
+
 /// A built-in's access through one of its arguments.
 struct BuiltinAccess {
     unsigned pointer = 0;

@@ -44,7 +44,8 @@ Outcome outcome_of(const Stmt* statement, bool is_in_entry) {
 
 bool is_collective(const Stmt& statement) {
     const llvm::StringRef name = builtin_name(statement);
-    return name == "barrier" || name.startswith("work_group_") || name == "wait_group_events";
+    return name == "barrier" || name.startswith("work_group_") || name == "wait_group_events" ||
+           name.startswith("async_work_group_");
 }
 
 std::array<Heading, 2> headings_of(const Kernel& kernel, const Stmt& branch) {

@@ -1,6 +1,8 @@
 #pragma once
 
-#include "rewriter/origins.hpp"
+#include "rewriter/builtin_writer.hpp"
+#include "rewriter/definedness.hpp"
+#include "rewriter/value_use.hpp"
 
 namespace cleat::rewriter {
 
@@ -8,11 +10,14 @@ namespace cleat::rewriter {
 /// of the original, so the arithmetic around it is fused and rounded as before.
 class BodyWriter {
 public:
-    BodyWriter(const Kernel& kernel, Catalogue& catalogue)
-        : kernel_{kernel}, catalogue_{catalogue}, origins_{kernel, catalogue} {}
+    BodyWriter(const Kernel& kernel, Catalogue& catalogue) : kernel_{kernel}, catalogue_{catalogue} {}
 
     /// Without the outer braces. `opening` goes first.
     std::string write(const clang::FunctionDecl& function, const std::string& opening);
+    std::string text(const clang::Stmt& statement);
+    /// The statement's own text, with its parts rewritten, or replaced as `given`.
+    std::string spliced(const clang::Stmt& statement,
+                        const std::map<const clang::Stmt*, std::string>& given = {});
 
 private:
     /// The parts of a checked access.
@@ -21,49 +26,42 @@ private:
         std::string setup;
         std::string verdict;
         std::string lvalue;
+        /// Or the offset in a variable.
+        std::string address;
         /// The same without a promise of alignment, if that may be needed.
         std::string unaligned;
         /// The start of a call that traces the access, up to the value. Empty for memory that is not shared.
         std::string trace;
 
         std::string around(const std::string& before, const std::string& after) const;
+        std::string if_allowed(const std::string& code) const {
+            return code.empty() ? code : "if (" + verdict + ") {" + code + "}";
+        }
     };
 
-    std::string text(const clang::Stmt& statement);
     std::string rewritten(const clang::Stmt& statement);
-    std::string spliced(const clang::Stmt& statement,
-                        const std::map<const clang::Stmt*, std::string>& given = {});
-    std::string temporary() { return "__cleat_t" + std::to_string(++temporaries_); }
-    std::string type_text(const clang::Expr& value) const;
-    std::string spelt_type(const clang::Expr& value) const;
-    std::string zeroed(const clang::Expr& like, const std::string& name) const;
+    std::string branch(const clang::Stmt& statement, const clang::Expr& condition);
 
     // Memory.
-    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site site);
+    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site::Kind kind, Fate fate);
     std::string load(const clang::CastExpr& load);
     std::string store(const clang::Expr& change);
-    std::string builtin_call(const clang::CallExpr& call);
-    std::string image_call(const clang::CallExpr& call, unsigned coordinates);
 
     // Pointers' origins.
     std::string keeping_origin(const clang::Expr& pointer, const std::string& type,
                                const std::string& holder);
+    std::string with_origin(const clang::CastExpr& load, const std::string& code);
     std::string pointer_conversion(const clang::CastExpr& conversion);
     std::string own_call(const clang::CallExpr& call);
     std::string declarations(const clang::DeclStmt& statement);
 
-    // Variables without a value, and barriers.
-    std::string definedness_check(const clang::Expr& name, const clang::Expr& value, bool is_update);
-    std::string branch(const clang::Stmt& statement, const clang::Expr& condition);
-    std::string collective_call(const clang::CallExpr& call);
-
     const Kernel& kernel_;
     Catalogue& catalogue_;
-    Origins origins_;
+    Spelling spelling_{kernel_};
+    Origins origins_{kernel_, catalogue_};
+    Definedness definedness_{kernel_, catalogue_, spelling_};
+    BuiltinWriter builtins_{kernel_, catalogue_, origins_, spelling_, *this};
     const clang::FunctionDecl* function_ = nullptr;
-    /// For each variable that is declared without a value, the flag that says whether it has got one.
-    std::map<const clang::VarDecl*, std::string> flags_;
-    std::size_t temporaries_ = 0;
 };
 
 }  // namespace cleat::rewriter

@@ -58,7 +58,7 @@ std::uint32_t Catalogue::object_of(const VarDecl& variable) {
     if (!is_new) return entry->second;
     if (plan_.objects.size() == twin::null_object) throw Refusal{"it has more than 65,000 variables"};
     const bool is_local = variable.getType().getAddressSpace() == LangAS::opencl_local;
-    plan_.objects.push_back({.name = variable.getName().str(),
+    plan_.objects.push_back({.name = as_written(variable.getName().str()),
                              .kind = is_local ? Object::Kind::local_variable : Object::Kind::variable,
                              .bytes = kernel_.size_of(variable.getType())});
     return entry->second;
@@ -70,6 +70,7 @@ std::uint32_t Catalogue::add_site(const Stmt& at, twin::Site site, unsigned part
     if (const auto* expression = dyn_cast<Expr>(&at)) {
         llvm::raw_string_ostream out{site.expression};
         expression->IgnoreParens()->printPretty(out, nullptr, kernel_.ast().getPrintingPolicy());
+        site.expression = as_written(site.expression);
         if (site.expression.size() > longest_expression)
             site.expression.replace(longest_expression, std::string::npos, "...");
     }
@@ -83,21 +84,20 @@ std::optional<std::uint32_t> Catalogue::site_of(const Stmt& at, unsigned part) c
     return found == sites_.end() ? std::nullopt : std::optional{found->second};
 }
 
+void Catalogue::link_stagings() {
+    for (const auto& [site, target] : stagings_) {
+        if (target) plan_.sites[site].staged_at = site_of(*target);
+    }
+}
+
 void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan) {
     constexpr std::uint32_t all_dimensions = 7;
-    bool has_fence = false;
-    bool has_atomic = false;
     kernel.walk_all([&](const Stmt& statement) {
         if (promises_finite_math && plan.unsafe_math.empty() && needs_special_values(statement))
             plan.unsafe_math = kernel.place_of(statement);
-        if (isa<AsmStmt>(statement)) plan.has_own_synchronization = plan.has_untraced_writes = true;
+        if (isa<AsmStmt>(statement)) plan.has_assembly = plan.has_untraced_writes = true;
         const llvm::StringRef name = builtin_name(statement);
-        has_fence |= name.endswith("fence");
-        has_atomic |= name.startswith("atom");
-        // Each of these can make a lock, or pass a value on.
-        plan.has_own_synchronization |= name.contains("sub_group") || name.contains("xchg") ||
-                                        name.contains("exchange") || name.startswith("atomic_load") ||
-                                        name.startswith("atomic_fetch") || name.startswith("atomic_flag");
+        plan.has_sub_groups |= name.contains("sub_group");
         if (!name.startswith("get_") || name.contains("image")) return;
         const auto& call = cast<CallExpr>(statement);
         const auto dimension = call.getNumArgs() == 1 ? kernel.constant(*call.getArg(0)) : std::nullopt;
@@ -105,7 +105,6 @@ void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan) {
             dimension && *dimension >= 0 && *dimension < 3 ? 1U << *dimension : all_dimensions;
         (name.endswith("_id") ? plan.ids_asked : plan.sizes_asked) |= bits;
     });
-    plan.has_own_synchronization |= has_fence && has_atomic;
 }
 
 }  // namespace cleat::rewriter

@@ -14,6 +14,11 @@ public:
     std::uint32_t add_site(const clang::Stmt& at, twin::Site site, unsigned part = 0);
     std::optional<std::uint32_t> site_of(const clang::Stmt& at, unsigned part = 0) const;
 
+    /// The value that a site loads is stored in `target`, whose own site may be yet to come.
+    void note_staging(std::uint32_t site, const clang::Expr* target) { stagings_[site] = target; }
+    /// Once all sites are there.
+    void link_stagings();
+
     twin::Plan& plan() const { return plan_; }
 
 private:
@@ -23,10 +28,11 @@ private:
     twin::Plan& plan_;
     std::map<const clang::VarDecl*, std::uint32_t> objects_;
     std::map<std::pair<const clang::Stmt*, unsigned>, std::uint32_t> sites_;
+    std::map<std::uint32_t, const clang::Expr*> stagings_;
 };
 
-/// Notes in the plan what the kernel's calls and operators show: how it synchronizes, and what it needs of
-/// its range and its options.
+/// Notes in the plan what the kernel's calls and operators show: whether it synchronizes unseen, and what it
+/// needs of its range and its options.
 void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan);
 
 }  // namespace cleat::rewriter

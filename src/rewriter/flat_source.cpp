@@ -119,7 +119,7 @@ private:
     void note_files(const clang::SourceManager& sources) {
         for (auto entry = sources.fileinfo_begin(); entry != sources.fileinfo_end(); ++entry) {
             if (const auto text = entry->second->getBufferDataIfLoaded()) macros_.scan(*text);
-            if (entry->first->getModificationTime() > unit_.built_at) {
+            if (unit_.may_read_files() && entry->first->getModificationTime() > unit_.built_at) {
                 error_ = entry->first->getName().str() + " has changed since the program was built";
             }
         }
@@ -134,7 +134,8 @@ private:
     std::map<std::pair<unsigned, unsigned>, std::uint32_t> lines_;
 };
 
-std::string FlatSource::append(const twin::Unit& unit, DriverMacros& macros) {
+std::string FlatSource::append(const twin::Unit& unit, DriverMacros& macros, bool is_linked) {
+    const std::size_t begin = text_.size();
     std::error_code gone;
     std::filesystem::current_path(unit.directory, gone);
 
@@ -162,7 +163,26 @@ std::string FlatSource::append(const twin::Unit& unit, DriverMacros& macros) {
     const bool ran = clang::tooling::runToolOnCodeWithArgs(
         std::make_unique<Flattener>(*this, unit, macros, error), unit.source.c_str(), arguments, main_file,
         "cleat-rewrite", std::make_shared<clang::PCHContainerOperations>(), headers);
+    if (is_linked) apply(units_.add(text_, begin));
     return ran || !error.empty() ? error : "its options could not be read";
+}
+
+void FlatSource::apply(const std::vector<TextEdit>& edits) {
+    std::string edited;
+    std::size_t done = 0;
+    auto mark = marks_.begin();
+    const auto copy_up_to = [&](std::size_t end) {
+        for (; mark != marks_.end() && mark->offset < end; ++mark)
+            mark->offset = edited.size() + std::max(mark->offset, done) - done;
+        edited.append(text_, done, end - done);
+    };
+    for (const TextEdit& edit : edits) {
+        copy_up_to(edit.begin);
+        edited += edit.text;
+        done = edit.end;
+    }
+    copy_up_to(text_.size());
+    text_ = std::move(edited);
 }
 
 twin::Place FlatSource::place_of(std::size_t offset, const std::string& function) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rewriter/driver_macros.hpp"
+#include "rewriter/linked_units.hpp"
 
 namespace cleat::rewriter {
 
@@ -9,7 +10,7 @@ namespace cleat::rewriter {
 class FlatSource {
 public:
     /// Returns the first error, or nothing. An error may only mean that `macros` has to be asked about more.
-    std::string append(const twin::Unit& unit, DriverMacros& macros);
+    std::string append(const twin::Unit& unit, DriverMacros& macros, bool is_linked);
 
     const std::string& text() const { return text_; }
     twin::Place place_of(std::size_t offset, const std::string& function) const;
@@ -24,6 +25,9 @@ private:
         std::uint32_t spelling;
     };
 
+    void apply(const std::vector<TextEdit>& edits);
+
+    LinkedUnits units_;
     std::string text_;
     std::vector<Mark> marks_;
     std::vector<twin::Line> lines_;

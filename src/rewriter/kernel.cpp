@@ -92,16 +92,36 @@ void Kernel::add_function(const FunctionDecl& function) {
     if (!is_in_source(function))
         throw Refusal{"it calls '" + function.getName().str() + "', which cleat cannot follow"};
     functions_.push_back(&function);
+    restore_parentheses(function.getBody());
+    callers_.push_back(&function);
     walk(function.getBody(), [&](const Stmt& statement) {
         for (const Stmt* child : statement.children()) parents_[child] = &statement;
         examine(statement);
     });
+    callers_.pop_back();
+}
+
+/// clang drops those of a vector literal with one value, so that `(int2)(0)` would seem to end at the 0.
+void Kernel::restore_parentheses(Stmt* statement) {
+    if (!statement) return;
+    for (Stmt* child : statement->children()) restore_parentheses(child);
+    auto* literal = dyn_cast<CStyleCastExpr>(statement);
+    if (!literal || !literal->getType()->isVectorType() || literal->getRParenLoc().isMacroID()) return;
+    const std::size_t open = text().find('(', end_of(literal->getRParenLoc()));
+    if (open >= begin_of(literal->getSubExpr()->getBeginLoc())) return;
+    const SourceManager& sources = ast().getSourceManager();
+    const auto at = [&](std::size_t offset) {
+        return sources.getComposedLoc(sources.getMainFileID(), offset);
+    };
+    const std::size_t close = text().find(')', end_of(literal->getEndLoc()));
+    literal->setSubExpr(new (ast()) ParenExpr{at(open), at(close), literal->getSubExpr()});
 }
 
 void Kernel::examine(const Stmt& statement) {
     if (isa<BlockExpr>(statement)) throw Refusal{"it has a block"};
     if (const FunctionDecl* callee = own_callee(statement)) {
-        if (callee == functions_.front()) throw Refusal{"it calls itself"};
+        if (llvm::is_contained(callers_, callee)) throw Refusal{"it has a function that calls itself"};
+        calls_[callee].push_back(&statement);
         add_function(*callee);
     }
     if (const auto* name = dyn_cast<DeclRefExpr>(&statement)) {
@@ -198,7 +218,11 @@ twin::Place Kernel::place_of(SourceLocation location) const {
     const auto function = std::ranges::find_if(functions_, [&](const FunctionDecl* one) {
         return begin_of(one->getBeginLoc()) <= offset && offset < end_of(one->getEndLoc());
     });
-    return source_.place_of(offset, function == functions_.end() ? "" : (*function)->getName().str());
+    if (function == functions_.end()) return source_.place_of(offset, "");
+    twin::Place place = source_.place_of(offset, as_written((*function)->getName().str()));
+    if (const auto calls = calls_.find(*function); calls != calls_.end() && calls->second.size() == 1)
+        llvm::append_range(place, place_of(*calls->second.front()));
+    return place;
 }
 
 }  // namespace cleat::rewriter

@@ -56,6 +56,7 @@ public:
 private:
     void parse(const twin::Request& request, const std::string& language);
     void add_function(const clang::FunctionDecl& function);
+    void restore_parentheses(clang::Stmt* statement);
     void examine(const clang::Stmt& statement);
 
     const FlatSource& source_;
@@ -63,6 +64,9 @@ private:
     std::vector<const clang::FunctionDecl*> functions_;
     llvm::DenseMap<const clang::Stmt*, const clang::Stmt*> parents_;
     std::set<const clang::VarDecl*> address_taken_;
+    std::map<const clang::FunctionDecl*, std::vector<const clang::Stmt*>> calls_;
+    /// Those whose bodies are being examined.
+    std::vector<const clang::FunctionDecl*> callers_;
     bool may_misalign_ = false;
 };
 

@@ -26,7 +26,7 @@ twin::Plan plan_for(const twin::Request& request) try {
     FlatSource source;
     std::string error;
     for (const twin::Unit& unit : request.units) {
-        const std::string its_error = source.append(unit, macros);
+        const std::string its_error = source.append(unit, macros, request.units.size() > 1);
         if (error.empty()) error = its_error;
     }
     const BuildOptions options{request.units.at(0).options};

@@ -12,6 +12,14 @@ constexpr char unknown_origin[] = "__CLEAT_UNKNOWN";
 
 }  // namespace
 
+bool needs_lookup(const Kernel& kernel, const Stmt& statement) {
+    const auto* load = dyn_cast<CastExpr>(&statement);
+    if (!load || load->getCastKind() != CK_LValueToRValue || !load->getType()->isPointerType()) return false;
+    const LangAS space = load->getType()->getPointeeType().getAddressSpace();
+    return (space == LangAS::opencl_global || space == LangAS::opencl_generic) &&
+           !kernel.is_plain(variable_of(load->getSubExpr()));
+}
+
 std::string Origins::of(const Expr& pointer) {
     const Expr* bare = pointer.IgnoreParens();
     if (const auto held = names_.find(bare); held != names_.end()) return held->second;

@@ -35,4 +35,7 @@ private:
     std::string declarations_;
 };
 
+/// Whether it loads a pointer to global memory from anywhere but a plain variable.
+bool needs_lookup(const Kernel& kernel, const clang::Stmt& statement);
+
 }  // namespace cleat::rewriter

@@ -2,19 +2,22 @@
 // It keeps to OpenCL C 1.1, which has no `static`.
 
 // What a pointer was derived from. The limits are offsets from `base`. `id` is 4 times the object's number,
-// + 1 if it may not be written, + 2 if it may not be read.
+// + 1 if it may not be written, + 2 if it may not be read. It `is_guessed` if only its address tells.
 typedef struct {
     ulong base;
     long low, high, floor, ceiling;
-    uint id;
+    uint id, is_guessed;
 } __cleat_origin;
 
 typedef struct {
     __global uint* report;
     uint launch;
     __global uint4* trace;
-    uint room;
+    uint room, is_traced;
     __cleat_origin returned;
+#if __CLEAT_TABLE
+    __cleat_origin buffers[__CLEAT_TABLE];
+#endif
 } __cleat_state;
 
 #define __CLEAT_ADDRESS(pointer) ((ulong)(size_t)(pointer))
@@ -39,6 +42,43 @@ __cleat_origin __cleat_narrow(__cleat_origin origin, ulong address, long bytes) 
     }
     return origin;
 }
+
+#if __CLEAT_TABLE
+
+#define __CLEAT_ENTER(index, origin) __cleat->buffers[index] = origin;
+
+// The one argument that has the address. The end of one may be the start of the next, and then it is unknown.
+__cleat_origin __cleat_look_up(__cleat_state* state, ulong address) {
+    __cleat_origin found = __CLEAT_UNKNOWN;
+    int matches = 0;
+    for (int index = 0; index < __CLEAT_TABLE; ++index) {
+        __cleat_origin buffer = state->buffers[index];
+        long offset = (long)(address - buffer.base);
+        if (offset < buffer.low || offset > buffer.high) continue;
+        found = buffer;
+        ++matches;
+    }
+    if (matches != 1) found = __CLEAT_UNKNOWN;
+    found.is_guessed = 1;
+    if (address == 0) found = __cleat_make(0, 0, 0, 0xFFFE);
+    return found;
+}
+
+// A pointer may be kept outside its buffer, as with indices that start at 1, and so seem to be another's.
+int __cleat_is_in_other(__cleat_state* state, __cleat_origin origin, ulong address, long bytes) {
+    int is_inside = 0;
+    for (int index = 0; origin.is_guessed && index < __CLEAT_TABLE; ++index) {
+        __cleat_origin buffer = state->buffers[index];
+        long offset = (long)(address - buffer.base);
+        is_inside |= buffer.base != origin.base && offset >= buffer.low && offset <= buffer.high - bytes;
+    }
+    return is_inside;
+}
+
+#else
+#define __CLEAT_ENTER(index, origin)
+#define __cleat_is_in_other(state, origin, address, bytes) 0
+#endif
 
 void __cleat_report(__cleat_state* state, uint site, uint breach, uint object, long offset, long low, long high) {
     uint key = site * 8 + breach + 1;
@@ -68,14 +108,16 @@ int __cleat_check(__cleat_state* state, uint site, __cleat_origin origin, ulong 
     int outside_member = (ulong)member >= (ulong)members;
     int misaligned = (address & (alignment - 1)) != 0;
     if (__builtin_expect(!(outside | outside_member | misaligned | ((origin.id & use) != 0)), 1)) return 1;
+    if (outside && __cleat_is_in_other(state, origin, address, bytes)) return 1;
     int of_member = !outside & outside_member;
     __cleat_report(state, site, outside ? 0 : of_member ? 1 : misaligned ? 2 : 3, origin.id / 4,
                    of_member ? member : offset, origin.low, of_member ? members : origin.high);
     return (offset < origin.floor) | (offset > origin.ceiling - bytes) ? 0 : 1 + misaligned;
 }
 
+// A size of 0 stands for any.
 int __cleat_check_pixel(__cleat_state* state, uint site, uint object, int4 at, int4 size) {
-    int4 outside = (at < 0) | (at >= size);
+    int4 outside = ((at < 0) | (at >= size)) & (size != 0);
     if (__builtin_expect(!any(outside), 1)) return 1;
     __cleat_report(state, site, 4, object, outside.x ? at.x : outside.y ? at.y : at.z,
                    outside.x ? 0 : outside.y ? 1 : 2, outside.x ? size.x : outside.y ? size.y : size.z);
@@ -97,6 +139,7 @@ void __cleat_start_trace(__cleat_state* state, __global uint4* trace, uint items
     ulong place = group < traced / 2 ? group : traced - from_end;
     state->trace = trace + (is_traced ? 2 + (place * size + item) * slice : 0);
     state->room = is_traced ? slice : 0;
+    state->is_traced = is_traced;
     if (group == 0 && item == 0) {
         trace[0] = (uint4)((uint)get_local_size(0), (uint)get_local_size(1), (uint)get_local_size(2), slice);
         trace[1] = (uint4)((uint)get_num_groups(0), (uint)get_num_groups(1), (uint)get_num_groups(2), traced);
@@ -111,7 +154,37 @@ void __cleat_note(__cleat_state* state, uint site, uint object, uint offset, uin
 
 void __cleat_note_access(__cleat_state* state, uint site, __cleat_origin origin, ulong address, uint value) {
     long offset = (long)(address - origin.base);
-    __cleat_note(state, site, offset == (int)offset ? origin.id / 4 : 0xFFFF, (uint)offset, value);
+    int is_known = offset == (int)offset && !(origin.is_guessed && (offset < origin.low || offset >= origin.high));
+    __cleat_note(state, site, is_known ? origin.id / 4 : 0xFFFF, (uint)offset, value);
+}
+
+// A private variable's shadow. Its first word is 1 + the site that first updated an element without a value.
+// A bit follows for each element, which is set while that has none.
+
+void __cleat_undefine(uint* shadow, uint words) {
+    shadow[0] = 0;
+    for (uint word = 1; word <= words; ++word) shadow[word] = ~0u;
+}
+
+void __cleat_define(uint* shadow, uint first, uint count) {
+    for (uint bit = first; bit < first + count; ++bit) shadow[1 + bit / 32] &= ~(1u << bit % 32);
+}
+
+// A vector or a struct may have parts that are never used, so one element with a value is enough.
+uint __cleat_is_undefined(const uint* shadow, uint first, uint count) {
+    uint all = 1;
+    for (uint bit = first; bit < first + count; ++bit) all &= shadow[1 + bit / 32] >> bit % 32;
+    return all;
+}
+
+void __cleat_update(uint* shadow, uint first, uint count, __cleat_state* state, uint site, uint object) {
+    shadow[0] = shadow[0] == 0 && __cleat_is_undefined(shadow, first, count) ? site + 1 : shadow[0];
+}
+
+void __cleat_use(uint* shadow, uint first, uint count, __cleat_state* state, uint site, uint object) {
+    if (!__cleat_is_undefined(shadow, first, count)) return;
+    __cleat_report(state, shadow[0] ? shadow[0] - 1 : site, 5, object, 0, 0, 0);
+    __cleat_define(shadow, first, count);
 }
 
 uint __cleat_hash(const uchar* bytes, int count) {

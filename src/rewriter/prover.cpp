@@ -3,7 +3,7 @@
 
 #include <numeric>
 
-#include "rewriter/terms.hpp"
+#include "rewriter/symbolic_state.hpp"
 
 namespace cleat::rewriter {
 
@@ -17,30 +17,12 @@ constexpr int deepest_call = 12;
 /// What drivers give a buffer at least.
 constexpr std::uint64_t buffer_alignment = 128;
 
-/// An integer, or a pointer's offset from the start of its object.
-struct Value {
-    TermId term = 0;
-    std::uint32_t object = twin::unknown_object;
-    /// False for a pointer that may be anywhere in its object's struct, or in any object.
-    bool is_exact = false;
-    std::uint64_t alignment = 1;
-
-    bool operator==(const Value&) const = default;
-};
-
-struct State {
-    std::map<const VarDecl*, Value> variables;
-    /// For a term, the same value with what the conditions so far say about it.
-    std::map<TermId, TermId> facts;
-    bool is_reachable = true;
-};
-
 struct TooLarge {};
 
-class Prover {
+class Prover : SymbolicState {
 public:
     Prover(const Kernel& kernel, Catalogue& catalogue)
-        : kernel_{kernel}, catalogue_{catalogue}, plan_{catalogue.plan()} {}
+        : SymbolicState{kernel, catalogue.plan()}, catalogue_{catalogue}, plan_{catalogue.plan()} {}
 
     void run() {
         for (const ParmVarDecl* parameter : kernel_.entry().parameters()) {
@@ -64,37 +46,6 @@ public:
     }
 
 private:
-    Terms::Type type_of(QualType type) const {
-        if (!type->isIntegerType()) return {};
-        return {static_cast<std::uint8_t>(kernel_.ast().getIntWidth(type)),
-                type->isSignedIntegerOrEnumerationType()};
-    }
-    Value unknown(QualType type) {
-        return {type->isIntegerType() ? terms_.fresh(Op::any, type_of(type)) : 0};
-    }
-
-    static TermId known_in(const State& state, TermId term) {
-        for (auto fact = state.facts.find(term); fact != state.facts.end(); fact = state.facts.find(term))
-            term = fact->second;
-        return term;
-    }
-    Value make(Op op, QualType type, TermId a, TermId b = 0) {
-        return {known_in(state_, terms_.apply(op, type_of(type), a, b))};
-    }
-
-    void bind(const VarDecl* variable, Value value) {
-        if (kernel_.is_plain(variable) && variable->getType()->isScalarType())
-            state_.variables[variable] = value;
-    }
-    Value read(const VarDecl* variable, QualType type) {
-        if (!state_.variables.contains(variable)) bind(variable, unknown(type));
-        const auto found = state_.variables.find(variable);
-        if (found == state_.variables.end()) return unknown(type);
-        Value value = found->second;
-        if (type->isIntegerType()) value.term = known_in(state_, value.term);
-        return value;
-    }
-
     // Statements.
 
     void execute(const Stmt* statement) {
@@ -138,14 +89,6 @@ private:
         }
     }
 
-    Value join(Value a, Value b, QualType type) {
-        if (a == b) return a;
-        if (a.object != b.object) return {};
-        return {
-            terms_.fresh(Op::either, type->isPointerType() ? Terms::exact : type_of(type), a.term, b.term),
-            a.object, a.is_exact && b.is_exact, std::min(a.alignment, b.alignment)};
-    }
-
     void fork(const Expr& condition, llvm::function_ref<void()> if_true,
               llvm::function_ref<void()> if_false) {
         auto [taken, other] = split(condition);
@@ -155,26 +98,6 @@ private:
         std::swap(state_, other);
         if_false();
         merge(other, facts_before);
-    }
-
-    void merge(const State& other, const std::map<TermId, TermId>& common_facts) {
-        if (!other.is_reachable) return;
-        if (!state_.is_reachable) {
-            state_ = other;
-            return;
-        }
-        std::erase_if(state_.variables,
-                      [&](const auto& entry) { return !other.variables.contains(entry.first); });
-        for (auto& [variable, value] : state_.variables) {
-            Value theirs = other.variables.at(variable);
-            if (theirs == value) continue;
-            if (variable->getType()->isIntegerType()) {
-                theirs.term = known_in(other, theirs.term);
-                value.term = known_in(state_, value.term);
-            }
-            value = join(value, theirs, variable->getType());
-        }
-        state_.facts = common_facts;
     }
 
     /// Evaluates a condition. Gives the states where it holds and where it doesn't, and leaves the facts as
@@ -210,41 +133,11 @@ private:
                 assuming(BinaryOperator::negateComparisonOp(binary->getOpcode()), left, right)};
     }
 
-    State assuming(BinaryOperatorKind comparison, TermId left, TermId right) {
-        static const std::map<BinaryOperatorKind, Op> ops{{BO_LT, Op::less},    {BO_LE, Op::at_most},
-                                                          {BO_GT, Op::greater}, {BO_GE, Op::at_least},
-                                                          {BO_EQ, Op::equal},   {BO_NE, Op::unequal}};
-        State result = state_;
-        const auto refine = [&](Op op, TermId compared, TermId bound) {
-            const auto add_fact = [&](TermId term) {
-                if (terms_[term].op == Op::constant) return;
-                const TermId best = known_in(result, term);
-                result.facts[best] = terms_.apply(op, terms_.type_of(term), best, compared, bound);
-            };
-            add_fact(compared);
-            if (terms_[compared].op == Op::convert) add_fact(terms_[compared].a);
-        };
-        refine(ops.at(comparison), left, right);
-        refine(ops.at(BinaryOperator::reverseComparisonOp(comparison)), right, left);
-        return result;
-    }
-
     static std::map<const VarDecl*, int> changed_in(const Stmt* statement) {
         std::map<const VarDecl*, int> times;
         walk(statement, [&](const Stmt& inner) { ++times[variable_of(target_of(inner))]; });
         times.erase(nullptr);
         return times;
-    }
-
-    /// A pointer that is only moved stays in its object.
-    void forget(const Stmt* statement) {
-        walk(statement, [&](const Stmt& inner) {
-            const auto found = state_.variables.find(variable_of(target_of(inner)));
-            if (found == state_.variables.end()) return;
-            const bool is_moved =
-                found->first->getType()->isPointerType() && isa<UnaryOperator, CompoundAssignOperator>(inner);
-            found->second = is_moved ? Value{0, found->second.object} : unknown(found->first->getType());
-        });
     }
 
     void loop(const Expr* condition, const Stmt* body, const Expr* step) {
@@ -570,11 +463,8 @@ private:
         return name == "mul24" ? product : both(Op::add, product.term, 2);
     }
 
-    const Kernel& kernel_;
     Catalogue& catalogue_;
     twin::Plan& plan_;
-    Terms terms_{plan_.terms};
-    State state_;
     State at_switch_;
     std::optional<Value> returned_;
     std::set<std::uint32_t> reached_;

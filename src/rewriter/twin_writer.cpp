@@ -17,12 +17,6 @@ constexpr char prelude[] =
 #include "prelude.inc"
     ;
 
-struct Edit {
-    std::size_t begin;
-    std::size_t end;
-    std::string text;
-};
-
 /// Attributes may stand before what clang takes for a declaration's start, so it starts after the one before.
 std::size_t start_of(const Kernel& kernel, const FunctionDecl& function) {
     const std::string& text = kernel.text();
@@ -47,9 +41,16 @@ std::string hidden_parameters(const FunctionDecl& function, bool is_entry) {
     return text;
 }
 
+/// The length of the table in which the twin looks up pointers, or 0 if it never does.
+unsigned table_length(const Kernel& kernel) {
+    bool is_needed = false;
+    kernel.walk_all([&](const Stmt& statement) { is_needed = is_needed || needs_lookup(kernel, statement); });
+    return is_needed ? kernel.entry().getNumParams() + 1 : 0;
+}
+
 std::string entry_opening(const FunctionDecl& entry) {
     std::string text =
-        "__cleat_state __cleat_own = {__cleat_slots, __cleat_launch, __cleat_trace, 0, __CLEAT_UNKNOWN};\n"
+        "__cleat_state __cleat_own = {__cleat_slots, __cleat_launch, __cleat_trace, 0, 0, __CLEAT_UNKNOWN};\n"
         "__cleat_state* __cleat = &__cleat_own;\n"
         "__CLEAT_TRACED(__cleat_start_trace(__cleat, __cleat_trace, __cleat_items, __cleat_records);)\n";
     for (const ParmVarDecl* parameter : entry.parameters()) {
@@ -57,11 +58,13 @@ std::string entry_opening(const FunctionDecl& entry) {
         const unsigned index = parameter->getFunctionScopeIndex();
         text += format("__cleat_origin {0} = __cleat_argument(__CLEAT_ADDRESS({1}), __cleat_b{2}, {2});\n",
                        Origins::parameter(index), parameter->getName().str(), index);
+        if (parameter->getType()->getPointeeType().getAddressSpace() == LangAS::opencl_global)
+            text += format("__CLEAT_ENTER({}, {})\n", index, Origins::parameter(index));
     }
     return text;
 }
 
-void edit_signature(const Kernel& kernel, const FunctionDecl& function, std::vector<Edit>& edits) {
+void edit_signature(const Kernel& kernel, const FunctionDecl& function, std::vector<TextEdit>& edits) {
     const bool is_entry = function.getDefinition() == &kernel.entry();
     const FunctionTypeLoc type = function.getFunctionTypeLoc();
     if (!type) throw Refusal{"it calls a function that is declared through a typedef"};
@@ -78,7 +81,7 @@ void edit_signature(const Kernel& kernel, const FunctionDecl& function, std::vec
 }  // namespace
 
 std::string write_twin(const Kernel& kernel, Catalogue& catalogue) {
-    std::vector<Edit> edits;
+    std::vector<TextEdit> edits;
     BodyWriter writer{kernel, catalogue};
     for (const Decl* declaration : kernel.ast().getTranslationUnitDecl()->decls()) {
         const auto* function = dyn_cast<FunctionDecl>(declaration);
@@ -97,9 +100,11 @@ std::string write_twin(const Kernel& kernel, Catalogue& catalogue) {
         }
     }
 
-    std::string source = prelude;
+    catalogue.link_stagings();
+
+    std::string source = format("#define __CLEAT_TABLE {}\n", table_length(kernel)) + prelude;
     std::size_t done = 0;
-    for (const Edit& edit : edits) {
+    for (const TextEdit& edit : edits) {
         if (edit.begin < done) throw Refusal{"its functions are declared in a way that cleat cannot follow"};
         source.append(kernel.text(), done, edit.begin - done).append(edit.text);
         done = edit.end;

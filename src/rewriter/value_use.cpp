@@ -20,7 +20,9 @@ const Expr* condition_of(const Stmt& statement) {
     return choice ? choice->getCond() : nullptr;
 }
 
-Use computed(Use use) { return use == Use::unknown ? use : Use::used; }
+Use computed(Use use) {
+    return use == Use::unknown ? use : use < Use::copied ? Use::staged_result : Use::used;
+}
 
 class UseSearch {
 public:
@@ -53,8 +55,14 @@ public:
     Use of_stored(const Expr& assignment) {
         const Expr& target = *target_of(assignment);
         if (target.getType().getAddressSpace() == LangAS::opencl_global) return Use::copied;
-        return of_variable(variable_of(&target), assignment);
+        if (target.getType().getAddressSpace() != LangAS::opencl_local)
+            return of_variable(variable_of(&target), assignment);
+        if (staged_in) return Use::unknown;
+        staged_in = target.IgnoreParens();
+        return Use::staged;
     }
+
+    const Expr* staged_in = nullptr;
 
 private:
     Use of_operand(const BinaryOperator& binary, const Expr& value) {
@@ -89,16 +97,18 @@ private:
             const auto* binary = dyn_cast<BinaryOperator>(&statement);
             return binary && binary->getOpcode() == BO_Assign && variable_of(binary->getLHS()) == variable;
         };
+        Use most = Use::unknown;
         for (const Stmt *inner = &definition, *outer; (outer = kernel_.parent(*inner)); inner = outer) {
             if (is_loop(*outer) && contains(outer, overwrites)) break;
             if (!isa<CompoundStmt>(outer)) continue;
             for (auto next = std::next(llvm::find(outer->children(), inner)); next != outer->child_end();
                  ++next) {
-                if (const Use use = surely_in(*next, variable); use != Use::unknown) return use;
-                if (contains(*next, overwrites) || contains(*next, is_jump)) return Use::unknown;
+                most = std::max(most, surely_in(*next, variable));
+                if (most >= Use::copied || contains(*next, overwrites) || contains(*next, is_jump))
+                    return most;
             }
         }
-        return Use::unknown;
+        return most;
     }
 
     Use surely_in(const Stmt* statement, const VarDecl* variable) {
@@ -124,13 +134,21 @@ private:
 
 }  // namespace
 
-Use use_of(const Kernel& kernel, const Expr& value) { return UseSearch{kernel}.of(value); }
+Fate fate_of(const Kernel& kernel, const Expr& value) {
+    UseSearch search{kernel};
+    return {search.of(value), search.staged_in};
+}
 
-Use use_of_updated(const Kernel& kernel, const Expr& update) {
+Fate fate_of_updated(const Kernel& kernel, const Expr& update) {
+    if (sets_bits(update)) return {};
+    UseSearch search{kernel};
+    const Use stored = search.of_stored(update);
+    return {computed(std::max(stored, search.of(update))), search.staged_in};
+}
+
+bool sets_bits(const Expr& update) {
     const auto* binary = dyn_cast<BinaryOperator>(&update);
-    if (binary && (binary->getOpcode() == BO_AndAssign || binary->getOpcode() == BO_OrAssign))
-        return Use::unknown;
-    return computed(std::max(UseSearch{kernel}.of_stored(update), use_of(kernel, update)));
+    return binary && (binary->getOpcode() == BO_AndAssign || binary->getOpcode() == BO_OrAssign);
 }
 
 }  // namespace cleat::rewriter

@@ -4,18 +4,20 @@
 
 namespace cleat::rewriter {
 
-/// What surely becomes of a value. Real kernels load undefined values that they never use, so where the
-/// source leaves any doubt, the answer is `unknown`.
-enum class Use {
-    unknown,
-    /// It goes to global memory as it is.
-    copied,
-    /// It decides a branch or an address, or a result that goes to global memory.
-    used,
+using twin::Use;
+
+struct Fate {
+    Use use = Use::unknown;
+    /// For a staged value, the local memory that it goes to.
+    const clang::Expr* staged_in = nullptr;
+
+    bool matters() const { return use >= Use::copied; }
 };
 
-Use use_of(const Kernel& kernel, const clang::Expr& value);
+Fate fate_of(const Kernel& kernel, const clang::Expr& value);
 /// For the old value that `x += y` or `++x` reads.
-Use use_of_updated(const Kernel& kernel, const clang::Expr& update);
+Fate fate_of_updated(const Kernel& kernel, const clang::Expr& update);
+/// Whether it is `&=` or `|=`, with which code builds a value bit by bit.
+bool sets_bits(const clang::Expr& update);
 
 }  // namespace cleat::rewriter

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "check/actions/delayed_callbacks.hpp"
-#include "check/api/quirks.hpp"
+#include "check/process/quirks.hpp"
 #include "check/twins/written_memory.hpp"
 
 namespace cleat::intercept {

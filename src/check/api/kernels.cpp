@@ -1,6 +1,6 @@
 #include "check/api/kernels.hpp"
 
-#include "check/api/quirks.hpp"
+#include "check/process/quirks.hpp"
 
 namespace cleat::intercept {
 namespace {

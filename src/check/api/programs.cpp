@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "check/api/callbacks.hpp"
-#include "check/api/quirks.hpp"
+#include "check/process/quirks.hpp"
 #include "check/twins/sources.hpp"
 
 namespace cleat::intercept {

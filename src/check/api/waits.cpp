@@ -46,7 +46,11 @@ Blocked::~Blocked() {
 }
 
 void Blocked::returned(cl_int code) {
-    if (has_waited(code)) Executor{call_}.hold_back(wait_);
+    if (has_waited(code)) {
+        Executor{call_}.hold_back(wait_);
+    } else {
+        Twins::of(call_).running.note_failure(code);
+    }
 }
 
 cl_int flush(Call& call, decltype(clFlush)* next, cl_command_queue handle) {

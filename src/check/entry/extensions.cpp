@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "check/api/annotations.hpp"
 #include "check/entry/routes.hpp"
 
 namespace cleat::intercept {
@@ -83,7 +84,8 @@ void* opaque_entry_at(std::size_t slot, std::index_sequence<Slots...> /*slots*/)
 }
 
 void* wrap_extension(Call& call, const char* name, void* address) {
-    if (!address || !name) return address;
+    if (!name) return address;
+    if (!address) return annotation_named(name);
     const std::string_view text = name;
     // The loader's own business.
     if (text.starts_with("clIcd") || text == "clGetICDLoaderInfoOCLICD") return address;

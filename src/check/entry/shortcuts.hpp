@@ -93,6 +93,7 @@ using Answer = std::optional<cl_int>;
         return std::nullopt;
     }
 
+    watch->launching(queue);
     model::Outcome outcome;
     if (event) outcome.previous_in_variable = *event;
     call.state.begin_call();

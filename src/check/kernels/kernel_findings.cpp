@@ -119,7 +119,7 @@ void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const 
 
 void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const TracedFault& fault) {
     constexpr std::array faults{Fault::kernel_race_in_group, Fault::kernel_race_across_groups,
-                                Fault::barrier_divergence, Fault::uninitialized_memory};
+                                Fault::barrier_divergence, Fault::unequal_copy, Fault::uninitialized_memory};
     rules::Draft draft{faults.at(static_cast<std::size_t>(fault.kind)),
                        {at_site(plan, launch, fault.first)},
                        {},
@@ -131,8 +131,8 @@ void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const 
 
 rules::Part KernelFindings::at_site(const twin::Plan& plan, const Launch& launch,
                                     const TracedFault::Party& party) {
-    constexpr std::array deeds{"reads",  "writes",  "updates", "updates",
-                               "writes", "arrives", "arrives", "leaves"};
+    constexpr std::array deeds{"reads",       "writes", "updates", "updates", "reads", "copies with",
+                               "copies with", "writes", "arrives", "arrives", "leaves"};
     const twin::Site& site = plan.sites[party.site];
     std::string label = "work-item ";
     const std::uint32_t dimensions = launch.geometry.dimensions;

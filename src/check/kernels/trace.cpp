@@ -2,120 +2,33 @@
 
 #include <tsl/robin_map.h>
 
-#include <cstring>
-#include <map>
 #include <numeric>
 #include <set>
+
+#include <map>
+#include "check/kernels/divergence.hpp"
+#include "check/kernels/races.hpp"
 
 namespace cleat::kernels {
 namespace {
 
 using twin::Site;
-using twin::TraceRecord;
-using Records = std::span<const TraceRecord>;
+using twin::Use;
 using Kind = Site::Kind;
 
-/// The trace, cut up by group and work-item.
-class Slices {
-public:
-    Slices(const twin::Plan& plan, const Launch& launch, Records trace) : launch_{launch} {
-        constexpr std::size_t header_records = sizeof header_ / sizeof(TraceRecord);
-        std::memcpy(&header_, trace.data(), sizeof header_);
-        group_size = std::uint64_t{header_.local_size[0]} * header_.local_size[1] * header_.local_size[2];
-        const std::uint64_t items = group_size * header_.traced_groups;
-        if (header_.slice == 0 || items > (trace.size() - header_records) / header_.slice) return;
-        is_complete = header_.traced_groups == all_groups();
-        for (std::uint64_t item = 0; item < items; ++item) {
-            const Records slice = trace.subspan(header_records + item * header_.slice, header_.slice);
-            const auto end = std::ranges::find_if(
-                slice, [&](const TraceRecord& one) { return one.site == 0 || one.site > plan.sites.size(); });
-            of_item.emplace_back(slice.begin(), end);
-            is_complete = is_complete && !is_cut(item);
-        }
-    }
+constexpr std::uint64_t most_copied_elements = 1 << 16;
 
-    bool is_cut(std::size_t item) const { return of_item[item].size() == header_.slice; }
-
-    WorkItem global_id(std::size_t item) const {
-        const std::uint64_t place = item / group_size;
-        std::uint64_t group =
-            place < header_.traced_groups / 2 ? place : all_groups() - (header_.traced_groups - place);
-        std::uint64_t local = item % group_size;
-        WorkItem id{};
-        for (std::size_t axis = 0; axis < id.size(); ++axis) {
-            id[axis] = launch_.geometry.offset[axis] +
-                       group % header_.groups[axis] * header_.local_size[axis] +
-                       local % header_.local_size[axis];
-            group /= header_.groups[axis];
-            local /= header_.local_size[axis];
-        }
-        return id;
-    }
-
-    std::uint64_t group_size = 0;
-    std::vector<Records> of_item;
-    bool is_complete = false;
-
-private:
-    std::uint64_t all_groups() const {
-        return std::uint64_t{header_.groups[0]} * header_.groups[1] * header_.groups[2];
-    }
-
-    const Launch& launch_;
-    twin::TraceHeader header_{};
-};
-
-/// Compares each work-item's way through the barriers with that of the first in its group.
-std::optional<TracedFault> find_divergence(const twin::Plan& plan, const Slices& slices) {
-    const auto way_of = [&](std::size_t item) {
-        std::vector<std::uint32_t> sites;
-        for (const TraceRecord& record : slices.of_item[item]) {
-            const Kind kind = plan.sites[record.site - 1].kind;
-            if (kind >= Kind::barrier && kind != Kind::passing) sites.push_back(record.site - 1);
-            if (kind == Kind::leaving) break;
-        }
-        return sites;
-    };
-    std::vector<std::uint32_t> model;
-    for (std::size_t item = 0; item < slices.of_item.size(); ++item) {
-        const std::size_t leader = item - item % slices.group_size;
-        if (item == leader) model = way_of(item);
-        const std::vector<std::uint32_t> way = way_of(item);
-        const auto [theirs, ours] = std::ranges::mismatch(model, way);
-        using Party = std::optional<TracedFault::Party>;
-        Party first = theirs == model.end() ? Party{} : Party{{*theirs, slices.global_id(leader)}};
-        Party second = ours == way.end() ? Party{} : Party{{*ours, slices.global_id(item)}};
-        if ((!first && slices.is_cut(leader)) || (!second && slices.is_cut(item))) continue;
-        const auto arrives = [&](const Party& party) {
-            return party && plan.sites[party->site].kind != Kind::leaving;
-        };
-        if (!arrives(first)) std::swap(first, second);
-        if (arrives(first)) return TracedFault{TracedFault::Kind::divergence, *first, second};
-    }
-    return std::nullopt;
-}
-
-struct Touch {
-    /// The work-item + 1, or 0 for none.
-    std::uint32_t item = 0;
-    std::uint32_t epoch = 0;
-    const TraceRecord* record = nullptr;
-};
-
-/// Enough of one kind of access to find another work-item's: the first of all, and the last two
-/// work-items'.
-struct Touches {
-    std::array<Touch, 3> kept;
-
-    void add(const Touch& touch) {
-        if (kept[0].item == 0) kept[0] = touch;
-        if (kept[1].item != touch.item) kept[2] = kept[1];
-        kept[1] = touch;
-    }
+/// A value that comes from memory which nothing had written.
+struct Undefined {
+    Touch load;
+    std::uint64_t at = 0;
+    bool is_computed = false;
 };
 
 struct Granule {
-    Touches reads, writes, atomics;
+    AccessHistory history;
+    /// What was last stored here, if that is undefined.
+    Undefined content;
 };
 
 struct TracedMemory {
@@ -123,7 +36,8 @@ struct TracedMemory {
     std::uint64_t granule = 0;
     bool is_written = false;
     bool is_opaque = false;
-    bool has_race = false;
+    /// The replay's order of its accesses may not be the device's.
+    bool has_conflict = false;
     tsl::robin_map<std::uint64_t, Granule, model::Scatter> granules;
     boost::icl::interval_set<std::uint64_t> written;
 };
@@ -132,7 +46,7 @@ struct TracedMemory {
 class Replay {
 public:
     Replay(const twin::Plan& plan, const Launch& launch, const Slices& slices)
-        : plan_{plan}, launch_{launch}, slices_{slices} {
+        : plan_{plan}, launch_{launch}, slices_{slices}, races_{plan, slices.group_size} {
         for (std::uint32_t object = 0; object < plan.objects.size(); ++object) {
             const Argument* argument = argument_of(object);
             const auto same = [&](const Argument& other) { return other.storage == argument->storage; };
@@ -152,7 +66,7 @@ public:
         // A read that races with the write has a finding already.
         std::erase_if(faults_, [&](const TracedFault& fault) {
             return fault.kind == TracedFault::Kind::uninitialized &&
-                   memories_[memory_of_[fault.object]].has_race;
+                   memories_[memory_of_[fault.object]].has_conflict;
         });
         if (slices_.is_complete && knows_all_writes_) hand_over_writes();
         return std::move(faults_);
@@ -186,109 +100,143 @@ private:
         TracedMemory& memory = memories_[memory_of_[record.object]];
         memory.granule = std::gcd(memory.granule, std::gcd<std::uint64_t>(begin_of(record), site.bytes));
         memory.is_written |= site.writes();
-        memory.is_opaque |= site.kind == Kind::opaque_write;
+        memory.is_opaque |= site.kind == Kind::opaque_write ||
+                            (site.kind == Kind::copy_to && record.value > most_copied_elements);
     }
 
     void replay_group(std::size_t first) {
         for (std::uint32_t object = 0; object < memories_.size(); ++object) {
             if (plan_.objects[object].is_local()) memories_[object].granules.clear();
         }
-        const auto group = std::span{slices_.of_item}.subspan(first, slices_.group_size);
-        std::vector<Records> left(group.begin(), group.end());
-        std::uint32_t local_epoch = 0;
-        std::uint32_t global_epoch = 0;
+        staged_.clear();
+        group_ = {};
+        const auto items = std::span{slices_.of_item}.subspan(first, slices_.group_size);
+        std::vector<Records> left(items.begin(), items.end());
         // Beyond a barrier that a cut slice has not reached, writes would be missing.
         for (bool all_arrive = true; all_arrive;) {
-            std::uint32_t fences = 0;
+            const Records leader = left.front();
+            bool any_acquired = false;
             for (std::size_t index = 0; index < left.size(); ++index) {
                 const auto barrier = std::ranges::find(
                     left[index], Kind::barrier, [&](const TraceRecord& one) { return site_of(one).kind; });
-                for (const TraceRecord& record : Records{left[index].begin(), barrier}) {
-                    if (site_of(record).kind >= Kind::opaque_write || !is_followed(record)) continue;
-                    replay({static_cast<std::uint32_t>(first + index + 1),
-                            plan_.objects[record.object].is_local() ? local_epoch : global_epoch, &record});
-                }
+                any_acquired |= replay_stretch(first + index, {left[index].begin(), barrier});
                 all_arrive = all_arrive && barrier != left[index].end();
-                if (barrier == left[index].end()) continue;
-                fences |= barrier->offset;
-                left[index] = {barrier + 1, left[index].end()};
+                if (barrier != left[index].end()) left[index] = {barrier + 1, left[index].end()};
             }
-            local_epoch += fences & 1;
-            global_epoch += fences >> 1 & 1;
+            group_.has_acquired = any_acquired;
+            if (all_arrive) pass_barrier(first, leader.first(leader.size() - left.front().size()));
         }
     }
 
-    void replay(const Touch& touch) {
-        const TraceRecord& record = *touch.record;
-        const Site& site = site_of(record);
-        TracedMemory& memory = memories_[memory_of_[record.object]];
-        const Argument* argument = argument_of(record.object);
-        const std::uint64_t begin = begin_of(record);
-        // Copying a buffer's padding is no use of it.
-        const bool must_be_defined = site.reads() && site.is_used && knows_all_writes_ && !memory.is_opaque &&
-                                     (!argument || (argument->written && !site.is_only_copied));
-        if (!memory.is_written && !must_be_defined) return;
+    Touch touch_of(const TraceRecord& record, std::uint32_t item) const {
+        return {&record, item,
+                plan_.objects[record.object].is_local() ? group_.local_epoch : group_.global_epoch,
+                group_.waits, group_.has_acquired};
+    }
 
-        bool any_defined = false;
-        bool all_defined = true;
+    /// Returns whether the work-item may have acquired something by the end.
+    bool replay_stretch(std::uint32_t item, Records records) {
+        bool has_acquired = group_.has_acquired;
+        for (const TraceRecord& record : records) {
+            const Site& site = site_of(record);
+            if (site.kind < Kind::copy_from && is_followed(record)) {
+                Touch touch = touch_of(record, item);
+                touch.has_acquired = has_acquired;
+                replay(touch, begin_of(record));
+            }
+            has_acquired |= site.may_acquire;
+        }
+        return has_acquired;
+    }
+
+    /// `stretch` is the first work-item's, up to and with the barrier.
+    void pass_barrier(std::uint32_t item, Records stretch) {
+        const TraceRecord& barrier = stretch.back();
+        for (const TraceRecord& record : stretch) {
+            const Site& site = site_of(record);
+            if (!site.is_copy() || !is_followed(record) || record.value > most_copied_elements) continue;
+            Touch touch = touch_of(record, item);
+            touch.epoch = races_.begin_copy(site.event, touch.epoch);
+            const std::uint64_t stride = std::uint64_t{site.bytes} * (site.is_strided ? barrier.value : 1);
+            for (std::uint64_t index = 0; index < record.value; ++index)
+                replay(touch, begin_of(record) + index * stride);
+        }
+        group_.local_epoch += barrier.offset & 1;
+        group_.global_epoch += barrier.offset >> 1 & 1;
+        if (!site_of(barrier).awaits_copies) return;
+        races_.await(site_of(barrier).event);
+        ++group_.waits;
+    }
+
+    void replay(const Touch& touch, std::uint64_t begin) {
+        const Site& site = site_of(*touch.record);
+        TracedMemory& memory = memories_[memory_of_[touch.record->object]];
+        const Argument* argument = argument_of(touch.record->object);
+        // After an acquisition, it may read what a group outside the sample wrote.
+        const bool knows_contents = knows_all_writes_ && !memory.is_opaque &&
+                                    (!argument || (argument->written && !touch.has_acquired));
+        if (site.reads() && site.use != Use::unknown && knows_contents) follow_load(touch, begin, memory);
+        if (!memory.is_written) return;
+
+        Undefined content;
+        if (site.writes() && !staged_.empty()) {
+            if (auto node = staged_.extract({touch.item, touch.record->site - 1})) content = node.mapped();
+        }
         for (std::uint64_t at = begin; at < begin + site.bytes; at += memory.granule) {
             Granule& granule = memory.granules[at / memory.granule];
-            if (must_be_defined) {
-                const bool is_defined =
-                    granule.writes.kept[0].item != 0 || granule.atomics.kept[0].item != 0 ||
-                    (argument && argument->written->may_cover(at, at + memory.granule, site.is_scalar));
-                any_defined |= is_defined;
-                all_defined &= is_defined;
-            }
-            if (!plan_.has_own_synchronization) find_races(touch, granule, memory, at);
-            (site.kind == Kind::atomic ? granule.atomics
-             : site.writes()           ? granule.writes
-                                       : granule.reads)
-                .add(touch);
+            if (site.writes()) granule.content = content;
+            const Conflict conflict = races_.add(touch, granule.history);
+            if (!conflict.other) continue;
+            memory.has_conflict = true;
+            if (conflict.is_excused) continue;
+            add(conflict.is_in_group ? TracedFault::Kind::race_in_group
+                                     : TracedFault::Kind::race_across_groups,
+                touch, conflict.other, at);
         }
-        // A vector or a struct may have parts that are padding, or are never used.
-        if (must_be_defined && !(site.is_scalar ? all_defined : any_defined))
-            add(TracedFault::Kind::uninitialized, touch, nullptr, begin);
         if (site.writes() && argument && argument->writes)
             memory.written += boost::icl::interval<std::uint64_t>::right_open(begin, begin + site.bytes);
     }
 
-    bool store_alike(const Touch& a, const Touch& b) const {
-        const Site& left = site_of(*a.record);
-        const Site& right = site_of(*b.record);
-        if (left.kind != Kind::write || right.kind != Kind::write) return false;
-        const bool can_compare = left.has_value && right.has_value && left.bytes == right.bytes &&
-                                 begin_of(*a.record) == begin_of(*b.record);
-        return !can_compare || a.record->value == b.record->value;
+    /// Reports an undefined value where it matters, and otherwise follows it into local memory.
+    void follow_load(const Touch& touch, std::uint64_t begin, const TracedMemory& memory) {
+        const Site& site = site_of(*touch.record);
+        std::optional<Undefined> value = undefined_in(touch, begin, memory);
+        if (!value) return;
+        value->is_computed |= site.use == Use::used || site.use == Use::staged_result;
+        if (site.use < Use::copied) {
+            if (site.staged_at) staged_.try_emplace({touch.item, *site.staged_at}, *value);
+            return;
+        }
+        // Copying a buffer's padding is no use of it. A buffer that is all padding is a fault, though.
+        const Argument* source = argument_of(value->load.record->object);
+        const bool may_be_padding = source && source->written && !value->is_computed &&
+                                    (memories_[memory_of_[value->load.record->object]].is_written ||
+                                     source->written->may_cover(0, source->written->size, false));
+        if (!may_be_padding) add(TracedFault::Kind::uninitialized, value->load, nullptr, value->at);
     }
 
-    void find_races(const Touch& touch, const Granule& granule, TracedMemory& memory, std::uint64_t at) {
+    std::optional<Undefined> undefined_in(const Touch& touch, std::uint64_t begin,
+                                          const TracedMemory& memory) const {
         const Site& site = site_of(*touch.record);
-        const auto is_in_group = [&](const Touch& other) {
-            return (other.item - 1) / slices_.group_size == (touch.item - 1) / slices_.group_size;
-        };
-        // Where all store one value, each may also read back its own.
-        const auto has_stored = [&](const Touch& reader, const Touch& writer) {
-            return std::ranges::any_of(granule.writes.kept, [&](const Touch& own) {
-                return own.item == reader.item && own.record < reader.record && store_alike(own, writer);
-            });
-        };
-        for (const Touches* earlier : {&granule.writes, site.writes() ? &granule.reads : nullptr,
-                                       site.kind == Kind::atomic ? nullptr : &granule.atomics}) {
-            for (const Touch& other : earlier ? std::span{earlier->kept} : std::span<const Touch>{}) {
-                if (other.item == 0 || other.item == touch.item ||
-                    (is_in_group(other) && other.epoch != touch.epoch))
-                    continue;
-                if (store_alike(touch, other) ||
-                    (site.writes() ? earlier == &granule.reads && has_stored(other, touch)
-                                   : has_stored(touch, other)))
-                    continue;
-                memory.has_race = true;
-                return add(is_in_group(other) ? TracedFault::Kind::race_in_group
-                                              : TracedFault::Kind::race_across_groups,
-                           touch, &other, at);
+        const Argument* argument = argument_of(touch.record->object);
+        std::optional<Undefined> found;
+        for (std::uint64_t at = begin; at < begin + site.bytes; at += memory.granule) {
+            const auto known = memory.granules.find(at / memory.granule);
+            const Granule* granule = known == memory.granules.end() ? nullptr : &known->second;
+            const bool is_written =
+                (granule && !(granule->history.writes.empty() && granule->history.atomics.empty())) ||
+                (argument && argument->written &&
+                 argument->written->may_cover(at, at + memory.granule, site.is_scalar));
+            if (!is_written) {
+                found = Undefined{touch, begin};
+            } else if (granule && granule->content.load) {
+                found = granule->content;
+            } else if (!site.is_scalar) {
+                // A vector or a struct may have parts that are padding, or are never used.
+                return std::nullopt;
             }
         }
+        return found;
     }
 
     void add(TracedFault::Kind kind, const Touch& touch, const Touch* other, std::uint64_t at) {
@@ -305,7 +253,7 @@ private:
                  .second)
             return;
         const auto party = [&](const Touch& one) {
-            return TracedFault::Party{one.record->site - 1, slices_.global_id(one.item - 1)};
+            return TracedFault::Party{one.record->site - 1, slices_.global_id(one.item)};
         };
         const Argument* argument = argument_of(first.record->object);
         faults_.push_back({kind, party(first), second ? std::optional{party(*second)} : std::nullopt,
@@ -328,6 +276,15 @@ private:
     std::vector<std::uint32_t> memory_of_;
     std::vector<TracedMemory> memories_;
     bool knows_all_writes_ = true;
+    Races races_;
+    struct Group {
+        std::uint32_t local_epoch = 0;
+        std::uint32_t global_epoch = 0;
+        std::uint32_t waits = 0;
+        bool has_acquired = false;
+    } group_;
+    /// By work-item, and the site that is going to store it.
+    std::map<std::pair<std::uint32_t, std::uint32_t>, Undefined> staged_;
     std::set<std::tuple<bool, std::uint32_t, std::uint32_t, std::uint32_t>> seen_;
     std::vector<TracedFault> faults_;
 };

@@ -11,7 +11,7 @@ namespace cleat::kernels {
 using WorkItem = std::array<std::uint64_t, 3>;
 
 struct TracedFault {
-    enum class Kind { race_in_group, race_across_groups, divergence, uninitialized };
+    enum class Kind { race_in_group, race_across_groups, divergence, unequal_copy, uninitialized };
     struct Party {
         std::uint32_t site = 0;
         WorkItem item{};

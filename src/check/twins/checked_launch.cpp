@@ -63,6 +63,7 @@ std::uint64_t CheckedLaunch::items_to_trace() {
 }
 
 void CheckedLaunch::choose(const model::Command& command) {
+    if (kernel_) kernel_->notes.of<KernelWatch>().launching(command.request.queue);
     failure_ = twin_ ? twin_->plan().refusal : "cleat did not see its program being made";
     if (!failure_.empty()) return;
     const twin::Plan& plan = twin_->plan();

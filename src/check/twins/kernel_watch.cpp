@@ -12,7 +12,9 @@ constexpr std::int64_t unbounded = std::int64_t{1} << 58;
 constexpr std::uint64_t buffer_alignment = 128;
 
 void describe_memory(const model::Memory& memory, bool is_pointer, kernels::Argument& argument) {
-    const auto size = static_cast<std::int64_t>(memory.size);
+    const bool is_lent =
+        memory.storage && memory.storage->lent_bytes != 0 && memory.storage->serial == memory.serial;
+    const auto size = static_cast<std::int64_t>(is_lent ? memory.storage->lent_bytes.load() : memory.size);
     const auto inside =
         static_cast<std::int64_t>(is_pointer ? argument.integer - model::address_of(memory.handle) : 0);
     const auto before = static_cast<std::int64_t>(memory.offset) + inside;
@@ -23,7 +25,7 @@ void describe_memory(const model::Memory& memory, bool is_pointer, kernels::Argu
     argument.bounds = {-inside, size - inside, -before * 4 + flags,
                        static_cast<std::int64_t>(whole->size) - before};
     argument.is_aligned = !is_pointer || argument.integer % buffer_alignment == 0;
-    argument.created = memory.created;
+    argument.created = is_lent ? memory.storage->lent_at : memory.created;
     argument.serial = memory.serial;
     argument.storage = memory.storage ? memory.storage->serial : 0;
     argument.start = before;
@@ -115,21 +117,25 @@ bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, model::Handle q
     if (!twin_ || queue != queue_) return false;
     const twin::Plan& plan = twin_->plan();
     checked = plan.refusal.empty();
+    std::uint64_t leases = 0;
     // A launch on a buffer with unwritten parts has to be noted there.
     for (const model::Argument& argument : kernel.arguments) {
         const auto* memory = argument.object && argument.object->type == model::Type::memory
                                  ? static_cast<const model::Memory*>(argument.object.get())
                                  : nullptr;
-        if (memory && memory->storage && memory->storage->may_be_unwritten &&
+        if (!memory || !memory->storage) continue;
+        leases = leases * 0x9E3779B97F4A7C15 + memory->storage->lent_bytes.load(std::memory_order_relaxed);
+        if (memory->storage->may_be_unwritten &&
             argument.parameter.access != model::Parameter::Access::read_only)
             return false;
     }
     if (!checked) return true;
-    if (proved_for_ != range) {
+    if (proved_for_ != range || proved_leases_ != leases) {
         if (!describe(kernel, plan, range, scratch_) ||
             std::ranges::count(kernels::sites_to_check(plan, scratch_), true) > 0)
             return false;
         proved_for_ = range;
+        proved_leases_ = leases;
     }
     return twin_->passes_untraced();
 }

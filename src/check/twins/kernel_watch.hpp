@@ -6,6 +6,7 @@
 #include "check/kernels/launch.hpp"
 #include "check/model/objects/objects.hpp"
 #include "check/process/opencl.hpp"
+#include "check/twins/running_kernels.hpp"
 #include "platform/spin_lock.hpp"
 #include "protocol/journal.hpp"
 
@@ -36,12 +37,14 @@ struct GivenSettings {
 /// A launch loop uses it without the process's lock.
 class KernelWatch {
 public:
-    void start(protocol::KernelTally* its_tally, std::size_t parameters) {
+    void start(protocol::KernelTally* its_tally, RunningKernels& running, std::size_t parameters) {
         tally = its_tally;
+        running_ = &running;
         given_.arguments.resize(parameters);
     }
     void copy(KernelWatch& original) {
         tally = original.tally;
+        running_ = original.running_;
         given_ = original.given();
     }
 
@@ -61,18 +64,25 @@ public:
     bool may_run_unchanged(const model::Kernel& kernel, model::Handle queue, const kernels::Geometry& range,
                            bool& checked);
 
+    void launching(model::Handle queue) {
+        if (tally) running_->launching(*tally, queue);
+    }
+
     protocol::KernelTally* tally = nullptr;
 
 private:
     bool describe(const model::Kernel& kernel, const twin::Plan& plan, const kernels::Geometry& range,
                   kernels::Launch& launch) const;
 
+    RunningKernels* running_ = nullptr;
     platform::SpinLock lock_;
     GivenSettings given_;
     model::Handle queue_ = nullptr;
     std::shared_ptr<Twin> twin_;
     /// With the present arguments.
     std::optional<kernels::Geometry> proved_for_;
+    /// A hash of the sizes with which pools had lent out the buffers, at the time of that proof.
+    std::uint64_t proved_leases_ = 0;
     kernels::Launch scratch_;
 };
 

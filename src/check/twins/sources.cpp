@@ -1,46 +1,19 @@
 #include "check/twins/sources.hpp"
 
-#include <sys/resource.h>
-#include <unistd.h>
-
 #include <filesystem>
-#include <fstream>
-#include <map>
+
+#include "check/twins/disk_cache.hpp"
 
 namespace cleat::intercept {
 namespace {
 
-namespace fs = std::filesystem;
-
-constexpr std::uintmax_t most_kept_bytes = 128 << 20;
-
-/// Beside libcleat's programs. Empty if there is to be no cache.
-fs::path source_directory() {
-    if (const char* chosen = std::getenv("CLEAT_CACHE_DIR"))
-        return *chosen ? fs::path{chosen} / "sources" : fs::path{};
-    if (const char* caches = std::getenv("XDG_CACHE_HOME"); caches && *caches)
-        return fs::path{caches} / "cleat/sources";
-    const char* home = std::getenv("HOME");
-    return home && *home ? fs::path{home} / ".cache/cleat/sources" : fs::path{};
+twin::Unit unit_of(std::string text, const char* options, std::vector<twin::Header> headers) {
+    std::error_code gone;
+    return {std::move(text), options ? options : "", std::move(headers), std::filesystem::current_path(gone),
+            std::time(nullptr)};
 }
 
-fs::path entry_for(std::uint64_t binary_hash) {
-    return source_directory() / (std::to_string(binary_hash) + ".v1");
-}
-
-void evict_oldest() {
-    std::error_code ignored;
-    std::multimap<fs::file_time_type, fs::directory_entry, std::greater<>> newest_first;
-    for (fs::directory_iterator entry{source_directory(), ignored}; entry != fs::directory_iterator{};
-         entry.increment(ignored)) {
-        newest_first.emplace(entry->last_write_time(ignored), *entry);
-    }
-    std::uintmax_t total = 0;
-    for (const auto& [time, entry] : newest_first) {
-        if (const std::uintmax_t bytes = entry.file_size(ignored); !ignored) total += bytes;
-        if (total > most_kept_bytes) fs::remove(entry, ignored);
-    }
-}
+std::string key_of_binary(std::uint64_t hash) { return "source of binary " + std::to_string(hash); }
 
 }  // namespace
 
@@ -48,35 +21,23 @@ void note_build(const model::Program& program, const char* options, std::vector<
     auto& source = program.notes.of<ProgramSource>();
     ++source.builds;
     if (program.source != model::Program::Source::text || source.units.empty()) return;
-    std::error_code gone;
-    twin::Unit& unit = source.units.front();
-    unit.options = options ? options : "";
-    unit.headers = std::move(headers);
-    unit.directory = fs::current_path(gone);
-    unit.built_at = std::time(nullptr);
+    source.units = {unit_of(std::move(source.units.front().source), options, std::move(headers))};
+}
+
+void adopt_source(const model::Program& program, const char* text, const char* options) {
+    auto& source = program.notes.of<ProgramSource>();
+    source = {{unit_of(text, options, {})}, source.builds + 1};
 }
 
 void remember_source(std::uint64_t binary_hash, const std::vector<twin::Unit>& units) {
-    const std::string bytes = protocol::packed(units);
-    rlimit largest_file{};
-    getrlimit(RLIMIT_FSIZE, &largest_file);
-    if (source_directory().empty() || bytes.size() > largest_file.rlim_cur) return;
-    std::error_code ignored;
-    fs::create_directories(source_directory(), ignored);
-    fs::permissions(source_directory(), fs::perms::owner_all, ignored);
-    const fs::path beside = source_directory() / ("new-" + std::to_string(gettid()));
-    const bool is_whole = static_cast<bool>(std::ofstream{beside, std::ios::binary} << bytes << std::flush);
-    if (is_whole) fs::rename(beside, entry_for(binary_hash), ignored);
-    fs::remove(beside, ignored);
-    static std::atomic<unsigned> stored = 0;
-    if (stored++ % 64 == 0) evict_oldest();
+    disk_cache::store(key_of_binary(binary_hash), protocol::packed(units));
 }
 
 std::vector<twin::Unit> source_of(const model::Program& program) {
-    if (program.source != model::Program::Source::binary) return program.notes.of<ProgramSource>().units;
-    if (source_directory().empty()) return {};
-    std::ifstream file{entry_for(program.source_hash), std::ios::binary};
-    return protocol::unpacked<std::vector<twin::Unit>>(std::string{std::istreambuf_iterator{file}, {}})
+    const std::vector<twin::Unit>& units = program.notes.of<ProgramSource>().units;
+    if (program.source != model::Program::Source::binary || !units.empty()) return units;
+    return protocol::unpacked<std::vector<twin::Unit>>(
+               disk_cache::load(key_of_binary(program.source_hash)).value_or(""))
         .value_or(std::vector<twin::Unit>{});
 }
 

@@ -18,6 +18,9 @@ struct ProgramSource {
 
 void note_build(const model::Program& program, const char* options, std::vector<twin::Header> headers);
 
+/// For a program that was built from a binary of this source.
+void adopt_source(const model::Program& program, const char* text, const char* options);
+
 /// Programs cache their binaries, and load them in later runs. So the source of each binary that a program
 /// asks for is kept in the user's cache directory, under the binary's hash.
 void remember_source(std::uint64_t binary_hash, const std::vector<twin::Unit>& units);

@@ -1,6 +1,6 @@
 #include "check/twins/twin.hpp"
 
-#include "check/twins/rewriter.hpp"
+#include "check/twins/compiler.hpp"
 
 namespace cleat::intercept {
 
@@ -32,7 +32,7 @@ void Twin::build(Variant& variant, const std::vector<bool>& sites, bool traces) 
         source += "#define __cleat_skip_" + std::to_string(site) + (variant.checked[site] ? " 0\n" : " 1\n");
     }
     std::string log;
-    if (cl_program program = build_quietly(context_, device_, source + plan().source, plan().options, log)) {
+    if (cl_program program = build_cached(context_, device_, source + plan().source, plan().options, log)) {
         variant.kernel = clCreateKernel(program, name_.c_str(), nullptr);
         clReleaseProgram(program);
     }

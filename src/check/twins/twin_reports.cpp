@@ -9,9 +9,9 @@ constexpr std::uint64_t fewest_records_of_an_item = 64;
 constexpr std::uint64_t usual_records = 1 << 19;
 constexpr std::uint64_t most_pending_records = 1 << 25;
 constexpr std::size_t header_records = sizeof(twin::TraceHeader) / sizeof(twin::TraceRecord);
-/// After this many, quick reports are read only now and then.
+/// After this many, quick reports are read for only a share of the time.
 constexpr std::uint64_t prompt_reads = 64;
-constexpr model::Time read_interval_ns = 20'000'000;
+constexpr model::Time pause_over_read = 20;
 
 cl_mem zeroed_buffer(cl_context context, std::size_t bytes) {
     std::vector<char> zeros(bytes);
@@ -89,8 +89,10 @@ void TwinReports::collect(Session& session, kernels::KernelFindings& findings, b
     }
     for (const TwinReport& report : ended) {
         ++reads_;
-        next_read_ = now + read_interval_ns;
+        const model::Time start = session.process().host.now();
         read(session, report, findings);
+        if (!report.buffers.trace)
+            next_read_ = start + (session.process().host.now() - start) * pause_over_read;
         pending_records_ -= report.buffers.trace_records;
     }
 }

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "check/process/ask.hpp"
+#include "check/twins/rewriter.hpp"
 #include "check/twins/sources.hpp"
 
 namespace cleat::intercept {
@@ -48,7 +49,7 @@ void Twins::watch(Session& session, const model::Kernel& kernel) {
             {}, [&](protocol::KernelTally& record) { record.name = kernel.name; });
         tally = id != 0 ? &journal.at<protocol::KernelTally>(id) : &spare_tally_;
     }
-    kernel.notes.of<KernelWatch>().start(tally, kernel.arguments.size());
+    kernel.notes.of<KernelWatch>().start(tally, running, kernel.arguments.size());
 }
 
 std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& kernel,
@@ -85,15 +86,15 @@ std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const mod
                                   : "its program has no OpenCL C source"});
     }
     // An included file may have changed between two builds.
-    twin::Request timeless = request;
-    for (twin::Unit& unit : timeless.units)
-        unit.built_at = unit.source.find("include") == std::string::npos ? 0 : unit.built_at;
-    const std::string bytes = protocol::packed(timeless);
+    for (twin::Unit& unit : request.units) {
+        if (!unit.may_read_files()) unit = {unit.source, unit.options, unit.headers};
+    }
+    const std::string bytes = protocol::packed(request);
     const std::uint64_t key = hash_bytes(bytes.data(), bytes.size(), model::address_of(device));
     if (const auto known = knowledge_.find(key); known != knowledge_.end()) return known->second;
 
-    auto knowledge = session.ask_driver(
-        [&] { return knowledge_from(rewriter_.plan_for(std::move(request), context, device)); });
+    auto knowledge =
+        session.ask_driver([&] { return knowledge_from(plan_for(std::move(request), context, device)); });
     known_bytes_ += knowledge->plan.source.size();
     if (known_bytes_ > most_known_bytes) {
         knowledge_.clear();
@@ -112,7 +113,9 @@ kernels::KernelFindings& Twins::findings(Session& session) {
 
 void Twins::after_wait(Session& session) {
     auto* twins = session.process().notes.find<Twins>();
-    if (twins && twins->findings_) twins->reports.collect(session, *twins->findings_, false);
+    if (!twins) return;
+    twins->running.forget_ended(session.known());
+    if (twins->findings_) twins->reports.collect(session, *twins->findings_, false);
 }
 
 void Twins::after_release(Session& session) {

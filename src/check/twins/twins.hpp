@@ -1,6 +1,6 @@
 #pragma once
 
-#include "check/twins/rewriter.hpp"
+#include "check/twins/running_kernels.hpp"
 #include "check/twins/twin_reports.hpp"
 
 namespace cleat::intercept {
@@ -23,6 +23,7 @@ public:
 
     kernels::KernelFindings& findings(Session& session);
     TwinReports reports;
+    RunningKernels running;
     /// Some command may have written any buffer unseen.
     bool has_lost_sight = false;
 
@@ -38,7 +39,6 @@ private:
                                                   const std::string& name, cl_context context,
                                                   cl_device_id device);
 
-    Rewriter rewriter_;
     std::map<Key, Entry> entries_;
     /// By a hash of the request and the device.
     std::map<std::uint64_t, std::shared_ptr<KernelKnowledge>> knowledge_;

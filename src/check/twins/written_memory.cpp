@@ -10,7 +10,7 @@ constexpr std::size_t most_launches = 4;
 }  // namespace
 
 void follow_writes(model::Storage& storage, std::uint64_t size) {
-    storage.notes.of<kernels::Written>().size = size;
+    storage.notes.of<kernels::Written>() = {.size = size};
     storage.may_be_unwritten = true;
 }
 
@@ -49,8 +49,11 @@ void note_writes(const model::Command& command, const kernels::Launch* traced) {
                 });
             if (may_write && !is_followed) storage->may_be_unwritten = false;
         } else if (kind == Kind::map || kind == Kind::native || writes(access.mode)) {
-            const model::Range range = access.region.extent();
-            written.bytes += boost::icl::interval<std::uint64_t>::right_open(range.begin, range.end);
+            const model::Region region = access.region.compact();
+            (region.rows * region.slices <= most_ranges ? region : model::Region::of(region.extent()))
+                .for_each_row([&](model::Range row) {
+                    written.bytes += boost::icl::interval<std::uint64_t>::right_open(row.begin, row.end);
+                });
         }
         const bool is_whole = boost::icl::contains(
             written.bytes, boost::icl::interval<std::uint64_t>::right_open(0, written.size));

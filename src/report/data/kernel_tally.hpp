@@ -11,6 +11,7 @@ struct KernelTally {
     std::uint64_t launches = 0;
     std::uint64_t checked = 0;  ///< Their bounds were checked or proved.
     std::string reason;         ///< Why the others' were not. It follows "because".
+    bool was_running = false;   ///< At a crash, or when a device failed.
 };
 
 }  // namespace cleat::report

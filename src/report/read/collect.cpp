@@ -126,7 +126,6 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
             report.findings.push_back(std::move(*finding));
         }
     }
-    report.kernels = journal.kernels();
     for (const protocol::ThreadSlot& thread : header.threads) report.calls += thread.calls;
 
     Process process{.pid = header.pid,
@@ -136,6 +135,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
                     .unchecked = header.out_of_memory ? "the checker ran out of memory" : "",
                     .unknown_extensions = journal.unknown_extensions()};
     if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
+    report.kernels = journal.kernels(process.end == Process::End::cut_short);
     if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);
     process.recording = std::move(recording);
     process.damaged = journal.damaged();

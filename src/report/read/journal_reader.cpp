@@ -69,15 +69,17 @@ std::optional<RawSite> JournalReader::site(protocol::Id id) {
     return result;
 }
 
-std::vector<KernelTally> JournalReader::kernels() {
+std::vector<KernelTally> JournalReader::kernels(bool was_cut_short) {
     std::vector<KernelTally> all;
     for (const protocol::Id id : tallies_) {
         const auto* tally = record<protocol::KernelTally>(id);
         if (!tally) continue;
         const std::uint64_t checked = tally->checked;
         const std::uint64_t unchecked = tally->unchecked;
-        if (checked + unchecked > 0)
-            all.push_back({text(tally->name), checked + unchecked, checked, text(tally->reason)});
+        const bool was_running = tally->ran_at_failure != 0 || (was_cut_short && tally->running_on != 0);
+        if (checked + unchecked > 0 || was_running)
+            all.push_back(
+                {text(tally->name), checked + unchecked, checked, text(tally->reason), was_running});
     }
     return all;
 }

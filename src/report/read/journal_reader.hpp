@@ -46,7 +46,7 @@ public:
 
     const protocol::Header& header() const;
     std::span<const protocol::Id> findings() const { return findings_; }
-    std::vector<KernelTally> kernels();
+    std::vector<KernelTally> kernels(bool was_cut_short);
     std::vector<std::string> unknown_extensions();
     bool damaged() const { return damaged_; }
 

@@ -81,7 +81,7 @@ Report merge(std::vector<Report> reports) {
         for (const KernelTally& more : report.kernels) {
             KernelTally& sum = kernels[more.name];
             sum = {more.name, sum.launches + more.launches, sum.checked + more.checked,
-                   sum.reason.empty() ? more.reason : sum.reason};
+                   sum.reason.empty() ? more.reason : sum.reason, sum.was_running || more.was_running};
         }
         total.calls += report.calls;
         total.suppressed += report.suppressed;

@@ -39,19 +39,28 @@ void add_caveat(std::vector<std::string>& lines, const Report& report, Predicate
     lines.push_back(fmt::format("{} {}", fmt::join(names, ", "), consequence));
 }
 
-void add_unchecked_kernels(std::vector<std::string>& lines, const Report& report) {
+std::string kernel_list(std::vector<std::string> names) {
     constexpr std::size_t most_named = 5;
+    const std::string more =
+        names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
+    names.resize(std::min(names.size(), most_named));
+    return fmt::format("'{}'{}", fmt::join(names, "', '"), more);
+}
+
+void add_kernels(std::vector<std::string>& lines, const Report& report) {
+    std::vector<std::string> running;
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const KernelTally& kernel : report.kernels) {
-        if (kernel.checked < kernel.launches) by_reason[kernel.reason].push_back("'" + kernel.name + "'");
+        if (kernel.was_running) running.push_back(kernel.name);
+        if (kernel.checked < kernel.launches) by_reason[kernel.reason].push_back(kernel.name);
     }
-    for (auto& [reason, names] : by_reason) {
-        const std::string more =
-            names.size() > most_named ? fmt::format(" and {} more", names.size() - most_named) : "";
-        names.resize(std::min(names.size(), most_named));
+    if (!running.empty()) {
         lines.push_back(
-            fmt::format("did not look inside {}{}, because {}", fmt::join(names, ", "), more, reason));
+            "kernels that may have been running when the process was cut short or its device failed: " +
+            kernel_list(running));
     }
+    for (const auto& [reason, names] : by_reason)
+        lines.push_back(fmt::format("did not look inside {}, because {}", kernel_list(names), reason));
 }
 
 void add_limits(std::vector<std::string>& lines, const Report& report) {
@@ -135,7 +144,7 @@ std::vector<std::string> caveats(const Report& report) {
     }
 
     add_limits(lines, report);
-    add_unchecked_kernels(lines, report);
+    add_kernels(lines, report);
 
     std::set<std::string> extensions;
     for (const Process& process : report.processes) {

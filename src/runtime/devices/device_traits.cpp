@@ -38,6 +38,7 @@ device_traits::device_traits(const device& target)
       keep_sub_buffers(quirks::frees_sub_buffers_unsafely(target) ||
                        quirks::needs_sub_buffers_released_newest_first(target)),
       copy_through_parent(quirks::mishandles_sub_buffers_in_copies(target)),
-      check_availability(quirks::reports_success_when_lost(target)) {}
+      check_availability(quirks::reports_success_when_lost(target)),
+      checker(target) {}
 
 }  // namespace cleat::detail

@@ -4,6 +4,8 @@
 
 #include <chrono>
 
+#include "annotations.hpp"
+
 namespace cleat::detail {
 
 /// What cleat needs to know of a device on its hot paths.
@@ -29,6 +31,7 @@ struct device_traits {
     bool keep_sub_buffers;
     bool copy_through_parent;
     bool check_availability;
+    annotations checker;
 
     /// Often enough to keep the device busy, and too seldom to cost anything.
     std::uint64_t commands_between_flushes() const { return starts_unflushed ? 512 : 64; }

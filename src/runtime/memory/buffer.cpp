@@ -101,6 +101,7 @@ std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& cor
     const auto make = [&] { return create_raw_buffer(*core, shape.bytes, where); };
 
     auto memory = core->device_memory.allocate(queue, shape, where, std::cref(make));
+    if (const auto note = core->traits.checker.note_lease) note(memory->native.get(), bytes);
     memory->bytes = bytes;
     memory->element_size = element_size;
     return memory;

@@ -152,7 +152,10 @@ program context::build(std::string_view source, std::string_view options, detail
     }
 
     auto entry = load_program(state.cache_directory, key);
-    if (!entry || !load_binary(*built, std::move(*entry), all_options)) {
+    if (entry && load_binary(*built, std::move(*entry), all_options)) {
+        if (const auto note = state.core->traits.checker.note_source)
+            note(built->native.get(), std::string(source).c_str(), all_options.c_str());
+    } else {
         compile(*built, source, all_options, where);
         std::string binary = query_binary(built->native.get(), target);
         // A file that changed during the build would leave an entry that belies its key.

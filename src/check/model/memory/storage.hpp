@@ -32,6 +32,9 @@ struct Storage : Counted<Storage>, Lendable {
     /// A new buffer, of which it is still known which bytes were written. A launch loop reads it without the
     /// lock.
     std::atomic<bool> may_be_unwritten = false;
+    /// The size that a pool has lent the buffer out with, or 0. The same loop reads it.
+    std::atomic<std::uint64_t> lent_bytes = 0;
+    SiteId lent_at = 0;
     std::uint32_t live_objects = 0;
     AccessHistory history;
     MappingTable mappings;

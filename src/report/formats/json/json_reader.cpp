@@ -91,7 +91,7 @@ Json parse_json(std::string_view text) {
 
 KernelTally parse_kernel(const Field& field) {
     return {field["name"].text(), field["launches"].number(), field["checked"].number(),
-            field["reason"].text()};
+            field["reason"].text(), field["was_running"].flag()};
 }
 
 Report parse_document(const Json& json) {

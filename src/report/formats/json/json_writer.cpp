@@ -40,6 +40,7 @@ Json process_json(const Process& process) {
 Json kernel_json(const KernelTally& kernel) {
     Json result{{"name", kernel.name}, {"launches", kernel.launches}, {"checked", kernel.checked}};
     if (kernel.checked < kernel.launches) result["reason"] = kernel.reason;
+    if (kernel.was_running) result["was_running"] = true;
     return result;
 }
 

@@ -1,6 +1,6 @@
-#include "check/api/quirks.hpp"
+#include "check/process/quirks.hpp"
 
-#include "check/api/queries.hpp"
+#include "check/process/ask.hpp"
 
 namespace cleat::intercept {
 

@@ -14,6 +14,7 @@ class Quirks {
 public:
     /// Of the object's platform, which is asked the first time.
     static const Quirks& of(Session& session, const model::Object* object);
+    explicit Quirks(cl_platform_id platform);
 
     /// OpenCL 1.1 has no such option, and some drivers give signatures without it.
     bool source_needs_option(const char* options) const {
@@ -29,11 +30,12 @@ public:
     bool refuses_without_option() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
     /// PoCL 7 crashes if a copy between addresses that it does not know is given an event.
     bool any_copy_takes_event() const { return !is_pocl(); }
+    /// PoCL would also compile each kernel once more to give its binary.
+    bool caches_builds() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
     /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.
     bool has_signature_query() const { return !predates_1_2_; }
 
 private:
-    explicit Quirks(cl_platform_id platform);
     bool is_pocl() const { return name_ == "Portable Computing Language"; }
 
     std::string name_;

@@ -1,0 +1,39 @@
+#include "rewriter/spelling.hpp"
+
+#include <fmt/format.h>
+
+namespace cleat::rewriter {
+
+using namespace clang;
+using fmt::format;
+
+std::string Spelling::type_of(const Expr& value) const {
+    const QualType type = value.getType().getCanonicalType().getUnqualifiedType();
+    static const std::map<std::string, std::string> names{
+        {"unsigned char", "uchar"}, {"unsigned short", "ushort"}, {"unsigned int", "uint"},
+        {"unsigned long", "ulong"}, {"signed char", "char"},      {"_Bool", "bool"}};
+    const auto* vector = type->getAs<VectorType>();
+    const QualType element = vector ? vector->getElementType() : type;
+
+    if (!element->isBuiltinType() || !element->isArithmeticType()) return written_type(value);
+    const std::string name = element.getAsString();
+    return (names.contains(name) ? names.at(name) : name) +
+           (vector ? std::to_string(vector->getNumElements()) : "");
+}
+
+std::string Spelling::zeroed(const Expr& like, const std::string& name) const {
+    return format("{} {} = {};", type_of(like), name, like.getType()->isRecordType() ? "{}" : "0");
+}
+
+/// Spelt out where possible: the expression's own text may have another type before its implicit conversions,
+/// or call a function whose parameters have changed.
+std::string Spelling::written_type(const Expr& value) const {
+    const std::string name =
+        value.getType().getUnqualifiedType().getAsString(kernel_.ast().getPrintingPolicy());
+    if (name.find("(unnamed") != std::string::npos || name.find("(anonymous") != std::string::npos) {
+        return format("__typeof__(((void)0, {}))", kernel_.text_of(value));
+    }
+    return format("__typeof__({})", name);
+}
+
+}  // namespace cleat::rewriter
