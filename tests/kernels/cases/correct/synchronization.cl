@@ -1,0 +1,53 @@
+// What resembles a race or a divergent barrier.
+//> build
+//> buffer data 512
+//> buffer out 128 blank
+//> repeat 3 ordered 32/8 data data out 24
+//> print data out
+
+int total_of(local int* values, int l) {
+    for (int reach = 4; reach > 0; reach /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l < reach) values[l] += values[l + reach];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return values[0];
+}
+
+kernel void ordered(global int* data, global const int* alias, global int* out, int count) {
+    local int tile[8], flag;
+    local char bytes[8];
+    local int4 lanes;
+    int i = get_global_id(0), l = get_local_id(0), sum = 0;
+    out[i] = 0;
+    // The whole group leaves.
+    if (i - l >= count) return;
+
+    flag = 1;
+    data[64] = count;
+    atomic_add(data + 65, i);
+    atomic_max(data + 66, i);
+    sum += data[67] + alias[i];
+    bytes[l] = l;
+    if (l == 0) lanes.x = 1;
+    if (l == 1) lanes.y = 2;
+    tile[l] = data[i] += i;
+    barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
+    sum += data[i - l + (l + 1) % 8] + bytes[7 - l] + flag + lanes.x + lanes.y;
+    sum += ((local char*)&flag)[1] + vload2(1, bytes).y;
+    sum += total_of(tile, l);
+
+    for (int round = 0; round <= get_group_id(0); ++round) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        tile[l] = sum;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        for (int k = 0; k < 8; ++k) {
+            if (k == l) break;
+            if (k % 2) continue;
+            sum += tile[k];
+        }
+    }
+    if (get_group_id(0) == 1) barrier(CLK_LOCAL_MEM_FENCE);
+    if (l > 5) return;
+    out[i] = sum;
+}
