@@ -14,22 +14,17 @@
 #include <fstream>
 #include <functional>
 #include <map>
-#include <source_location>
 #include <string>
 #include <thread>
 #include <vector>
+
+#include "device.hpp"
 
 namespace {
 
 constexpr long batch_size = 500;
 constexpr std::size_t range_count = 100'000;
 constexpr std::size_t items = 64;
-
-void ok(cl_int code, std::source_location where = std::source_location::current()) {
-    if (code == CL_SUCCESS) return;
-    std::fprintf(stderr, "line %u: OpenCL error %d\n", where.line(), code);
-    std::exit(3);
-}
 
 double thread_ns() {
     timespec time{};
@@ -43,30 +38,6 @@ long resident_kib() {
     std::ifstream{"/proc/self/statm"} >> size >> pages;
     return pages * getpagesize() / 1024;
 }
-
-struct Device {
-    Device() {
-        cl_platform_id platform = nullptr;
-        ok(clGetPlatformIDs(1, &platform, nullptr));
-        ok(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, nullptr));
-        ok(clGetDeviceInfo(id, CL_DEVICE_NAME, name.size(), name.data(), nullptr));
-        context = clCreateContext(nullptr, 1, &id, nullptr, nullptr, nullptr);
-        const char* source = "kernel void bump(global int* data) { data[get_global_id(0)] += 1; }";
-        program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
-        ok(clBuildProgram(program, 0, nullptr, "", nullptr, nullptr));
-    }
-    Device(const Device&) = delete;
-    Device& operator=(const Device&) = delete;
-    ~Device() {
-        clReleaseProgram(program);
-        clReleaseContext(context);
-    }
-
-    cl_device_id id = nullptr;
-    std::array<char, 256> name{};
-    cl_context context = nullptr;
-    cl_program program = nullptr;
-};
 
 struct Measure {
     double command_ns = 0;

@@ -29,6 +29,8 @@ bool start_at_pointer(const Kernel& kernel, const Expr& pointer, const Expr* ind
         path.steps.push_back({{}, index, kernel.size_of(element), member_array});
         return true;
     }
+    // An array in a struct that is only a value, such as a result, lies in no address space.
+    if (decayed_array(pointer) && !element.hasAddressSpace()) return false;
     path = {.pointer = &pointer,
             .steps = {{{}, index, kernel.size_of(element)}},
             .alignment = kernel.alignment_of(element)};
@@ -122,6 +124,19 @@ std::uint64_t bounded_member_bytes(const Kernel& kernel, const Expr& array) {
                          field->getFieldIndex() + 1 == std::distance(field->getParent()->field_begin(),
                                                                      field->getParent()->field_end());
     return is_last && type->getSize().ule(1) ? 0 : kernel.size_of(member->getType());
+}
+
+bool has_padding(const Kernel& kernel, QualType type) {
+    const RecordDecl* record = type->getAsRecordDecl();
+    if (!record) return false;
+    std::uint64_t bytes = 0;
+    for (const FieldDecl* field : record->fields()) {
+        const QualType element = kernel.ast().getBaseElementType(field->getType());
+        const auto* vector = element->getAs<VectorType>();
+        if (has_padding(kernel, element) || (vector && vector->getNumElements() == 3)) return true;
+        bytes += kernel.size_of(field->getType());
+    }
+    return record->isUnion() || bytes != kernel.size_of(type);
 }
 
 bool is_shared(QualType type) {

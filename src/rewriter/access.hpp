@@ -44,6 +44,9 @@ struct Path {
 /// stands for any number.
 std::uint64_t bounded_member_bytes(const Kernel& kernel, const clang::Expr& array);
 
+/// Whether a struct or a union has bytes that a copy need not keep.
+bool has_padding(const Kernel& kernel, clang::QualType type);
+
 /// Whether other work-items may reach an object of this type.
 bool is_shared(clang::QualType type);
 

@@ -9,12 +9,12 @@ namespace {
 /// None if the statement surely ends without a collective call. An empty heading if that cannot be told.
 using Outcome = std::optional<Heading>;
 
-bool has_collective(const Stmt* statement, int depth = 0) {
+bool has_collective_within(const Stmt* statement, int depth) {
     constexpr int deepest = 16;
     return contains(statement, [&](const Stmt& inner) {
         const FunctionDecl* callee = own_callee(inner);
         return is_collective(inner) ||
-               (callee && (depth == deepest || has_collective(callee->getBody(), depth + 1)));
+               (callee && (depth == deepest || has_collective_within(callee->getBody(), depth + 1)));
     });
 }
 
@@ -47,6 +47,8 @@ bool is_collective(const Stmt& statement) {
     return name == "barrier" || name.startswith("work_group_") || name == "wait_group_events" ||
            name.startswith("async_work_group_");
 }
+
+bool has_collective(const Stmt* statement) { return has_collective_within(statement, 0); }
 
 std::array<Heading, 2> headings_of(const Kernel& kernel, const Stmt& branch) {
     const Stmt* outermost = &branch;

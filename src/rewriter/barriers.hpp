@@ -9,6 +9,9 @@ namespace cleat::rewriter {
 /// A barrier, or another function that all of a group must reach.
 bool is_collective(const clang::Stmt& statement);
 
+/// Whether it, or a function that it calls, has such a call.
+bool has_collective(const clang::Stmt* statement);
+
 struct Heading {
     /// The collective call that is sure to come next, or null.
     const clang::Stmt* collective = nullptr;

@@ -29,9 +29,25 @@ std::string BodyWriter::Guard::around(const std::string& before, const std::stri
 
 std::string BodyWriter::write(const FunctionDecl& function, const std::string& opening) {
     function_ = &function;
+    last_collective_ = nullptr;
+    for (const Stmt* statement : function.getBody()->children()) {
+        if (has_collective(statement)) last_collective_ = statement;
+    }
     const std::string body = text(*function.getBody());
     return opening + origins_.take_declarations() + definedness_.take_declarations() +
-           body.substr(1, body.size() - 2);
+           body.substr(1, body.size() - 2) + (last_collective_ ? "__cleat_end: __CLEAT_JOIN" : "");
+}
+
+std::string BodyWriter::return_from(const ReturnStmt& statement) {
+    const Expr* result = statement.getRetValue();
+    const bool follows_barriers = last_collective_ && kernel_.begin_of(statement.getBeginLoc()) >=
+                                                          kernel_.end_of(last_collective_->getEndLoc());
+    if (!result) return follows_barriers ? "goto __cleat_end" : "";
+    if (function_->getReturnType()->isPointerType())
+        return "return " + keeping_origin(*result, spelling_.type_of(*result), "__cleat->returned");
+    if (!last_collective_ || result->getType()->isVoidType()) return {};
+    return format("return ({{ {0} {1} = {2}; __CLEAT_JOIN {1}; }})", spelling_.type_of(*result),
+                  spelling_.temporary(), text(*result));
 }
 
 std::string BodyWriter::text(const Stmt& statement) {
@@ -64,10 +80,11 @@ std::string BodyWriter::rewritten(const Stmt& statement) {
                        {{choice->getTrueExpr(), keeping_origin(*choice->getTrueExpr(), type, holder)},
                         {choice->getFalseExpr(), keeping_origin(*choice->getFalseExpr(), type, holder)}});
     }
-    if (const auto* exit = dyn_cast<ReturnStmt>(&statement);
-        exit && exit->getRetValue() && function_->getReturnType()->isPointerType()) {
-        const Expr& result = *exit->getRetValue();
-        return "return " + keeping_origin(result, spelling_.type_of(result), "__cleat->returned");
+    if (const auto* leaving = dyn_cast<ReturnStmt>(&statement)) return return_from(*leaving);
+    if (isa<CompoundStmt>(statement) && isa_and_nonnull<IfStmt>(kernel_.parent(statement)) &&
+        has_collective(&statement)) {
+        std::string block = spliced(statement);
+        return block.insert(block.size() - 1, "__CLEAT_JOIN");
     }
     return {};
 }
@@ -107,7 +124,7 @@ std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind
     site.bytes = path->bytes;
     site.alignment = may_misalign ? path->alignment : 1;
     site.is_scalar = type->isScalarType();
-    site.has_value = site.kind == Kind::write && !type->isRecordType();
+    site.has_value = site.kind == Kind::write && !has_padding(kernel_, type);
     const std::uint32_t number = catalogue_.add_site(*lvalue.IgnoreParens(), site);
     catalogue_.note_staging(number, fate.staged_in);
 
@@ -117,8 +134,8 @@ std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind
     std::string origin;
     if (path->pointer) {
         result.setup = format("{} {} = {};", spelling_.type_of(*path->pointer), root, text(*path->pointer));
-        address += format(" + __CLEAT_ADDRESS({})", root);
         origin = origins_.of(*path->pointer);
+        address += " + " + Origins::address_of(*path->pointer, root);
     } else {
         // By index alone: taking a private array's address would keep it out of registers.
         origin = format("__cleat_make(0, 0, {}, {})", kernel_.size_of(path->variable->getType()),

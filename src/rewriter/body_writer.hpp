@@ -40,6 +40,7 @@ private:
     };
 
     std::string rewritten(const clang::Stmt& statement);
+    std::string return_from(const clang::ReturnStmt& statement);
     std::string branch(const clang::Stmt& statement, const clang::Expr& condition);
 
     // Memory.
@@ -62,6 +63,8 @@ private:
     Definedness definedness_{kernel_, catalogue_, spelling_};
     BuiltinWriter builtins_{kernel_, catalogue_, origins_, spelling_, *this};
     const clang::FunctionDecl* function_ = nullptr;
+    /// The last statement of its body that has a barrier.
+    const clang::Stmt* last_collective_ = nullptr;
 };
 
 }  // namespace cleat::rewriter

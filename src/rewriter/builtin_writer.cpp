@@ -73,7 +73,8 @@ std::string BuiltinWriter::memory_call(const CallExpr& call, const std::vector<B
         const std::uint32_t number = add_site(call, access, part);
         const Site& site = catalogue_.plan().sites[number];
 
-        std::string address = format("__CLEAT_ADDRESS({})", arguments[access.pointer]);
+        const std::string origin = origins_.of(pointer);
+        std::string address = Origins::address_of(pointer, arguments[access.pointer]);
         if (access.index) address += format(" + (ulong){} * {}", arguments[*access.index], access.stride);
         std::string bytes = std::to_string(access.bytes);
         std::string is_skipped = format("__cleat_skip_{}", number);
@@ -86,7 +87,6 @@ std::string BuiltinWriter::memory_call(const CallExpr& call, const std::vector<B
             bytes = format("(({} - 1) * {} + 1) * {}", value, access.spacing ? stride : "1", bytes);
             is_skipped = "!" + value;
         }
-        const std::string origin = origins_.of(pointer);
         const std::string allowed = spelling_.temporary();
         code += format("int {} = {} ? 1 : __cleat_check(__cleat, {}, {}, {}, {}, {}, {}, 0, 1);", allowed,
                        is_skipped, number, origin, address, bytes, Spelling::use_bits(site), site.alignment);

@@ -58,7 +58,9 @@ Kernel::Kernel(const FlatSource& source, const twin::Request& request, const std
     if (functions_.empty()) throw Refusal{"its source has no kernel of that name"};
 }
 
-/// Drivers differ in their default language and their built-ins, so a few are tried.
+/// Drivers differ in their default language and their built-ins, so a few are tried. Only the driver knows
+/// its
+/// __OPENCL_VERSION__, so here that is a number which the prover cannot know.
 void Kernel::parse(const twin::Request& request, const std::string& language) {
     const bool is_wide = request.address_bits == 64;
     const std::string portable = is_wide ? "spir64" : "spir";
@@ -76,8 +78,8 @@ void Kernel::parse(const twin::Request& request, const std::string& language) {
             text(),
             {"-x", "cl", "-cl-std=" + version, "--target=" + target, "-cl-no-stdinc", "-nocudalib", "-Xclang",
              "-finclude-default-header", "-Xclang", builtins, "-Xclang", "-cl-ext=+all", "-fgnu-keywords",
-             "-Wno-everything", "-ferror-limit=1", "-fbracket-depth=2000",
-             "-resource-dir=" CLEAT_CLANG_RESOURCES},
+             "-Wno-everything", "-D__OPENCL_VERSION__=((int)get_work_dim())", "-ferror-limit=1",
+             "-fbracket-depth=2000", "-resource-dir=" CLEAT_CLANG_RESOURCES},
             "flat.cl", "cleat-rewrite", std::make_shared<PCHContainerOperations>(),
             tooling::getClangStripDependencyFileAdjuster(), {}, &errors);
         if (unit_) unit_->getDiagnostics().setClient(new IgnoringDiagConsumer, true);

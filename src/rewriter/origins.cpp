@@ -47,8 +47,16 @@ std::string Origins::of_lvalue(const Expr& lvalue) {
     const std::optional<Path> path = Path::of(kernel_, lvalue);
     if (!path) return unknown_origin;
     if (path->pointer) return of(*path->pointer);
-    return fmt::format("__cleat_make(__CLEAT_ADDRESS(&{}), 0, {}, {})", path->variable->getName().str(),
-                       kernel_.size_of(path->variable->getType()), catalogue_.object_of(*path->variable));
+    const bool is_local = path->variable->getType().getAddressSpace() == LangAS::opencl_local;
+    return fmt::format("__cleat_make({}(&{}), 0, {}, {})",
+                       is_local ? "__CLEAT_LOCAL_ADDRESS" : "__CLEAT_ADDRESS",
+                       path->variable->getName().str(), kernel_.size_of(path->variable->getType()),
+                       catalogue_.object_of(*path->variable));
+}
+
+std::string Origins::address_of(const Expr& pointer, const std::string& name) {
+    const bool is_local = pointer.getType()->getPointeeType().getAddressSpace() == LangAS::opencl_local;
+    return fmt::format("{}({})", is_local ? "__CLEAT_LOCAL_ADDRESS" : "__CLEAT_ADDRESS", name);
 }
 
 std::string Origins::companion(const VarDecl& pointer) {

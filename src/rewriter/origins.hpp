@@ -19,6 +19,8 @@ public:
     }
     /// The variable that has a pointer variable's origin.
     std::string companion(const clang::VarDecl& pointer);
+    /// The address in the variable `name`, which has this pointer's value.
+    static std::string address_of(const clang::Expr& pointer, const std::string& name);
     static std::string parameter(unsigned index) { return "__cleat_p" + std::to_string(index); }
     /// A variable for the origin of an expression, which the rewritten expression must set.
     std::string holder_for(const clang::Expr& pointer);

@@ -21,6 +21,11 @@ typedef struct {
 } __cleat_state;
 
 #define __CLEAT_ADDRESS(pointer) ((ulong)(size_t)(pointer))
+// PoCL 3 crashes on nested constant expressions of a local variable's address, so this adds a 0 that it cannot see.
+#define __CLEAT_LOCAL_ADDRESS(pointer) (__CLEAT_ADDRESS(pointer) ^ __cleat->launch >> 31)
+// Makes the paths after a barrier meet, before they meet those that never reached it. Without this PoCL takes
+// every branch on the way to go alike for the whole group, and a twin can hang.
+#define __CLEAT_JOIN { volatile int __cleat_joined = 0; }
 #define __CLEAT_UNKNOWN __cleat_make(0, -0x4000000000000000L, 0x4000000000000000L, 0xFFFF)
 
 __cleat_origin __cleat_make(ulong base, long low, long high, uint object) {
@@ -187,10 +192,12 @@ void __cleat_use(uint* shadow, uint first, uint count, __cleat_state* state, uin
     __cleat_define(shadow, first, count);
 }
 
+// It is even, and the same for any width, if the value repeats one word.
 uint __cleat_hash(const uchar* bytes, int count) {
-    uint hash = 0;
-    for (int i = 0; i < count; ++i) hash = hash * 16777619u + bytes[i];
-    return hash;
+    uint word = 0, rest = 0;
+    for (int i = 0; i < 4; ++i) word |= (uint)bytes[i % count] << 8 * i;
+    for (int i = 4; i < count; ++i) rest = rest * 16777619u + (bytes[i] ^ bytes[i % 4]);
+    return (word ^ word >> 15 ^ rest * 0x9E3779B1u) << 1 | (rest != 0);
 }
 
 #define __CLEAT_TRACED(code) code

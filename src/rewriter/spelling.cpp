@@ -31,7 +31,19 @@ std::string Spelling::written_type(const Expr& value) const {
     const std::string name =
         value.getType().getUnqualifiedType().getAsString(kernel_.ast().getPrintingPolicy());
     if (name.find("(unnamed") != std::string::npos || name.find("(anonymous") != std::string::npos) {
-        return format("__typeof__(((void)0, {}))", kernel_.text_of(value));
+        std::map<std::size_t, std::string, std::greater<>> hidden_arguments;
+        walk(&value, [&](const Stmt& inner) {
+            if (!own_callee(inner)) return;
+            const auto& call = cast<CallExpr>(inner);
+            std::string& added = hidden_arguments[kernel_.begin_of(call.getRParenLoc())];
+            added = call.getNumArgs() > 0 ? ", __cleat" : "__cleat";
+            for (const Expr* argument : call.arguments())
+                added += argument->getType()->isPointerType() ? ", __CLEAT_UNKNOWN" : "";
+        });
+        std::string text = kernel_.text_of(value);
+        for (const auto& [at, added] : hidden_arguments)
+            text.insert(at - kernel_.begin_of(value.getBeginLoc()), added);
+        return format("__typeof__(((void)0, {}))", text);
     }
     return format("__typeof__({})", name);
 }

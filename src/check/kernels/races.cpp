@@ -33,8 +33,12 @@ bool Races::store_alike(const Touch& a, const Touch& b, bool in_group) const {
         return site.kind == twin::Site::Kind::write || (site.kind == twin::Site::Kind::copy_to && !in_group);
     };
     if (!overwrites(left) || !overwrites(right)) return false;
-    const bool can_compare = left.has_value && right.has_value && left.bytes == right.bytes &&
-                             (a.record->offset == b.record->offset || a.record->object != b.record->object);
+    const std::uint32_t distance =
+        a.record->object == b.record->object ? a.record->offset - b.record->offset : 0;
+    const bool repeat_a_word =
+        (left.bytes | right.bytes | distance) % 4 == 0 && (a.record->value | b.record->value) % 2 == 0;
+    const bool can_compare =
+        left.has_value && right.has_value && (repeat_a_word || (left.bytes == right.bytes && distance == 0));
     return !can_compare || a.record->value == b.record->value;
 }
 

@@ -81,9 +81,11 @@ std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const mod
     const bool is_binary = program.source == model::Program::Source::binary;
     if (request.units.empty()) {
         return knowledge_from(
-            {.refusal = is_binary ? "its program came from a binary that cleat did not see being built; "
-                                    "empty the program's cache of kernels once, and run it under cleat again"
-                                  : "its program has no OpenCL C source"});
+            {.refusal = is_binary
+                            ? "its program came from a binary that cleat did not see being built; "
+                              "empty the program's cache of kernels once, or, if that is in ~/.cache, run "
+                              "`XDG_CACHE_HOME=$(mktemp -d) cleat check ...`"
+                            : "its program has no OpenCL C source"});
     }
     // An included file may have changed between two builds.
     for (twin::Unit& unit : request.units) {
