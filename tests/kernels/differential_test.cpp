@@ -1,6 +1,9 @@
 // Random kernels, with and without the checker. For a longer search:
 //
 //     CLEAT_TEST_SEED=100 CLEAT_TEST_KERNELS=500 kernel-tests --gtest_filter='*RandomKernels*'
+//
+// A rare seed differs through the driver: Intel's fuses other products in a twin than in its original, which
+// `#pragma OPENCL FP_CONTRACT OFF` shows, and PoCL miscompiles some originals with conditional barriers.
 #include <gmock/gmock.h>
 
 #include <cstdio>

@@ -61,13 +61,23 @@ const std::map<char, Symbol>& grammar() {
            "for (global const uint *q = $P, *end = q + $d; q != end;) {\n$u += *q++;\n$S}\n",
            "switch ($U % 3) {\ncase 0: $Scase 1: $Sbreak;\ndefault: $S}\n",
            "{ Item copy = *item;\n$Sitem->key += copy.values[$U % 3]; }\n"}}},
+        // A condition that is the same for a whole group.
+        {'G', {{"get_group_id(0) != $d", "in[get_group_id(0)] < $d + 1", "width > $d"}}},
+        // The kernel's last statements, with barriers that only some groups reach.
+        {'T',
+         {{"if ($G) {\nu0 = sum_of(tile, $U);\nif (l == 0) {\nif ($C) row[0] = u0; else row[1] = u0;\n}\n}\n",
+           "if (!($G)) return;\nu0 = sum_of(tile, $U);\nif (l > $d) return;\nrow[2] = u0;\n$S",
+           "if ($G) {\n$Sbarrier(CLK_LOCAL_MEM_FENCE);\n}\nif (l == $d) {\n$S}\n",
+           "for (int n = 0; n < get_group_id(0); ++n) row[3] += sum_of(tile, $U);\nif ($C) {\n$S}\n"}}},
         // A statement of the kernel itself.
         {'K',
          {{"$S", "$S", "row[$d] $o work(STATE);\n", "$u = work(STATE);\n", "items[me] = mine;\n",
            "mine.values[$U % 3] $o items[me].values[$U % 3] + tile[$U % GROUP];\n",
            "atomic_add(total, $U);\n",
            "$u += ((local uchar*)fixed)[$d] + vload2(1, fixed).y + (fixed + $d)[0];\n",
-           "if (l == $d) {\n$S}\n", "items[me].weight = tame(items[me].weight * $F + $F);\n"}}},
+           "if (l == $d) {\n$S}\n", "{ View view = {fixed, $P};\n$u += view.near[$d] + view.far[$U % 8]; }\n",
+           "$u += second_of($C ? tile : fixed + 1) + (primes + $d)[1];\n",
+           "items[me].weight = tame(items[me].weight * $F + $F);\n"}}},
     };
     return symbols;
 }
@@ -81,12 +91,32 @@ typedef struct {
     uint spare;
 } Item;
 
+typedef struct {
+    local const uint* near;
+    global const uint* far;
+} View;
+
+constant uint primes[5] = {2, 3, 5, 7, 11};
+
 #define STATE in, p, table, row, own, reals, item, u0, u1, u2, f0, f1, v, unit
 #define TAME(array) vstore4(clamp(vload4(0, array), -1.9f, 1.9f), 0, array)
 
 float tame(float x) { return x - trunc(x); }
+uint second_of(local const uint* values) { return values[1]; }
 global const uint* skip(global const uint* from, uint count) { return from + count % 249; }
 uint pick(global const uint* far, const uint* near, uint n) { return n % 2 ? far[n % 8] : near[n % 5]; }
+
+uint sum_of(local uint* values, uint own) {
+    uint l = get_local_id(0);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    values[l] = own;
+    for (uint reach = 4; reach > 0; reach /= 2) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (l < reach && l + reach < GROUP) values[l] += values[l + reach];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    return values[0];
+}
 
 uint work(global const uint* in, global const uint* p, constant uint* table, global uint* row, uint* own,
           float* reals, Item* item, uint u0, uint u1, uint u2, float f0, float f1, uint4 v, float unit) {
@@ -113,7 +143,7 @@ vstore4(v + mine.lanes, 5, row);
 vstore4(as_uint4(vload4(0, reals)), 6, row);
 vstore4(vload4(0, own) + (uint4)(as_uint(f0), as_uint(f1), as_uint(mine.weight), own[4]), 7, row);
 items[me].key += mine.key + mine.values[me % 3] + mine.halves[me % 2][1];
-}
+$T}
 )";
 
 /// An access, with @ for its index.
@@ -153,7 +183,7 @@ public:
             text += edge();
             if (part == 1) text += exchange();
         }
-        return text + closing;
+        return text + expanded(closing, 2);
     }
 
 private:

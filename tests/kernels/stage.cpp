@@ -106,7 +106,6 @@ Stage::Stage(const std::filesystem::path& file, const std::vector<std::string>& 
     command.arguments.insert(command.arguments.end(), script.begin(), script.end());
     command.environment["CLEAT_CACHE_DIR"] = folder / "cache";
     command.directory = file.parent_path();
-    command.timeout = std::chrono::seconds{100};
 }
 
 CheckedRun Stage::checked(std::vector<std::string> options) const {

@@ -44,6 +44,10 @@ kernel void edges(global const int* in, constant int* table, global Item* items,
     sum += vload4(3, in).w + vload3(4, in + 1).z + vload2(2, grid[0]).y + ((global const int4*)in)[3].w;
     sum += vload_half(31, (global const half*)in) + ((global const char*)in)[63];
 
+    struct {
+        local const int* row;
+    } near = {tile[1]};
+    sum += near.row[3];
     View view = {in, 3};
     global const int* both[2] = {in, (global const int*)list};
     sum += at(&view, 5) + both[i % 2][i % 2 ? 7 : 15];

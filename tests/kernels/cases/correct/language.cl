@@ -49,7 +49,7 @@ __attribute__((reqd_work_group_size(4, 1, 1))) kernel void NAME(global const int
     row[bump(&n)]--;
     row[4] = row[5] = ++row[6] + row[7]++;
     row[8] = (n++, in[n]) + (0 && in[n++]) + (1 || in[n++]) + sizeof(in[n++]);
-    row[9] = n + __LINE__ + text[i] + JOIN(sec, ond) + in[second];
+    row[9] = n + __OPENCL_VERSION__ + __LINE__ + text[i] + JOIN(sec, ond) + in[second];
     SWAP(row[10], row[11]);
     ((global uchar*)row)[48] += 300;
     row[13] = ((global char*)row)[49] = 200;

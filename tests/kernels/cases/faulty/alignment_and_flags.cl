@@ -21,7 +21,7 @@ kernel void casts(global char* bytes, global int* sink, int one) {
     vstore4((int4)(i), i, tile);
     barrier(CLK_LOCAL_MEM_FENCE);
     sum += *(global int*)(bytes + 2 * one);  //! misaligned-access.pointer bytes | byte 2 | alignment of 4
-    sum += (*(global int4*)((global int*)bytes + one)).y;  //! misaligned-access.pointer bytes | alignment of 16
+    sum += any(*(global int4*)((global int*)bytes + one));  //! misaligned-access.pointer bytes | alignment of 16
     ((global short*)(bytes + 513))[i] = 1;  //! misaligned-access.pointer bytes | alignment of 2
     sum += ((global Tagged*)(bytes + 4))->value;  //! misaligned-access.pointer bytes | alignment of 8
     sum += vload4(0, (global int*)(bytes + one)).x;  //! misaligned-access.pointer bytes | alignment of 4
