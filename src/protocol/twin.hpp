@@ -114,7 +114,7 @@ struct Site {
         heading_for_barrier,
         /// A branch has been taken that is sure to end the work-item.
         leaving,
-        /// The other way of such a branch.
+        /// The other way of such a branch, or an assignment over a loaded value.
         passing,
     };
 
@@ -127,6 +127,10 @@ struct Site {
     Use use = Use::unknown;
     /// For a staged value: the site that stores it.
     std::optional<std::uint32_t> staged_at;
+    /// The use is only as one component of a vector, or holds only if the work-item passes none of these
+    /// sites.
+    bool is_partly_used = false;
+    std::vector<std::uint32_t> overwritten_at;
     bool is_scalar = false;
     /// The trace has a hash of the stored value.
     bool has_value = false;
@@ -150,7 +154,7 @@ struct Site {
                kind < Kind::barrier;
     }
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o)
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
 };
 
 /// An integer of the kernel, in terms of the launch. Operands are earlier terms.

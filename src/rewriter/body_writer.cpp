@@ -63,7 +63,7 @@ std::string BodyWriter::rewritten(const Stmt& statement) {
         return conversion->getCastKind() == CK_LValueToRValue ? with_origin(*conversion, load(*conversion))
                                                               : pointer_conversion(*conversion);
     }
-    if (target_of(statement)) return store(cast<Expr>(statement));
+    if (target_of(statement)) return noting_overwrite(statement, store(cast<Expr>(statement)));
     if (const auto* call = dyn_cast<CallExpr>(&statement))
         return own_callee(*call) ? own_call(*call) : builtins_.write(*call);
     if (const auto* declared = dyn_cast<DeclStmt>(&statement)) return declarations(*declared);
@@ -112,8 +112,8 @@ std::string BodyWriter::spliced(const Stmt& statement, const std::map<const Stmt
     return result.append(kernel_.text(), done, end - done);
 }
 
-std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind, Fate fate) {
-    Site site{.kind = kind, .use = fate.use};
+std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind, const Fate& fate) {
+    Site site{.kind = kind};
     const std::optional<Path> path = Path::of(kernel_, lvalue);
     const QualType type = lvalue.getType();
     if (!path || type->isOpenCLSpecificType() || type->isAtomicType()) return std::nullopt;
@@ -126,7 +126,7 @@ std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind
     site.is_scalar = type->isScalarType();
     site.has_value = site.kind == Kind::write && !has_padding(kernel_, type);
     const std::uint32_t number = catalogue_.add_site(*lvalue.IgnoreParens(), site);
-    catalogue_.note_staging(number, fate.staged_in);
+    catalogue_.note_fate(number, fate);
 
     Guard result{.verdict = spelling_.temporary()};
     std::string root = path->variable ? path->variable->getName().str() : spelling_.temporary();
@@ -260,6 +260,14 @@ std::string BodyWriter::store(const Expr& change) {
         code += format("__CLEAT_TRACED({}{});)", checked->trace, hash);
     }
     return format("({{ {} {}; }})", code, result);
+}
+
+std::string BodyWriter::noting_overwrite(const Stmt& assignment, const std::string& code) {
+    if (!catalogue_.is_awaited_overwrite(assignment)) return code;
+    const std::uint32_t site =
+        catalogue_.add_site(assignment, {.kind = Kind::passing, .is_unprovable = false});
+    return format("({{ __CLEAT_TRACED(__cleat_note(__cleat, {}, 0, 0, 0);) {}; }})", site,
+                  code.empty() ? spliced(assignment) : code);
 }
 
 std::string BodyWriter::keeping_origin(const Expr& pointer, const std::string& type,

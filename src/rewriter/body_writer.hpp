@@ -44,9 +44,10 @@ private:
     std::string branch(const clang::Stmt& statement, const clang::Expr& condition);
 
     // Memory.
-    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site::Kind kind, Fate fate);
+    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site::Kind kind, const Fate& fate);
     std::string load(const clang::CastExpr& load);
     std::string store(const clang::Expr& change);
+    std::string noting_overwrite(const clang::Stmt& assignment, const std::string& code);
 
     // Pointers' origins.
     std::string keeping_origin(const clang::Expr& pointer, const std::string& type,

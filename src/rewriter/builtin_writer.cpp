@@ -47,9 +47,8 @@ std::uint32_t BuiltinWriter::add_site(const CallExpr& call, const BuiltinAccess&
     } else if (site.reads()) {
         fate = fate_of(kernel_, call);
     }
-    site.use = fate.use;
     const std::uint32_t number = catalogue_.add_site(call, site, part);
-    catalogue_.note_staging(number, fate.staged_in);
+    catalogue_.note_fate(number, fate);
     return number;
 }
 

@@ -84,9 +84,23 @@ std::optional<std::uint32_t> Catalogue::site_of(const Stmt& at, unsigned part) c
     return found == sites_.end() ? std::nullopt : std::optional{found->second};
 }
 
-void Catalogue::link_stagings() {
-    for (const auto& [site, target] : stagings_) {
-        if (target) plan_.sites[site].staged_at = site_of(*target);
+void Catalogue::note_fate(std::uint32_t site, const Fate& fate) {
+    if (fate.use == Use::unknown || (fate.is_partial && fate.use < Use::copied)) return;
+    fates_[site] = fate;
+    overwrites_.insert(fate.overwrites.begin(), fate.overwrites.end());
+}
+
+void Catalogue::link_fates() {
+    for (const auto& [number, fate] : fates_) {
+        twin::Site& site = plan_.sites[number];
+        site.use = fate.use;
+        site.is_partly_used = fate.is_partial;
+        if (fate.staged_in) site.staged_at = site_of(*fate.staged_in);
+        for (const Stmt* assignment : fate.overwrites) {
+            const std::optional<std::uint32_t> traced = site_of(*assignment);
+            if (traced) site.overwritten_at.push_back(*traced);
+            if (!traced) site.use = Use::unknown;
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "rewriter/access.hpp"
+#include "rewriter/value_use.hpp"
 
 namespace cleat::rewriter {
 
@@ -14,10 +15,14 @@ public:
     std::uint32_t add_site(const clang::Stmt& at, twin::Site site, unsigned part = 0);
     std::optional<std::uint32_t> site_of(const clang::Stmt& at, unsigned part = 0) const;
 
-    /// The value that a site loads is stored in `target`, whose own site may be yet to come.
-    void note_staging(std::uint32_t site, const clang::Expr* target) { stagings_[site] = target; }
+    /// The sites that it speaks of may be yet to come.
+    void note_fate(std::uint32_t site, const Fate& fate);
+    /// Whether an assignment may replace a value whose fate is noted.
+    bool is_awaited_overwrite(const clang::Stmt& assignment) const {
+        return overwrites_.contains(&assignment);
+    }
     /// Once all sites are there.
-    void link_stagings();
+    void link_fates();
 
     twin::Plan& plan() const { return plan_; }
 
@@ -28,7 +33,8 @@ private:
     twin::Plan& plan_;
     std::map<const clang::VarDecl*, std::uint32_t> objects_;
     std::map<std::pair<const clang::Stmt*, unsigned>, std::uint32_t> sites_;
-    std::map<std::uint32_t, const clang::Expr*> stagings_;
+    std::map<std::uint32_t, Fate> fates_;
+    std::set<const clang::Stmt*> overwrites_;
 };
 
 /// Notes in the plan what the kernel's calls and operators show: whether it synchronizes unseen, and what it

@@ -158,6 +158,14 @@ void Kernel::walk_all(llvm::function_ref<void(const Stmt&)> visit) const {
 
 const Stmt* Kernel::parent(const Stmt& statement) const { return parents_.lookup(&statement); }
 
+const Expr* Kernel::only_call_around(const Stmt& statement) const {
+    if (const Stmt* outer = parent(statement)) return only_call_around(*outer);
+    for (const auto& [function, calls] : calls_) {
+        if (function->getBody() == &statement && calls.size() == 1) return cast<Expr>(calls.front());
+    }
+    return nullptr;
+}
+
 bool Kernel::is_plain(const VarDecl* variable) const {
     if (!variable || address_taken_.contains(variable) || !variable->isLocalVarDeclOrParm() ||
         variable->isStaticLocal())

@@ -35,6 +35,8 @@ public:
     void walk_all(llvm::function_ref<void(const clang::Stmt&)> visit) const;
 
     const clang::Stmt* parent(const clang::Stmt& statement) const;
+    /// The one call of the function that has this statement, or null.
+    const clang::Expr* only_call_around(const clang::Stmt& statement) const;
     /// A private variable that nothing but its name can reach.
     bool is_plain(const clang::VarDecl* variable) const;
     /// Whether any pointer is converted to one that needs more alignment.

@@ -100,7 +100,7 @@ std::string write_twin(const Kernel& kernel, Catalogue& catalogue) {
         }
     }
 
-    catalogue.link_stagings();
+    catalogue.link_fates();
 
     std::string source = format("#define __CLEAT_TABLE {}\n", table_length(kernel)) + prelude;
     std::size_t done = 0;

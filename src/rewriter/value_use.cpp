@@ -38,6 +38,10 @@ public:
                 if (variable && variable->getInit() == &value) return of_variable(variable, *parent);
             }
         }
+        if (isa<ReturnStmt>(parent)) {
+            const Expr* call = kernel_.only_call_around(*parent);
+            return call ? of(*call) : Use::unknown;
+        }
         const auto* outer = dyn_cast<Expr>(parent);
         if (!outer) return Use::unknown;
         if (const auto* binary = dyn_cast<BinaryOperator>(outer)) return of_operand(*binary, value);
@@ -46,6 +50,10 @@ public:
         if (const auto* call = dyn_cast<CallExpr>(outer)) return of_argument(*call, value);
         if (const auto* choice = dyn_cast<ConditionalOperator>(outer)) {
             return choice->getCond()->getType()->isVectorType() ? Use::unknown : of(*outer);
+        }
+        if (isa<InitListExpr, CompoundLiteralExpr>(outer) && outer->getType()->isVectorType()) {
+            fate.is_partial = true;
+            return of(*outer);
         }
         if (isa<ParenExpr, CastExpr>(outer)) return of(*outer);
         return isa<UnaryOperator>(outer) ? computed(of(*outer)) : Use::unknown;
@@ -57,12 +65,13 @@ public:
         if (target.getType().getAddressSpace() == LangAS::opencl_global) return Use::copied;
         if (target.getType().getAddressSpace() != LangAS::opencl_local)
             return of_variable(variable_of(&target), assignment);
-        if (staged_in) return Use::unknown;
-        staged_in = target.IgnoreParens();
+        if (fate.staged_in) return Use::unknown;
+        fate.staged_in = target.IgnoreParens();
         return Use::staged;
     }
 
-    const Expr* staged_in = nullptr;
+    /// But for its use.
+    Fate fate;
 
 private:
     Use of_operand(const BinaryOperator& binary, const Expr& value) {
@@ -95,7 +104,10 @@ private:
         if (!kernel_.is_plain(variable)) return Use::unknown;
         const auto overwrites = [&](const Stmt& statement) {
             const auto* binary = dyn_cast<BinaryOperator>(&statement);
-            return binary && binary->getOpcode() == BO_Assign && variable_of(binary->getLHS()) == variable;
+            const auto path = binary && binary->getOpcode() == BO_Assign
+                                  ? Path::of(kernel_, *binary->getLHS())
+                                  : std::nullopt;
+            return path && path->variable == variable;
         };
         Use most = Use::unknown;
         for (const Stmt *inner = &definition, *outer; (outer = kernel_.parent(*inner)); inner = outer) {
@@ -104,8 +116,13 @@ private:
             for (auto next = std::next(llvm::find(outer->children(), inner)); next != outer->child_end();
                  ++next) {
                 most = std::max(most, surely_in(*next, variable));
-                if (most >= Use::copied || contains(*next, overwrites) || contains(*next, is_jump))
-                    return most;
+                if (most >= Use::copied || overwrites(**next) || contains(*next, is_jump)) return most;
+                if (!contains(*next, overwrites)) continue;
+                if (most != Use::unknown) return most;
+                fate.is_partial = true;
+                walk(*next, [&](const Stmt& part) {
+                    if (overwrites(part)) fate.overwrites.push_back(&part);
+                });
             }
         }
         return most;
@@ -122,7 +139,7 @@ private:
             return surely_in(choice->getCond(), variable);
         if (const auto* binary = dyn_cast<BinaryOperator>(statement); binary && binary->isLogicalOp())
             return surely_in(binary->getLHS(), variable);
-        if (!isa<Expr, DeclStmt>(statement)) return Use::unknown;
+        if (!isa<Expr, DeclStmt, ReturnStmt>(statement)) return Use::unknown;
         Use most = Use::unknown;
         for (const Stmt* child : statement->children()) most = std::max(most, surely_in(child, variable));
         return most;
@@ -136,14 +153,16 @@ private:
 
 Fate fate_of(const Kernel& kernel, const Expr& value) {
     UseSearch search{kernel};
-    return {search.of(value), search.staged_in};
+    search.fate.use = search.of(value);
+    return search.fate;
 }
 
 Fate fate_of_updated(const Kernel& kernel, const Expr& update) {
     if (sets_bits(update)) return {};
     UseSearch search{kernel};
     const Use stored = search.of_stored(update);
-    return {computed(std::max(stored, search.of(update))), search.staged_in};
+    search.fate.use = computed(std::max(stored, search.of(update)));
+    return search.fate;
 }
 
 bool sets_bits(const Expr& update) {

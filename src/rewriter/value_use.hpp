@@ -11,7 +11,11 @@ struct Fate {
     /// For a staged value, the local memory that it goes to.
     const clang::Expr* staged_in = nullptr;
 
-    bool matters() const { return use >= Use::copied; }
+    /// It goes on as one component of a vector, or only unless one of these assignments replaces it.
+    bool is_partial = false;
+    std::vector<const clang::Stmt*> overwrites;
+
+    bool matters() const { return use >= Use::copied && !is_partial; }
 };
 
 Fate fate_of(const Kernel& kernel, const clang::Expr& value);

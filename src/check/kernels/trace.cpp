@@ -207,12 +207,29 @@ private:
             if (site.staged_at) staged_.try_emplace({touch.item, *site.staged_at}, *value);
             return;
         }
-        // Copying a buffer's padding is no use of it. A buffer that is all padding is a fault, though.
-        const Argument* source = argument_of(value->load.record->object);
-        const bool may_be_padding = source && source->written && !value->is_computed &&
-                                    (memories_[memory_of_[value->load.record->object]].is_written ||
-                                     source->written->may_cover(0, source->written->size, false));
-        if (!may_be_padding) add(TracedFault::Kind::uninitialized, value->load, nullptr, value->at);
+        // Copying a buffer's padding is no use of it. An input that is all padding is a fault, though.
+        const bool may_be_padding = argument_of(value->load.record->object) && !value->is_computed;
+        const bool is_fault =
+            !(may_be_padding || site.is_partly_used) || is_blank_input(value->load.record->object);
+        if (is_fault && !is_overwritten(touch))
+            add(TracedFault::Kind::uninitialized, value->load, nullptr, value->at);
+    }
+
+    bool is_blank_input(std::uint32_t object) const {
+        const Argument* argument = argument_of(object);
+        return argument && argument->written && !memories_[memory_of_[object]].is_written &&
+               !argument->written->may_cover(0, argument->written->size, false);
+    }
+
+    /// Whether the work-item may go on to replace the value that it has loaded.
+    bool is_overwritten(const Touch& load) const {
+        const std::vector<std::uint32_t>& sites = site_of(*load.record).overwritten_at;
+        const Records all = slices_.of_item[load.item];
+        return !sites.empty() &&
+               (slices_.is_cut(load.item) ||
+                std::ranges::any_of(all.subspan(load.record - all.data()), [&](const TraceRecord& later) {
+                    return std::ranges::count(sites, later.site - 1) > 0;
+                }));
     }
 
     std::optional<Undefined> undefined_in(const Touch& touch, std::uint64_t begin,
