@@ -48,7 +48,8 @@ struct Measure {
 struct Work {
     Work(const Device& its_device, std::size_t queue_count, cl_command_queue_properties properties = 0)
         : device{its_device},
-          data{clCreateBuffer(device.context, 0, range_count * sizeof(int), nullptr, nullptr)},
+          data{clCreateBuffer(device.context, CL_MEM_COPY_HOST_PTR, range_count * sizeof(int),
+                              std::vector<int>(range_count).data(), nullptr)},
           bump{clCreateKernel(device.program, "bump", nullptr)} {
         while (queues.size() < queue_count)
             queues.push_back(clCreateCommandQueue(device.context, device.id, properties, nullptr));

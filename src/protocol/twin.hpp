@@ -23,7 +23,7 @@ struct Unit {
     std::string options;
     std::vector<Header> headers;
     std::string directory;
-    /// Seconds since 1970. A file that has changed since is not what the driver read.
+    /// Nanoseconds since 1970. A file that has changed since is not what the driver read.
     std::int64_t built_at = 0;
 
     /// If not, the same text always gives the same program.

@@ -7,6 +7,7 @@
 
 #include <filesystem>
 
+#include <sys/stat.h>
 #include "rewriter/build_options.hpp"
 #include "rewriter/first_error.hpp"
 
@@ -119,9 +120,12 @@ private:
     void note_files(const clang::SourceManager& sources) {
         for (auto entry = sources.fileinfo_begin(); entry != sources.fileinfo_end(); ++entry) {
             if (const auto text = entry->second->getBufferDataIfLoaded()) macros_.scan(*text);
-            if (unit_.may_read_files() && entry->first->getModificationTime() > unit_.built_at) {
-                error_ = entry->first->getName().str() + " has changed since the program was built";
-            }
+            const std::string name = entry->first->getName().str();
+            // The time of the inode, since a file that is moved into place keeps its own.
+            struct stat status{};
+            if (unit_.may_read_files() && stat(name.c_str(), &status) == 0 &&
+                status.st_ctim.tv_sec * 1'000'000'000 + status.st_ctim.tv_nsec > unit_.built_at)
+                error_ = name + " has changed since the program was built";
         }
     }
 

@@ -46,6 +46,11 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(library.exit.continuation ${driver} $<TARGET_FILE:library-process> continuation)
     set_tests_properties(library.exit.continuation.${driver} PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
 endforeach()
+if(CLEAT_CHECKER)
+    cleat_add_driver_test(library.reused-block.checked pocl ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:library-process> reused-block)
+    set_tests_properties(library.reused-block.checked.pocl PROPERTIES PASS_REGULAR_EXPRESSION
+        "cached 1, reused 1.*kernel-out-of-bounds.*index 1000.*uninitialized-read")
+endif()
 # The two share a cache, so one of them would get the other's binary.
 foreach(value 1 2)
     cleat_add_driver_test(library.build-flags.${value} pocl

@@ -28,6 +28,21 @@ void continue_with_own_context() {
     });
 }
 
+/// Both faults lie inside a block that the heap has rounded up, and that its last owner has written.
+void misuse_reused_block() {
+    const cleat::context ctx{cleat::best_device()};
+    const cleat::queue queue{ctx};
+    const char* source = "kernel void bump(global int* data) { data[get_global_id(0)] += 1; }";
+    ctx.build(source);
+    const auto program = ctx.build(source);
+    queue.fill(queue.alloc<int>(1024), 1);
+    queue.run(program.kernel<cleat::inout<int>>("bump"), 1001, queue.alloc<int>(1000));
+    queue.finish();
+    std::printf("cached %d, reused %d\n", program.from_cache() ? 1 : 0,
+                static_cast<int>(ctx.statistics().device.reused));
+    std::fflush(stdout);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -36,6 +51,8 @@ int main(int argc, char** argv) try {
         launch_from_static_context();
     } else if (name == "continuation") {
         continue_with_own_context();
+    } else if (name == "reused-block") {
+        misuse_reused_block();
     } else if (name == "build-flags") {
         const cleat::context ctx{cleat::best_device()};
         const cleat::queue queue{ctx};
@@ -45,7 +62,7 @@ int main(int argc, char** argv) try {
                   1, result);
         std::printf("built with %d\n", queue.download_element(result, 0).get());
     } else {
-        throw std::runtime_error("usage: library-process static|continuation|build-flags");
+        throw std::runtime_error("usage: library-process static|continuation|reused-block|build-flags");
     }
 } catch (const std::exception& problem) {
     std::fprintf(stderr, "%s\n", problem.what());

@@ -32,6 +32,8 @@ public:
     bool any_copy_takes_event() const { return !is_pocl(); }
     /// PoCL would also compile each kernel once more to give its binary.
     bool caches_builds() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
+    /// A kernel then keeps a buffer alive that the program has released.
+    bool kernels_hold_arguments() const { return name_ == "rusticl"; }
     /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.
     bool has_signature_query() const { return !predates_1_2_; }
 

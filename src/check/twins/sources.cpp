@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include <chrono>
 #include "check/twins/disk_cache.hpp"
 
 namespace cleat::intercept {
@@ -10,7 +11,7 @@ namespace {
 twin::Unit unit_of(std::string text, const char* options, std::vector<twin::Header> headers) {
     std::error_code gone;
     return {std::move(text), options ? options : "", std::move(headers), std::filesystem::current_path(gone),
-            std::time(nullptr)};
+            std::chrono::nanoseconds{std::chrono::system_clock::now().time_since_epoch()}.count()};
 }
 
 std::string key_of_binary(std::uint64_t hash) { return "source of binary " + std::to_string(hash); }

@@ -1,5 +1,7 @@
 #include "check/twins/twin.hpp"
 
+#include "check/process/ask.hpp"
+#include "check/process/quirks.hpp"
 #include "check/twins/compiler.hpp"
 
 namespace cleat::intercept {
@@ -25,18 +27,17 @@ bool Twin::is_due_for_trace(model::SiteId site) {
 
 void Twin::build(Variant& variant, const std::vector<bool>& sites, bool traces) {
     // Once a second launch needs other sites than the first, all are checked, so there is no third build.
-    variant.checked = variant.kernel ? std::vector<bool>(sites.size(), true) : sites;
-    if (variant.kernel) clReleaseKernel(std::exchange(variant.kernel, nullptr));
+    variant.checked = variant.program ? std::vector<bool>(sites.size(), true) : sites;
+    variant.release();
+    kernels_hold_arguments_ =
+        Quirks{ask<cl_platform_id>(clGetDeviceInfo, device_, CL_DEVICE_PLATFORM)}.kernels_hold_arguments();
     std::string source = std::string{"#define __CLEAT_TRACE "} + (traces ? "1\n" : "0\n");
     for (std::size_t site = 0; site < sites.size(); ++site) {
         source += "#define __cleat_skip_" + std::to_string(site) + (variant.checked[site] ? " 0\n" : " 1\n");
     }
     std::string log;
-    if (cl_program program = build_cached(context_, device_, source + plan().source, plan().options, log)) {
-        variant.kernel = clCreateKernel(program, name_.c_str(), nullptr);
-        clReleaseProgram(program);
-    }
-    if (!variant.kernel) variant.failure = "the driver could not build its twin: " + log;
+    variant.program = build_cached(context_, device_, source + plan().source, plan().options, log);
+    if (!variant.program) variant.failure = "the driver could not build its twin: " + log;
 }
 
 bool Twin::set_arguments(cl_kernel kernel, const GivenSettings& given, const kernels::Launch& launch,
@@ -69,21 +70,28 @@ std::string Twin::launch(const std::vector<bool>& sites, const GivenSettings& gi
                          const std::function<cl_int(cl_kernel)>& enqueue) {
     const std::scoped_lock lock{mutex_};
     Variant& variant = variants_.at(hidden.trace ? 1 : 0);
-    const bool suffices = variant.kernel && std::ranges::equal(sites, variant.checked, std::less_equal{});
+    const bool suffices = variant.program && std::ranges::equal(sites, variant.checked, std::less_equal{});
     if (!suffices && variant.failure.empty()) build(variant, sites, hidden.trace != nullptr);
     if (!variant.failure.empty()) return variant.failure;
-    if (!set_arguments(variant.kernel, given, launch, hidden))
-        return "the driver refused its twin's arguments";
-    return enqueue(variant.kernel) == CL_SUCCESS
-               ? ""
-               : "its twin does not fit the launch; a smaller work-group may";
+    if (!variant.kernel) variant.kernel = clCreateKernel(variant.program, name_.c_str(), nullptr);
+    std::string failure;
+    if (!variant.kernel || !set_arguments(variant.kernel, given, launch, hidden)) {
+        failure = "the driver refused its twin's arguments";
+    } else if (enqueue(variant.kernel) != CL_SUCCESS) {
+        failure = "its twin does not fit the launch; a smaller work-group may";
+    }
+    if (variant.kernel && kernels_hold_arguments_) clReleaseKernel(std::exchange(variant.kernel, nullptr));
+    return failure;
+}
+
+void Twin::Variant::release() {
+    if (kernel) clReleaseKernel(std::exchange(kernel, nullptr));
+    if (program) clReleaseProgram(std::exchange(program, nullptr));
 }
 
 void Twin::release() {
     const std::scoped_lock lock{mutex_};
-    for (Variant& variant : variants_) {
-        if (variant.kernel) clReleaseKernel(std::exchange(variant.kernel, nullptr));
-    }
+    for (Variant& variant : variants_) variant.release();
 }
 
 }  // namespace cleat::intercept

@@ -56,9 +56,12 @@ public:
 
 private:
     struct Variant {
+        cl_program program = nullptr;
         cl_kernel kernel = nullptr;
         std::vector<bool> checked;
         std::string failure;
+
+        void release();
     };
 
     void build(Variant& variant, const std::vector<bool>& sites, bool traces);
@@ -72,6 +75,7 @@ private:
     /// A driver may call back inside an enqueue, and the callback may launch again.
     std::recursive_mutex mutex_;
     std::array<Variant, 2> variants_;
+    bool kernels_hold_arguments_ = false;
 };
 
 }  // namespace cleat::intercept

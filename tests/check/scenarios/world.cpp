@@ -67,7 +67,10 @@ cl_command_queue World::new_queue(cl_command_queue_properties properties) const 
 }
 
 cl_mem World::new_buffer(cl_mem_flags flags, void* host_memory, std::size_t size) const {
-    cl_mem buffer = clCreateBuffer(context, flags, size, host_memory, nullptr);
+    // Filled, so that a kernel may read it.
+    std::vector<char> zeros(host_memory ? 0 : size);
+    cl_mem buffer = clCreateBuffer(context, host_memory ? flags : flags | CL_MEM_COPY_HOST_PTR, size,
+                                   host_memory ? host_memory : zeros.data(), nullptr);
     require(buffer != nullptr);
     return buffer;
 }
