@@ -89,7 +89,8 @@ std::string BodyWriter::rewritten(const Stmt& statement) {
     return {};
 }
 
-std::string BodyWriter::spliced(const Stmt& statement, const std::map<const Stmt*, std::string>& given) {
+std::string BodyWriter::spliced(const Stmt& statement, const std::map<const Stmt*, std::string>& given,
+                                const std::map<std::size_t, std::string>& additions) {
     const Stmt* written = &statement;
     if (const auto* list = dyn_cast<InitListExpr>(written); list && list->getSyntacticForm())
         written = list->getSyntacticForm();
@@ -101,15 +102,23 @@ std::string BodyWriter::spliced(const Stmt& statement, const std::map<const Stmt
     std::size_t done = kernel_.begin_of(written->getBeginLoc());
     const std::size_t end = kernel_.end_of(written->getEndLoc());
     std::string result;
+    const auto copy_up_to = [&](std::size_t limit) {
+        for (auto added = additions.upper_bound(done); added != additions.upper_bound(limit); ++added) {
+            result.append(kernel_.text(), done, added->first - done).append(added->second);
+            done = added->first;
+        }
+        result.append(kernel_.text(), done, limit - done);
+    };
     for (const auto& [begin, child] : parts) {
         const std::size_t child_end = kernel_.end_of(child->getEndLoc());
         // A built-in macro's parts share its text.
         if (begin < done || child_end > end || child_end < begin) continue;
-        result.append(kernel_.text(), done, begin - done);
+        copy_up_to(begin);
         result += given.contains(child) ? given.at(child) : text(*child);
         done = child_end;
     }
-    return result.append(kernel_.text(), done, end - done);
+    copy_up_to(end);
+    return result;
 }
 
 std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind, const Fate& fate) {
@@ -286,9 +295,9 @@ std::string BodyWriter::pointer_conversion(const CastExpr& conversion) {
     if (member_bytes > 0 && Path::of(kernel_, operand)) {
         const std::string evaluated = text(operand);
         const std::string whole = origins_.of_lvalue(operand);
-        return format("({{ {0} {1} = {2}; {3} = __cleat_narrow({4}, __CLEAT_ADDRESS({1}), {5}); {1}; }})",
+        return format("({{ {0} {1} = {2}; {3} = __cleat_narrow({4}, {6}, {5}); {1}; }})",
                       spelling_.type_of(conversion), value, evaluated, origins_.holder_for(conversion), whole,
-                      member_bytes);
+                      member_bytes, Origins::address_of(conversion, value));
     }
     const bool is_generic = conversion.getCastKind() == CK_AddressSpaceConversion;
     if (!is_generic || operand.isNullPointerConstant(kernel_.ast(), Expr::NPC_NeverValueDependent)) return {};
@@ -304,10 +313,11 @@ std::string BodyWriter::pointer_conversion(const CastExpr& conversion) {
     const std::string evaluated = text(operand);
     const std::string before = origins_.of(operand);
     const std::string holder = origins_.holder_for(conversion);
-    const std::string moved = format(
-        "({{ {0} {1} = {2}; {3} = {4}; {3}.base += __CLEAT_ADDRESS(({5} const volatile void*){1}) - "
-        "__CLEAT_ADDRESS({1}); {1}; }})",
-        spelling_.type_of(operand), value, evaluated, holder, before, space);
+    const std::string moved =
+        format("({{ {0} {1} = {2}; {3} = {4}; {3}.base += {5} - {6}; {1}; }})", spelling_.type_of(operand),
+               value, evaluated, holder, before,
+               Origins::address_of(conversion, format("({} const volatile void*){}", space, value)),
+               Origins::address_of(operand, value));
     return spliced(conversion, {{&operand, moved}});
 }
 
@@ -333,6 +343,7 @@ std::string BodyWriter::own_call(const CallExpr& call) {
 
 std::string BodyWriter::declarations(const DeclStmt& statement) {
     std::map<const Stmt*, std::string> initializers;
+    std::map<std::size_t, std::string> additions;
     std::string fresh;
     for (const Decl* declared : statement.decls()) {
         const auto* variable = dyn_cast<VarDecl>(declared);
@@ -348,9 +359,12 @@ std::string BodyWriter::declarations(const DeclStmt& statement) {
             initializers[value] = keeping_origin(*value, format("__typeof__({})", variable->getName().str()),
                                                  origins_.companion(*variable));
         }
-        fresh += definedness_.declare(*variable, *kernel_.parent(statement));
+        const Definedness::Declaration followed = definedness_.declare(*variable, *kernel_.parent(statement));
+        fresh += followed.before;
+        if (!followed.initializer.empty())
+            additions[kernel_.end_of(variable->getEndLoc())] = followed.initializer;
     }
-    return fresh + spliced(statement, initializers);
+    return fresh + spliced(statement, initializers, additions);
 }
 
 std::string BodyWriter::branch(const Stmt& statement, const Expr& condition) {

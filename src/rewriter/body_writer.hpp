@@ -17,7 +17,8 @@ public:
     std::string text(const clang::Stmt& statement);
     /// The statement's own text, with its parts rewritten, or replaced as `given`.
     std::string spliced(const clang::Stmt& statement,
-                        const std::map<const clang::Stmt*, std::string>& given = {});
+                        const std::map<const clang::Stmt*, std::string>& given = {},
+                        const std::map<std::size_t, std::string>& additions = {});
 
 private:
     /// The parts of a checked access.

@@ -48,9 +48,13 @@ bool is_plain_access(const Kernel& kernel, const Expr& name) {
     return false;
 }
 
+bool takes_initializer(const VarDecl& variable) {
+    return variable.getType()->isArithmeticType() && !variable.hasAttrs();
+}
+
 }  // namespace
 
-std::string Definedness::declare(const VarDecl& variable, const Stmt& block) {
+Definedness::Declaration Definedness::declare(const VarDecl& variable, const Stmt& block) {
     const QualType type = variable.getType();
     const std::uint64_t bytes = element_bytes(kernel_, type);
     const auto lets_it_out = [&](const Stmt& inner) {
@@ -58,12 +62,16 @@ std::string Definedness::declare(const VarDecl& variable, const Stmt& block) {
         return name && name->getDecl() == &variable && !is_plain_access(kernel_, *name);
     };
     if (variable.getInit() || !kernel_.is_plain(&variable) || type->isPointerType() || bytes == 0 ||
-        kernel_.size_of(type) / bytes > most_elements || !isa<CompoundStmt>(block) ||
-        contains(&block, lets_it_out))
+        kernel_.size_of(type) / bytes > most_elements ||
+        !(isa<CompoundStmt>(block) || takes_initializer(variable)) || contains(&block, lets_it_out))
         return {};
     const Shadow& shadow =
         shadows_[&variable] = {spelling_.temporary(), bytes, (kernel_.size_of(type) / bytes + 31) / 32};
-    return format("__CLEAT_TRACED(__cleat_undefine({}, {});)", shadow.name, shadow.words);
+    const std::string reset = format("__cleat_undefine({}, {});", shadow.name, shadow.words);
+    // It gets a value, since a compiler may drop all code that depends on an undefined one.
+    if (takes_initializer(variable))
+        return {.initializer = format(" __CLEAT_TRACED(= ({{ {} 0; }}))", reset)};
+    return {.before = format("__CLEAT_TRACED({})", reset)};
 }
 
 std::string Definedness::call(const char* function, const Expr& lvalue, const std::string& offset,

@@ -13,8 +13,13 @@ public:
     Definedness(const Kernel& kernel, Catalogue& catalogue, Spelling& spelling)
         : kernel_{kernel}, catalogue_{catalogue}, spelling_{spelling} {}
 
-    /// Goes before the declaration.
-    std::string declare(const clang::VarDecl& variable, const clang::Stmt& block);
+    struct Declaration {
+        /// Goes before the statement, or after the variable's name.
+        std::string before;
+        std::string initializer;
+    };
+
+    Declaration declare(const clang::VarDecl& variable, const clang::Stmt& block);
     std::string load(const clang::CastExpr& load, const std::string& offset);
     std::string store(const clang::Expr& change, const std::string& offset);
     /// For the top of the function. It starts afresh for the next one.

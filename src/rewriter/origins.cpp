@@ -10,6 +10,14 @@ namespace {
 
 constexpr char unknown_origin[] = "__CLEAT_UNKNOWN";
 
+const char* address_macro(QualType object) {
+    switch (object.getAddressSpace()) {
+        case LangAS::opencl_local: return "__CLEAT_LOCAL_ADDRESS";
+        case LangAS::opencl_private: return "__CLEAT_PRIVATE_ADDRESS";
+        default: return "__CLEAT_ADDRESS";
+    }
+}
+
 }  // namespace
 
 bool needs_lookup(const Kernel& kernel, const Stmt& statement) {
@@ -47,16 +55,14 @@ std::string Origins::of_lvalue(const Expr& lvalue) {
     const std::optional<Path> path = Path::of(kernel_, lvalue);
     if (!path) return unknown_origin;
     if (path->pointer) return of(*path->pointer);
-    const bool is_local = path->variable->getType().getAddressSpace() == LangAS::opencl_local;
-    return fmt::format("__cleat_make({}(&{}), 0, {}, {})",
-                       is_local ? "__CLEAT_LOCAL_ADDRESS" : "__CLEAT_ADDRESS",
+
+    return fmt::format("__cleat_make({}(&{}), 0, {}, {})", address_macro(path->variable->getType()),
                        path->variable->getName().str(), kernel_.size_of(path->variable->getType()),
                        catalogue_.object_of(*path->variable));
 }
 
 std::string Origins::address_of(const Expr& pointer, const std::string& name) {
-    const bool is_local = pointer.getType()->getPointeeType().getAddressSpace() == LangAS::opencl_local;
-    return fmt::format("{}({})", is_local ? "__CLEAT_LOCAL_ADDRESS" : "__CLEAT_ADDRESS", name);
+    return fmt::format("{}({})", address_macro(pointer.getType()->getPointeeType()), name);
 }
 
 std::string Origins::companion(const VarDecl& pointer) {

@@ -21,6 +21,8 @@ typedef struct {
 } __cleat_state;
 
 #define __CLEAT_ADDRESS(pointer) ((ulong)(size_t)(pointer))
+// On NVIDIA a pointer that names no address space is generic even in OpenCL C 1.2, and has other numbers.
+#define __CLEAT_PRIVATE_ADDRESS(pointer) __CLEAT_ADDRESS((const volatile void*)(pointer))
 // PoCL 3 crashes on nested constant expressions of a local variable's address, so this adds a 0 that it cannot see.
 #define __CLEAT_LOCAL_ADDRESS(pointer) (__CLEAT_ADDRESS(pointer) ^ __cleat->launch >> 31)
 // Makes the paths after a barrier meet, before they meet those that never reached it. Without this PoCL takes

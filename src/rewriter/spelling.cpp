@@ -45,7 +45,8 @@ std::string Spelling::written_type(const Expr& value) const {
             text.insert(at - kernel_.begin_of(value.getBeginLoc()), added);
         return format("__typeof__(((void)0, {}))", text);
     }
-    return format("__typeof__({})", name);
+    // NVIDIA gives a pointer another address space inside __typeof__ than outside.
+    return name.find_first_of("([") == std::string::npos ? name : format("__typeof__({})", name);
 }
 
 }  // namespace cleat::rewriter

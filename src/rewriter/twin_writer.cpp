@@ -103,6 +103,10 @@ std::string write_twin(const Kernel& kernel, Catalogue& catalogue) {
     catalogue.link_fates();
 
     std::string source = format("#define __CLEAT_TABLE {}\n", table_length(kernel)) + prelude;
+    // It is the default then, but NVIDIA's is generic, and the twin's pointers have to agree with the
+    // program's.
+    if (!kernel.ast().getLangOpts().OpenCLGenericAddressSpace)
+        source += "#define private\n#define __private\n";
     std::size_t done = 0;
     for (const TextEdit& edit : edits) {
         if (edit.begin < done) throw Refusal{"its functions are declared in a way that cleat cannot follow"};

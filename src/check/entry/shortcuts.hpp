@@ -88,7 +88,8 @@ using Answer = std::optional<cl_int>;
     auto* watch = launched.notes.find<KernelWatch>();
     const std::optional<kernels::Geometry> range = geometry_of(dimensions, offset, global, local);
     bool is_checked = false;
-    if (!watch || !range || !watch->may_run_unchanged(launched, queue, *range, is_checked)) {
+    if (!watch || !range ||
+        !watch->may_run_unchanged(launched, queue, call.caller.site, *range, is_checked)) {
         abandon_launch();
         return std::nullopt;
     }

@@ -51,7 +51,8 @@ CheckedLaunch::~CheckedLaunch() {
 
 std::uint64_t CheckedLaunch::items_to_trace() {
     const bool is_full = session_.process().options.full_kernels;
-    if ((!is_full && !twin_->is_due_for_trace(site_)) || !Twins::of(session_).reports.has_room_for_trace())
+    if ((!is_full && !twin_->knowledge().is_due_for_trace(*launch_)) ||
+        !Twins::of(session_).reports.has_room_for_trace())
         return 0;
     std::uint64_t items = 1;
     for (std::size_t axis = 0; axis < range_.global.size(); ++axis) {
@@ -68,6 +69,8 @@ void CheckedLaunch::choose(const model::Command& command) {
     if (!failure_.empty()) return;
     const twin::Plan& plan = twin_->plan();
     auto& watch = kernel_->notes.of<KernelWatch>();
+    if (watch.may_run_unchanged(*kernel_, command.request.queue, site_, range_, is_proved_)) return;
+    is_proved_ = false;
     launch_ = watch.describe(*kernel_, plan, range_);
     if (!launch_) {
         failure_ = "one of its arguments was released, or its parameters are not those of its source";
@@ -76,8 +79,9 @@ void CheckedLaunch::choose(const model::Command& command) {
     launch_->site = site_;
     open_sites_ = kernels::sites_to_check(plan, *launch_);
     is_proved_ = std::ranges::count(open_sites_, true) == 0;
+    if (is_proved_) twin_->knowledge().note_proved(*launch_);
     const std::uint64_t traced_items = plan.sites.empty() ? 0 : items_to_trace();
-    if (plan.sites.empty()) twin_->is_due_for_trace(site_);
+    if (plan.sites.empty()) twin_->knowledge().is_due_for_trace(*launch_);
     if (is_proved_ && traced_items == 0) return;
 
     Twins& twins = Twins::of(session_);

@@ -65,7 +65,8 @@ cl_program build_quietly(cl_context context, cl_device_id device, const std::str
     if (!program || clBuildProgram(program, 1, &device, options.c_str(), nullptr, nullptr) == CL_SUCCESS)
         return program;
     log = ask_text(clGetProgramBuildInfo, program, device, CL_PROGRAM_BUILD_LOG);
-    log.erase(0, std::min(log.find("error"), log.size() - std::min<std::size_t>(log.size(), 200)));
+    log.erase(0, std::min(std::min(log.find("error"), log.find("Error")),
+                          log.size() - std::min<std::size_t>(log.size(), 200)));
     log.resize(std::min<std::size_t>({log.find('\n'), log.size(), 200}));
     clReleaseProgram(program);
     return nullptr;

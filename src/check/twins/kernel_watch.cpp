@@ -1,6 +1,5 @@
 #include "check/twins/kernel_watch.hpp"
 
-#include "check/kernels/proof.hpp"
 #include "check/twins/twin.hpp"
 
 namespace cleat::intercept {
@@ -39,12 +38,7 @@ void KernelWatch::set(cl_uint index, std::size_t size, const void* value,
     if (index >= given_.arguments.size()) return;
     GivenArgument& argument = given_.arguments[index];
     const std::span bytes{static_cast<const char*>(value), value ? size : 0};
-    const bool is_new =
-        !argument.is_set || argument.size != size || !std::ranges::equal(argument.bytes, bytes);
-    // A handle's bytes may name another buffer by now.
-    if ((is_new || size == sizeof(cl_mem)) && twin_ && twin_->proof_depends_on(index)) proved_for_.reset();
     argument.setter = setter;
-    if (!is_new) return;
     argument.is_set = true;
     argument.size = size;
     argument.bytes.assign(bytes.begin(), bytes.end());
@@ -104,40 +98,36 @@ bool KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
     return true;
 }
 
-void KernelWatch::follow(model::Handle queue, std::shared_ptr<Twin> twin) {
+void KernelWatch::follow(model::Handle queue, const std::shared_ptr<Twin>& twin) {
     const Hold hold{lock_};
-    queue_ = queue;
-    twin_ = std::move(twin);
-    proved_for_.reset();
+    if (twin != twin_) {
+        twin_ = twin;
+        queues_ = {};
+    }
+    if (std::ranges::count(queues_, queue) > 0) return;
+    std::shift_right(queues_.begin(), queues_.end(), 1);
+    queues_.front() = queue;
 }
 
-bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, model::Handle queue,
+bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, model::Handle queue, model::SiteId site,
                                     const kernels::Geometry& range, bool& checked) {
     const Hold hold{lock_};
-    if (!twin_ || queue != queue_) return false;
+    if (!twin_ || std::ranges::find(queues_, queue) == queues_.end()) return false;
     const twin::Plan& plan = twin_->plan();
     checked = plan.refusal.empty();
-    std::uint64_t leases = 0;
     // A launch on a buffer with unwritten parts has to be noted there.
     for (const model::Argument& argument : kernel.arguments) {
         const auto* memory = argument.object && argument.object->type == model::Type::memory
                                  ? static_cast<const model::Memory*>(argument.object.get())
                                  : nullptr;
-        if (!memory || !memory->storage) continue;
-        leases = leases * 0x9E3779B97F4A7C15 + memory->storage->lent_bytes.load(std::memory_order_relaxed);
-        if (memory->storage->may_be_unwritten &&
+        if (memory && memory->storage && memory->storage->may_be_unwritten &&
             argument.parameter.access != model::Parameter::Access::read_only)
             return false;
     }
     if (!checked) return true;
-    if (proved_for_ != range || proved_leases_ != leases) {
-        if (!describe(kernel, plan, range, scratch_) ||
-            std::ranges::count(kernels::sites_to_check(plan, scratch_), true) > 0)
-            return false;
-        proved_for_ = range;
-        proved_leases_ = leases;
-    }
-    return twin_->passes_untraced();
+    scratch_.site = site;
+    KernelKnowledge& known = twin_->knowledge();
+    return describe(kernel, plan, range, scratch_) && known.has_proved(scratch_) && known.passes_untraced();
 }
 
 }  // namespace cleat::intercept

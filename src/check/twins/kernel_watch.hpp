@@ -58,11 +58,11 @@ public:
     std::optional<kernels::Launch> describe(const model::Kernel& kernel, const twin::Plan& plan,
                                             const kernels::Geometry& range);
     /// Later launches on this queue may ask `may_run_unchanged`.
-    void follow(model::Handle queue, std::shared_ptr<Twin> twin);
-    /// Whether the launch is proved to be in bounds and is not due for a trace, or cannot be checked anyway.
-    /// If so, it has to be counted as `checked` says.
-    bool may_run_unchanged(const model::Kernel& kernel, model::Handle queue, const kernels::Geometry& range,
-                           bool& checked);
+    void follow(model::Handle queue, const std::shared_ptr<Twin>& twin);
+    /// Whether a launch like this one has been proved to be in bounds and this one is not due for a trace, or
+    /// it cannot be checked anyway. If so, it has to be counted as `checked` says.
+    bool may_run_unchanged(const model::Kernel& kernel, model::Handle queue, model::SiteId site,
+                           const kernels::Geometry& range, bool& checked);
 
     void launching(model::Handle queue) {
         if (tally) running_->launching(*tally, queue);
@@ -77,12 +77,9 @@ private:
     RunningKernels* running_ = nullptr;
     platform::SpinLock lock_;
     GivenSettings given_;
-    model::Handle queue_ = nullptr;
     std::shared_ptr<Twin> twin_;
-    /// With the present arguments.
-    std::optional<kernels::Geometry> proved_for_;
-    /// A hash of the sizes with which pools had lent out the buffers, at the time of that proof.
-    std::uint64_t proved_leases_ = 0;
+    /// Some that are on the twin's device, the latest first.
+    std::array<model::Handle, 4> queues_{};
     kernels::Launch scratch_;
 };
 

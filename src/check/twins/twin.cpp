@@ -6,25 +6,6 @@
 
 namespace cleat::intercept {
 
-bool Twin::passes_untraced() {
-    const std::uint64_t launches = knowledge_->launches.load(std::memory_order_relaxed);
-    if (launches >= knowledge_->next_trace.load(std::memory_order_relaxed)) return false;
-    // It only paces the samples, so a count that another thread overwrites does no harm.
-    knowledge_->launches.store(launches + 1, std::memory_order_relaxed);
-    return true;
-}
-
-bool Twin::is_due_for_trace(model::SiteId site) {
-    constexpr std::size_t most_sites = 8;
-    constexpr std::uint64_t first_gap = 1024;
-    const bool is_new_site =
-        knowledge_->traced_sites.size() < most_sites && knowledge_->traced_sites.insert(site).second;
-    if (passes_untraced()) return is_new_site;
-    const std::uint64_t launches = ++knowledge_->launches;
-    knowledge_->next_trace = launches < 2 ? launches : std::max(first_gap, 8 * launches);
-    return true;
-}
-
 void Twin::build(Variant& variant, const std::vector<bool>& sites, bool traces) {
     // Once a second launch needs other sites than the first, all are checked, so there is no third build.
     variant.checked = variant.program ? std::vector<bool>(sites.size(), true) : sites;

@@ -1,20 +1,11 @@
 #pragma once
 
 #include <mutex>
-#include <set>
 
+#include "check/twins/kernel_knowledge.hpp"
 #include "check/twins/kernel_watch.hpp"
 
 namespace cleat::intercept {
-
-/// What is known of a kernel's source. Programs that are built again and again from one source share it.
-struct KernelKnowledge {
-    twin::Plan plan;
-    std::vector<bool> matters_to_proof;
-    std::atomic<std::uint64_t> launches = 0;
-    std::atomic<std::uint64_t> next_trace = 0;
-    std::set<model::SiteId> traced_sites;
-};
 
 /// The twin's hidden arguments.
 struct HiddenArguments {
@@ -34,17 +25,9 @@ public:
         : knowledge_{std::move(knowledge)}, name_{std::move(name)}, context_{context}, device_{device} {}
 
     const twin::Plan& plan() const { return knowledge_->plan; }
+    KernelKnowledge& knowledge() const { return *knowledge_; }
     cl_context context() const { return context_; }
     cl_device_id device() const { return device_; }
-
-    bool proof_depends_on(std::size_t argument) const {
-        return argument < knowledge_->matters_to_proof.size() && knowledge_->matters_to_proof[argument];
-    }
-    /// Counts a launch, unless it is due for a trace.
-    bool passes_untraced();
-    /// Counts a launch, and says whether to trace it: the first two, the first from a new line, and then ever
-    /// fewer. Needs the process's lock.
-    bool is_due_for_trace(model::SiteId site);
 
     /// Has `enqueue` launch the twin's kernel, with at least these sites checked. Returns why not, or
     /// nothing.

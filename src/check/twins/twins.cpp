@@ -16,19 +16,7 @@ struct QueueDevice {
 };
 
 std::shared_ptr<KernelKnowledge> knowledge_from(twin::Plan plan) {
-    auto knowledge = std::make_shared<KernelKnowledge>();
-    for (std::uint32_t index = 0; index < plan.parameters; ++index)
-        knowledge->matters_to_proof.push_back(plan.objects[index].is_pointer());
-    std::vector<bool> is_needed(plan.terms.size());
-    for (const twin::Obligation& duty : plan.obligations) is_needed[duty.offset] = true;
-    for (std::size_t index = plan.terms.size(); index-- > 0;) {
-        const twin::Term& term = plan.terms[index];
-        if (!is_needed[index]) continue;
-        for (const std::uint32_t operand : {term.a, term.b, term.c}) is_needed[operand] = true;
-        if (term.op == twin::Term::Op::argument) knowledge->matters_to_proof.at(term.number) = true;
-    }
-    knowledge->plan = std::move(plan);
-    return knowledge;
+    return std::make_shared<KernelKnowledge>(std::move(plan));
 }
 
 /// It runs before the driver's own exit handlers, since it is registered after them.

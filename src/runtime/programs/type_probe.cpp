@@ -13,7 +13,8 @@ namespace {
 // CLEAT_BUILTIN numbers the built-in types in the order of the two lists below, and gives 0 for others. An
 // enum is compatible with int or uint but not with another enum, which tells them apart.
 // An enum is numbered 67. The #undefs are for a source that changes its precision by `#define float double`.
-// CLEAT_TELL spells a byte as a group of at most 256 work-items, which no compiler rejects.
+// CLEAT_TELL spells a byte as a group of at most 256 work-items, which no compiler rejects. NVIDIA
+// cannot give the signatures of a program that has a kernel without parameters.
 constexpr std::string_view preamble = R"(
 
 #undef half
@@ -54,7 +55,7 @@ enum cleat_uint { cleat_positive = 1 };
      67 * (CLEAT_IS(T, int) + CLEAT_IS(T, uint) > CLEAT_IS(T, CLEAT_INT) + CLEAT_IS(T, CLEAT_UINT)))
 #define CLEAT_TELL(N, BYTE) \
     __kernel __attribute__((reqd_work_group_size(1 + (BYTE) % 8, 1 + (BYTE) / 8 % 8, 1 + (BYTE) / 64 % 4))) \
-    void cleat_probe_##N(void) {}
+    void cleat_probe_##N(int cleat_unused) {}
 )";
 constexpr std::array scalars{"char", "uchar", "short", "ushort", "int", "uint",
                              "long", "ulong", "float", "double", "half"};

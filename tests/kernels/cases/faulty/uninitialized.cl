@@ -60,6 +60,7 @@ kernel void inside(global int* totals, local int* scratch, global int* sink, int
     if (l != 5) sometimes = 1;
     sum += sometimes;  //! uninitialized-read.variable sometimes | work-item 5
     for (int k = 0; k < 2; ++k) accumulator += k;  //! uninitialized-read.variable accumulator
+    for (int start; start < 2; ++start) sum += start;  //! uninitialized-read.variable start
     for (int k = 0; k < 3; ++k) partly[k] = k;
     sum += partly[l / 2];  //! uninitialized-read.variable partly
     counts[l / 2] += 1;  //! uninitialized-read.variable counts
