@@ -42,7 +42,7 @@ bool unpack(std::string_view& bytes, T& value) {
     bool whole = true;
     if constexpr (std::is_trivially_copyable_v<T>) {
         if (bytes.size() < sizeof value) return false;
-        std::memcpy(&value, bytes.data(), sizeof value);
+        bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
         bytes.remove_prefix(sizeof value);
     } else if constexpr (requires { value.size(); }) {
         std::size_t count = 0;

@@ -144,6 +144,7 @@ struct KernelTally {
     std::atomic<std::uint64_t> unchecked;
     std::atomic<std::uint64_t> running_on;  ///< A queue, or 0 if all launches are known to have ended.
     std::atomic<std::uint64_t> ran_at_failure;
+    std::atomic<std::uint64_t> partly_traced;
 };
 
 /// The program called an extension function that the checker does not know.

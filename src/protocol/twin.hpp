@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include <optional>
 #include "protocol/archive.hpp"
 
 namespace cleat::twin {
@@ -232,7 +232,8 @@ struct Plan {
     std::string probe;
     std::vector<std::string> probed;
 
-    /// It needs a definition of __CLEAT_TRACE, and of __cleat_skip_N for each site.
+    /// It needs a definition of __CLEAT_TRACE and __CLEAT_MISALIGNED_TRAPS, and of __cleat_skip_N for each
+    /// site.
     std::string source;
     std::string options;
     Place place;
@@ -241,6 +242,9 @@ struct Plan {
     std::vector<Site> sites;
     std::vector<Term> terms;
     std::vector<Obligation> obligations;
+
+    /// No work-item's trace is longer. 0 if there are loops.
+    std::uint64_t longest_trace = 0;
 
     /// It may order the work-items of a group in ways that the trace does not show.
     bool has_sub_groups = false;
@@ -253,7 +257,7 @@ struct Plan {
     /// Set if it needs NaN or infinity, and its options promise that there are none.
     Place unsafe_math;
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
 };
 
 // The twin's hidden parameters follow the kernel's: the report, the trace, the launch's number, the number of
@@ -266,7 +270,8 @@ struct Bounds {
     std::int64_t high;
     /// Times 4, + 1 if the kernel may not write the object, + 2 if it may not read it.
     std::int64_t floor_and_flags;
-    std::int64_t ceiling;
+    /// Times 2, + 1 if its accesses need not be traced.
+    std::int64_t ceiling_and_flag;
 };
 
 enum class Breach : std::uint32_t { bounds, member, alignment, flags, image, uninitialized };

@@ -333,8 +333,8 @@ std::string BodyWriter::own_call(const CallExpr& call) {
         hidden.push_back(origins_.of(*argument));
     }
     // Arguments are evaluated from left to right, so each origin is read after its pointer.
-    const std::string made = format("{}({}{}{})", callee.getName().str(), fmt::join(arguments, ", "),
-                                    arguments.empty() ? "" : ", ", fmt::join(hidden, ", "));
+    std::string made = format("{}({}{}{})", callee.getName().str(), fmt::join(arguments, ", "),
+                              arguments.empty() ? "" : ", ", fmt::join(hidden, ", "));
     if (!call.getType()->isPointerType()) return made;
     const std::string value = spelling_.temporary();
     return format("({{ {3} {0} = {1}; {2} = __cleat->returned; {0}; }})", value, made,

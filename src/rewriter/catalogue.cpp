@@ -23,6 +23,21 @@ bool needs_special_values(const Stmt& statement) {
                     [](const Stmt& inner) { return builtin_name(inner).startswith("__builtin_inf"); });
 }
 
+/// How many bodies of functions a call can run, or 0 if some statement may run again and again.
+std::uint64_t bodies_run_by(const FunctionDecl& function,
+                            std::map<const FunctionDecl*, std::uint64_t>& known) {
+    constexpr std::uint64_t too_many = 1 << 16;
+    if (!known.try_emplace(&function, 0).second) return known[&function];
+    std::uint64_t bodies = 1;
+    walk(function.getBody(), [&](const Stmt& statement) {
+        const FunctionDecl* callee = own_callee(statement);
+        const std::uint64_t more = callee ? bodies_run_by(*callee, known) : 0;
+        const bool repeats = isa<ForStmt, WhileStmt, DoStmt, GotoStmt>(statement) || (callee && more == 0);
+        bodies = repeats || bodies == 0 || bodies > too_many ? 0 : bodies + more;
+    });
+    return known[&function] = bodies;
+}
+
 }  // namespace
 
 Catalogue::Catalogue(const Kernel& kernel, twin::Plan& plan) : kernel_{kernel}, plan_{plan} {
@@ -102,6 +117,11 @@ void Catalogue::link_fates() {
             if (!traced) site.use = Use::unknown;
         }
     }
+}
+
+std::uint64_t longest_trace(const Kernel& kernel, const twin::Plan& plan) {
+    std::map<const FunctionDecl*, std::uint64_t> known;
+    return bodies_run_by(kernel.entry(), known) * plan.sites.size();
 }
 
 void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan) {

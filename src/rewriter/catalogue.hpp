@@ -41,4 +41,7 @@ private:
 /// needs of its range and its options.
 void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan);
 
+/// For a plan that has all its sites.
+std::uint64_t longest_trace(const Kernel& kernel, const twin::Plan& plan);
+
 }  // namespace cleat::rewriter

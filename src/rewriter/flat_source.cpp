@@ -165,8 +165,9 @@ std::string FlatSource::append(const twin::Unit& unit, DriverMacros& macros, boo
 
     std::string error;
     const bool ran = clang::tooling::runToolOnCodeWithArgs(
-        std::make_unique<Flattener>(*this, unit, macros, error), unit.source.c_str(), arguments, main_file,
-        "cleat-rewrite", std::make_shared<clang::PCHContainerOperations>(), headers);
+        std::make_unique<Flattener>(*this, unit, macros, error),
+        unit.source.substr(0, unit.source.find('\0')), arguments, main_file, "cleat-rewrite",
+        std::make_shared<clang::PCHContainerOperations>(), headers);
     if (is_linked) apply(units_.add(text_, begin));
     return ran || !error.empty() ? error : "its options could not be read";
 }

@@ -79,7 +79,7 @@ void Kernel::parse(const twin::Request& request, const std::string& language) {
             {"-x", "cl", "-cl-std=" + version, "--target=" + target, "-cl-no-stdinc", "-nocudalib", "-Xclang",
              "-finclude-default-header", "-Xclang", builtins, "-Xclang", "-cl-ext=+all", "-fgnu-keywords",
              "-Wno-everything", "-D__OPENCL_VERSION__=((int)get_work_dim())", "-ferror-limit=1",
-             "-fbracket-depth=2000", "-resource-dir=" CLEAT_CLANG_RESOURCES},
+             "-fbracket-depth=2000", "-resource-dir", CLEAT_CLANG_RESOURCES},
             "flat.cl", "cleat-rewrite", std::make_shared<PCHContainerOperations>(),
             tooling::getClangStripDependencyFileAdjuster(), {}, &errors);
         if (unit_) unit_->getDiagnostics().setClient(new IgnoringDiagConsumer, true);

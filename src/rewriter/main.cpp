@@ -42,6 +42,7 @@ twin::Plan plan_for(const twin::Request& request) try {
     Catalogue catalogue{kernel, plan};
     survey(kernel, options.promises_finite_math, plan);
     plan.source = write_twin(kernel, catalogue);
+    plan.longest_trace = longest_trace(kernel, plan);
     state_obligations(kernel, catalogue);
     return plan;
 } catch (const Refusal& refusal) {

@@ -2,11 +2,13 @@
 // It keeps to OpenCL C 1.1, which has no `static`.
 
 // What a pointer was derived from. The limits are offsets from `base`. `id` is 4 times the object's number,
-// + 1 if it may not be written, + 2 if it may not be read. It `is_guessed` if only its address tells.
+// + 1 if it may not be written, + 2 if it may not be read. It `is_guessed` if only its address tells, and
+// `is_inert` if no access to it can be a race or a use of unwritten memory.
 typedef struct {
     ulong base;
     long low, high, floor, ceiling;
-    uint id, is_guessed;
+    uint id;
+    ushort is_guessed, is_inert;
 } __cleat_origin;
 
 typedef struct {
@@ -36,7 +38,8 @@ __cleat_origin __cleat_make(ulong base, long low, long high, uint object) {
 }
 
 __cleat_origin __cleat_argument(ulong base, long4 bounds, uint object) {
-    __cleat_origin origin = {base, bounds.x, bounds.y, bounds.z >> 2, bounds.w, object * 4 + (uint)(bounds.z & 3)};
+    __cleat_origin origin = {base, bounds.x, bounds.y, bounds.z >> 2, bounds.w >> 1,
+                             object * 4 + (uint)(bounds.z & 3), 0, bounds.w & 1};
     return origin;
 }
 
@@ -119,7 +122,8 @@ int __cleat_check(__cleat_state* state, uint site, __cleat_origin origin, ulong 
     int of_member = !outside & outside_member;
     __cleat_report(state, site, outside ? 0 : of_member ? 1 : misaligned ? 2 : 3, origin.id / 4,
                    of_member ? member : offset, origin.low, of_member ? members : origin.high);
-    return (offset < origin.floor) | (offset > origin.ceiling - bytes) ? 0 : 1 + misaligned;
+    int would_trap = misaligned & __CLEAT_MISALIGNED_TRAPS;
+    return would_trap | (offset < origin.floor) | (offset > origin.ceiling - bytes) ? 0 : 1 + misaligned;
 }
 
 // A size of 0 stands for any.
@@ -160,6 +164,7 @@ void __cleat_note(__cleat_state* state, uint site, uint object, uint offset, uin
 }
 
 void __cleat_note_access(__cleat_state* state, uint site, __cleat_origin origin, ulong address, uint value) {
+    if (origin.is_inert) return;
     long offset = (long)(address - origin.base);
     int is_known = offset == (int)offset && !(origin.is_guessed && (offset < origin.low || offset >= origin.high));
     __cleat_note(state, site, is_known ? origin.id / 4 : 0xFFFF, (uint)offset, value);

@@ -111,13 +111,34 @@ TEST(Modes, OffRunsKernelsAsTheyAreAndSaysSo) {
 }
 
 TEST(Modes, OnlyFullFindsARaceInAMiddleGroup) {
-    const Stage stage{case_file("small.cl"), {"build", "buffer a 4", "launch collide 65536/8 a 4000"}};
+    const Stage stage{case_file("small.cl"), {"build", "buffer a 4", "launch collide 1048576/8 a 60000"}};
     const CheckedRun fast = stage.checked({"--kernels", "fast"});
     const CheckedRun full = stage.checked({"--kernels", "full"});
     expect_all_checked(fast);
     expect_all_checked(full);
     EXPECT_THAT(kinds_in(fast), IsEmpty());
     EXPECT_THAT(kinds_in(full), ElementsAre("kernel-race.group"));
+}
+
+TEST(Modes, ARaceIsFoundAfterALongLoopOverAnInput) {
+    const Stage stage{case_file("small.cl"),
+                      {"build", "buffer in 40000", "buffer a 4", "launch total 4096/8 in a 10000"}};
+    const CheckedRun fast = stage.checked();
+    expect_all_checked(fast);
+    EXPECT_THAT(kinds_in(fast), ElementsAre("kernel-race.group"));
+}
+
+TEST(Modes, FullNamesAKernelThatItTracedInPart) {
+    const auto with_rounds = [](const std::string& rounds) {
+        return Stage{case_file("small.cl"), {"build", "buffer a 32", "launch count 8/8 a " + rounds}}.checked(
+            {"--kernels", "full"});
+    };
+    const CheckedRun whole = with_rounds("60000");
+    expect_all_checked(whole);
+    EXPECT_FALSE(whole.report.at("kernels").at(0).contains("partly_traced"));
+    const CheckedRun cut = with_rounds("70000");
+    EXPECT_EQ(cut.report.at("kernels").at(0).value("partly_traced", 0), 1);
+    EXPECT_THAT(cut.outcome.err, testing::HasSubstr("in only part of 'count'"));
 }
 
 TEST(Modes, FullFindsARaceInALateLaunch) {

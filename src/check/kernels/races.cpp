@@ -45,12 +45,11 @@ bool Races::store_alike(const Touch& a, const Touch& b, bool in_group) const {
 bool Races::is_harmless(const Touch& earlier, const Touch& later, bool in_group,
                         const Touches& writes) const {
     if (store_alike(earlier, later, in_group)) return true;
-    const auto& [reader, writer] =
-        site_of(later).writes() ? std::tie(earlier, later) : std::tie(later, earlier);
+    const Touch& reader = site_of(later).writes() ? earlier : later;
+    const Touch& writer = site_of(later).writes() ? later : earlier;
     if (site_of(reader).kind != twin::Site::Kind::read) return false;
     // Where all store one value, each may also read back its own.
-    return site_of(writer).compares ||
-           std::ranges::any_of(writes.kept, [&, &reader = reader, &writer = writer](const Touch& own) {
+    return site_of(writer).compares || std::ranges::any_of(writes.kept, [&](const Touch& own) {
                return own && own.item == reader.item && own.record < reader.record &&
                       store_alike(own, writer, in_group);
            });

@@ -2,10 +2,11 @@
 
 #include <tsl/robin_map.h>
 
+#include <deque>
+#include <map>
 #include <numeric>
 #include <set>
 
-#include <map>
 #include "check/kernels/divergence.hpp"
 #include "check/kernels/races.hpp"
 
@@ -17,6 +18,8 @@ using twin::Use;
 using Kind = Site::Kind;
 
 constexpr std::uint64_t most_copied_elements = 1 << 16;
+/// Each takes about 300 bytes.
+constexpr std::size_t most_granules = 1 << 21;
 
 /// A value that comes from memory which nothing had written.
 struct Undefined {
@@ -31,6 +34,28 @@ struct Granule {
     Undefined content;
 };
 
+/// By number. The table has only pointers, since it is half empty.
+class Granules {
+public:
+    Granule& operator[](std::uint64_t number) {
+        Granule*& known = table_[number];
+        return *(known ? known : known = &all_.emplace_back());
+    }
+    const Granule* find(std::uint64_t number) const {
+        const auto known = table_.find(number);
+        return known == table_.end() ? nullptr : known->second;
+    }
+    std::size_t size() const { return all_.size(); }
+    void clear() {
+        table_.clear();
+        all_.clear();
+    }
+
+private:
+    tsl::robin_map<std::uint64_t, Granule*, model::Scatter> table_;
+    std::deque<Granule> all_;
+};
+
 struct TracedMemory {
     /// Every access begins and ends at a multiple of this.
     std::uint64_t granule = 0;
@@ -38,7 +63,7 @@ struct TracedMemory {
     bool is_opaque = false;
     /// The replay's order of its accesses may not be the device's.
     bool has_conflict = false;
-    tsl::robin_map<std::uint64_t, Granule, model::Scatter> granules;
+    Granules granules;
     boost::icl::interval_set<std::uint64_t> written;
 };
 
@@ -60,19 +85,31 @@ public:
         }
     }
 
-    std::vector<TracedFault> run() {
-        for (std::size_t first = 0; first < slices_.of_item.size(); first += slices_.group_size)
+    Verdict run() {
+        bool is_whole = slices_.is_complete;
+        for (std::size_t first = 0; first < slices_.of_item.size(); first += slices_.group_size) {
+            if (granules() > most_granules) {
+                // From here on, what earlier groups wrote is unknown.
+                for (TracedMemory& memory : memories_) memory.granules.clear();
+                is_whole = knows_all_writes_ = false;
+            }
             replay_group(first);
+        }
         // A read that races with the write has a finding already.
         std::erase_if(faults_, [&](const TracedFault& fault) {
             return fault.kind == TracedFault::Kind::uninitialized &&
                    memories_[memory_of_[fault.object]].has_conflict;
         });
         if (slices_.is_complete && knows_all_writes_) hand_over_writes();
-        return std::move(faults_);
+        return {std::move(faults_), is_whole};
     }
 
 private:
+    std::size_t granules() const {
+        std::size_t sum = 0;
+        for (const TracedMemory& memory : memories_) sum += memory.granules.size();
+        return sum;
+    }
     const Site& site_of(const TraceRecord& record) const { return plan_.sites[record.site - 1]; }
     const Argument* argument_of(std::uint32_t object) const {
         return object < launch_.arguments.size() && launch_.arguments[object].storage != 0
@@ -238,8 +275,7 @@ private:
         const Argument* argument = argument_of(touch.record->object);
         std::optional<Undefined> found;
         for (std::uint64_t at = begin; at < begin + site.bytes; at += memory.granule) {
-            const auto known = memory.granules.find(at / memory.granule);
-            const Granule* granule = known == memory.granules.end() ? nullptr : &known->second;
+            const Granule* granule = memory.granules.find(at / memory.granule);
             const bool is_written =
                 (granule && !(granule->history.writes.empty() && granule->history.atomics.empty())) ||
                 (argument && argument->written &&
@@ -308,11 +344,14 @@ private:
 
 }  // namespace
 
-std::vector<TracedFault> judge_trace(const twin::Plan& plan, const Launch& launch, Records trace) {
+Verdict judge_trace(const twin::Plan& plan, const Launch& launch, Records trace) {
     const Slices slices{plan, launch, trace};
     // Nothing else can be trusted after it.
-    if (const auto divergence = find_divergence(plan, slices)) return {*divergence};
-    return Replay{plan, launch, slices}.run();
+    if (const auto divergence = find_divergence(plan, slices)) return {{*divergence}};
+    Verdict verdict = Replay{plan, launch, slices}.run();
+    for (const Records slice : slices.of_item)
+        verdict.longest_slice = std::max<std::uint64_t>(verdict.longest_slice, slice.size());
+    return verdict;
 }
 
 }  // namespace cleat::kernels

@@ -25,8 +25,14 @@ struct TracedFault {
     std::int64_t offset = 0;
 };
 
+struct Verdict {
+    std::vector<TracedFault> faults;
+    /// The trace had all that the launch did, and all of it was replayed.
+    bool is_whole = true;
+    std::uint64_t longest_slice = 0;
+};
+
 /// Gives each fault once. It also fills in the arguments' `writes`, if the trace has all that the launch did.
-std::vector<TracedFault> judge_trace(const twin::Plan& plan, const Launch& launch,
-                                     std::span<const twin::TraceRecord> trace);
+Verdict judge_trace(const twin::Plan& plan, const Launch& launch, std::span<const twin::TraceRecord> trace);
 
 }  // namespace cleat::kernels

@@ -7,8 +7,17 @@
 namespace cleat::intercept {
 namespace {
 
-constexpr std::uint64_t sampled_items = 2048;
-constexpr std::uint64_t most_traced_items = 1 << 18;
+/// Reads of an input would fill the trace, and could show nothing.
+void leave_inputs_untraced(const twin::Plan& plan, kernels::Launch& launch) {
+    for (std::size_t index = 0; index < launch.arguments.size(); ++index) {
+        kernels::Argument& argument = launch.arguments[index];
+        bool matters = argument.written || plan.objects[index].is_local();
+        for (std::size_t other = 0; other < launch.arguments.size(); ++other)
+            matters |= launch.arguments[other].storage == argument.storage &&
+                       plan.objects[other].is_pointer() && plan.objects[other].may_write;
+        if (!matters) argument.bounds.ceiling_and_flag |= 1;
+    }
+}
 
 }  // namespace
 
@@ -49,18 +58,13 @@ CheckedLaunch::~CheckedLaunch() {
     if (report_) TwinReports::close(*report_, nullptr);
 }
 
-std::uint64_t CheckedLaunch::items_to_trace() {
+TraceSize CheckedLaunch::trace_size() {
     const bool is_full = session_.process().options.full_kernels;
-    if ((!is_full && !twin_->knowledge().is_due_for_trace(*launch_)) ||
+    KernelKnowledge& known = twin_->knowledge();
+    if ((!is_full && !known.is_due_for_trace(*launch_)) || known.plan.sites.empty() ||
         !Twins::of(session_).reports.has_room_for_trace())
-        return 0;
-    std::uint64_t items = 1;
-    for (std::size_t axis = 0; axis < range_.global.size(); ++axis) {
-        // The trace is laid out for groups of one size.
-        if (range_.local[axis] != 0 && range_.global[axis] % range_.local[axis] != 0) return 0;
-        items = std::min(items * std::min(range_.global[axis], most_traced_items), most_traced_items);
-    }
-    return is_full ? items : std::min(items, sampled_items);
+        return {};
+    return trace_size_for(known.plan, range_, known.longest_trace, is_full);
 }
 
 void CheckedLaunch::choose(const model::Command& command) {
@@ -80,16 +84,21 @@ void CheckedLaunch::choose(const model::Command& command) {
     open_sites_ = kernels::sites_to_check(plan, *launch_);
     is_proved_ = std::ranges::count(open_sites_, true) == 0;
     if (is_proved_) twin_->knowledge().note_proved(*launch_);
-    const std::uint64_t traced_items = plan.sites.empty() ? 0 : items_to_trace();
-    if (plan.sites.empty()) twin_->knowledge().is_due_for_trace(*launch_);
-    if (is_proved_ && traced_items == 0) return;
+    const TraceSize trace = trace_size();
+    if (is_proved_ && trace.items == 0) return;
 
     Twins& twins = Twins::of(session_);
-    if (traced_items > 0) attach_written(*kernel_, plan, *launch_);
+    if (trace.items > 0) {
+        attach_written(*kernel_, plan, *launch_);
+        leave_inputs_untraced(plan, *launch_);
+    }
     given_ = watch.given();
     twins.findings(session_);
-    report_ = twins.reports.open(session_, twin_, command.request.queue, *launch_, traced_items);
-    if (report_) hidden_ = (*report_)->buffers;
+    report_ = twins.reports.open(session_, twin_, command.request.queue, *launch_, trace);
+    if (report_) {
+        hidden_ = (*report_)->buffers;
+        (*report_)->tally = watch.tally;
+    }
     if (!report_) failure_ = "the device had no memory for its twin's report";
 }
 
@@ -126,6 +135,9 @@ void CheckedLaunch::committed(const model::Command& command) {
     const KernelWatch* watch = kernel_ ? kernel_->notes.find<KernelWatch>() : nullptr;
     if (!watch || !watch->tally) return;
     ++(twin_ran || is_proved_ ? watch->tally->checked : watch->tally->unchecked);
+    const bool lacks_trace = launch_ && !twin_->plan().sites.empty() && !(twin_ran && hidden_.trace);
+    if (session_.process().options.full_kernels && (twin_ran || is_proved_) && lacks_trace)
+        ++watch->tally->partly_traced;
     if (!twin_ran && !is_proved_) watch->tally->reason = session_.process().journal.text(failure_);
 }
 

@@ -27,7 +27,7 @@ public:
     void committed(const model::Command& command);
 
 private:
-    std::uint64_t items_to_trace();
+    TraceSize trace_size();
 
     Session& session_;
     const model::SiteId site_;

@@ -85,7 +85,8 @@ void store(const std::string& key, const std::string& value) {
     if (is_whole) fs::rename(beside, entry_for(key), ignored);
     fs::remove(beside, ignored);
     static std::atomic<std::uintmax_t> stored = bytes_between_evictions;
-    if ((stored += bytes.size()) < bytes_between_evictions) return;
+    stored += bytes.size();
+    if (stored < bytes_between_evictions) return;
     stored = 0;
     evict_oldest();
 }

@@ -25,6 +25,8 @@ public:
     bool is_due_for_trace(const kernels::Launch& launch);
 
     const twin::Plan plan;
+    /// The longest trace of a work-item so far. It needs the process's lock.
+    std::uint64_t longest_trace = 0;
 
 private:
     std::uint64_t proof_key(const kernels::Launch& launch) const;

@@ -22,7 +22,7 @@ void describe_memory(const model::Memory& memory, bool is_pointer, kernels::Argu
                             : &memory;
     const int flags = (memory.kernels_only_read ? 1 : 0) + (memory.kernels_only_write ? 2 : 0);
     argument.bounds = {-inside, size - inside, -before * 4 + flags,
-                       static_cast<std::int64_t>(whole->size) - before};
+                       (static_cast<std::int64_t>(whole->size) - before) * 2};
     argument.is_aligned = !is_pointer || argument.integer % buffer_alignment == 0;
     argument.created = is_lent ? memory.storage->lent_at : memory.created;
     argument.serial = memory.serial;
@@ -86,13 +86,13 @@ bool KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
             object && (object->type == model::Type::memory || object->type == model::Type::allocation);
         if (parameter.kind == twin::Object::Kind::local) {
             const auto size = static_cast<std::int64_t>(given.size);
-            argument.bounds = {0, size, 0, size};
+            argument.bounds = {0, size, 0, size * 2};
         } else if (argument.integer == 0) {
             argument.is_null = true;
         } else if (is_memory && object->origin != model::Object::Origin::foreign) {
             describe_memory(static_cast<const model::Memory&>(*object), given.setter != nullptr, argument);
         } else {
-            argument.bounds = {-unbounded, unbounded, -4 * unbounded, unbounded};
+            argument.bounds = {-unbounded, unbounded, -4 * unbounded, 2 * unbounded};
         }
     }
     return true;

@@ -10,12 +10,16 @@ void Twin::build(Variant& variant, const std::vector<bool>& sites, bool traces) 
     // Once a second launch needs other sites than the first, all are checked, so there is no third build.
     variant.checked = variant.program ? std::vector<bool>(sites.size(), true) : sites;
     variant.release();
-    kernels_hold_arguments_ =
-        Quirks{ask<cl_platform_id>(clGetDeviceInfo, device_, CL_DEVICE_PLATFORM)}.kernels_hold_arguments();
-    std::string source = std::string{"#define __CLEAT_TRACE "} + (traces ? "1\n" : "0\n");
-    for (std::size_t site = 0; site < sites.size(); ++site) {
-        source += "#define __cleat_skip_" + std::to_string(site) + (variant.checked[site] ? " 0\n" : " 1\n");
-    }
+    const Quirks quirks{ask<cl_platform_id>(clGetDeviceInfo, device_, CL_DEVICE_PLATFORM)};
+    kernels_hold_arguments_ = quirks.kernels_hold_arguments();
+    std::string source;
+    const auto define = [&](const std::string& name, bool value) {
+        source += "#define " + name + (value ? " 1\n" : " 0\n");
+    };
+    define("__CLEAT_TRACE", traces);
+    define("__CLEAT_MISALIGNED_TRAPS", quirks.traps_on_misaligned_access());
+    for (std::size_t site = 0; site < sites.size(); ++site)
+        define("__cleat_skip_" + std::to_string(site), !variant.checked[site]);
     std::string log;
     variant.program = build_cached(context_, device_, source + plan().source, plan().options, log);
     if (!variant.program) variant.failure = "the driver could not build its twin: " + log;

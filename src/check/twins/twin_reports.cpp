@@ -4,9 +4,6 @@ namespace cleat::intercept {
 namespace {
 
 constexpr std::size_t most_launches_in_report = 128;
-constexpr std::uint64_t records_of_an_item = 1024;
-constexpr std::uint64_t fewest_records_of_an_item = 64;
-constexpr std::uint64_t usual_records = 1 << 19;
 constexpr std::uint64_t most_pending_records = 1 << 25;
 constexpr std::size_t header_records = sizeof(twin::TraceHeader) / sizeof(twin::TraceRecord);
 /// After this many, quick reports are read for only a share of the time.
@@ -39,11 +36,11 @@ bool has_ended(const TwinReport& report) {
 
 std::optional<TwinReports::Handle> TwinReports::open(Session& session, const std::shared_ptr<Twin>& twin,
                                                      model::Handle queue, const kernels::Launch& launch,
-                                                     std::uint64_t traced_items) {
+                                                     TraceSize trace) {
     const auto latest = std::find_if(pending_.rbegin(), pending_.rend(), [&](const TwinReport& report) {
         return report.twin == twin && report.queue == queue && !report.buffers.trace;
     });
-    if (traced_items == 0 && latest != pending_.rend() && latest->launches.size() < most_launches_in_report) {
+    if (trace.items == 0 && latest != pending_.rend() && latest->launches.size() < most_launches_in_report) {
         const auto alike = std::ranges::find_if(
             latest->launches, [&](const auto& known) { return would_be_told_alike(known, launch); });
         latest->buffers.launch = alike - latest->launches.begin();
@@ -52,15 +49,13 @@ std::optional<TwinReports::Handle> TwinReports::open(Session& session, const std
         return std::prev(latest.base());
     }
 
-    HiddenArguments buffers{.traced_items = static_cast<cl_uint>(traced_items)};
-    buffers.trace_records = std::max(std::min(traced_items * records_of_an_item, usual_records),
-                                     traced_items * fewest_records_of_an_item);
+    HiddenArguments buffers{.traced_items = trace.items, .trace_records = trace.records};
     const bool made = session.ask_driver([&] {
         buffers.report = zeroed_buffer(twin->context(), twin::report_slots * sizeof(twin::ReportSlot));
-        if (traced_items > 0)
+        if (trace.items > 0)
             buffers.trace = zeroed_buffer(
                 twin->context(), (header_records + buffers.trace_records) * sizeof(twin::TraceRecord));
-        if (buffers.report && (traced_items == 0 || buffers.trace)) return true;
+        if (buffers.report && (trace.items == 0 || buffers.trace)) return true;
         release(buffers);
         return false;
     });
@@ -101,7 +96,7 @@ void TwinReports::read(Session& session, const TwinReport& report, kernels::Kern
     const twin::Plan& plan = report.twin->plan();
     std::vector<twin::ReportSlot> slots(twin::report_slots);
     std::vector<twin::TraceRecord> trace;
-    std::vector<kernels::TracedFault> faults;
+    kernels::Verdict verdict;
     const bool has_run =
         !report.commands.empty() && std::ranges::none_of(report.commands, &model::Position::aborted);
     session.ask_driver([&] {
@@ -121,13 +116,18 @@ void TwinReports::read(Session& session, const TwinReport& report, kernels::Kern
         }
         release(report.buffers);
         // Under this mutex, since one launch's trace completes what is known of the next one's buffers.
-        if (!trace.empty()) faults = kernels::judge_trace(plan, report.launches.front(), trace);
+        if (!trace.empty()) verdict = kernels::judge_trace(plan, report.launches.front(), trace);
     });
     for (const twin::ReportSlot& slot : slots) {
         if (slot.key != 0 && slot.launch < report.launches.size())
             findings.report(plan, report.launches[slot.launch], slot);
     }
-    for (const kernels::TracedFault& fault : faults) findings.report(plan, report.launches.front(), fault);
+    for (const kernels::TracedFault& fault : verdict.faults)
+        findings.report(plan, report.launches.front(), fault);
+    std::uint64_t& longest = report.twin->knowledge().longest_trace;
+    longest = std::max(longest, verdict.longest_slice);
+    if (report.tally && !verdict.is_whole && session.process().options.full_kernels)
+        ++report.tally->partly_traced;
 }
 
 bool TwinReports::has_any_of(const Twin& twin) const {

@@ -4,6 +4,7 @@
 
 #include "check/kernels/kernel_findings.hpp"
 #include "check/process/session.hpp"
+#include "check/twins/trace_size.hpp"
 #include "check/twins/twin.hpp"
 
 namespace cleat::intercept {
@@ -19,6 +20,7 @@ struct TwinReport {
     std::vector<model::Position> commands;
     /// Threads that are launching with it.
     std::uint32_t users = 0;
+    protocol::KernelTally* tally = nullptr;
 };
 
 /// Reads twins' reports and traces, once the program itself has seen their launches end. It reads on queues
@@ -27,10 +29,10 @@ class TwinReports {
 public:
     using Handle = std::list<TwinReport>::iterator;
 
-    /// A report for a launch, with a trace of that many work-items or with none. Lets go of the lock
+    /// A report for a launch, with a trace or with none. Lets go of the lock
     /// meanwhile.
     std::optional<Handle> open(Session& session, const std::shared_ptr<Twin>& twin, model::Handle queue,
-                               const kernels::Launch& launch, std::uint64_t traced_items);
+                               const kernels::Launch& launch, TraceSize trace);
     /// `command` is null if the launch did not happen.
     static void close(Handle report, const model::Position* command);
 

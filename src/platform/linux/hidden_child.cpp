@@ -27,7 +27,7 @@ struct Errand {
 
 // These share the caller's memory, and so make nothing but system calls.
 
-[[gnu::no_sanitize("address", "thread", "undefined")]] int become_program(void* data) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) int become_program(void* data) {
     const auto& errand = *static_cast<Errand*>(data);
     const char* const arguments[] = {errand.program, nullptr};
     const long socket = syscall(SYS_fcntl, errand.socket, F_DUPFD, 3);
@@ -42,7 +42,7 @@ struct Errand {
 }
 
 /// An exec makes a child an ordinary one again, so there is one in between that never execs.
-[[gnu::no_sanitize("address", "thread", "undefined")]] int supervise(void* data) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) int supervise(void* data) {
     auto& errand = *static_cast<Errand*>(data);
     alignas(16) std::array<char, 16384> stack;
     const std::array<std::uint64_t, 4> default_action{};
@@ -73,7 +73,8 @@ ChildOutcome run_hidden(const std::string& program, std::string_view input) {
 
     ChildOutcome outcome;
     for (ssize_t sent = 0; child > 0 && !input.empty(); input.remove_prefix(sent)) {
-        if ((sent = TEMP_FAILURE_RETRY(send(ends[0], input.data(), input.size(), MSG_NOSIGNAL))) < 0) break;
+        sent = TEMP_FAILURE_RETRY(send(ends[0], input.data(), input.size(), MSG_NOSIGNAL));
+        if (sent < 0) break;
     }
     shutdown(ends[0], SHUT_WR);
     std::vector<char> piece(65536);

@@ -12,6 +12,8 @@ struct KernelTally {
     std::uint64_t checked = 0;  ///< Their bounds were checked or proved.
     std::string reason;         ///< Why the others' were not. It follows "because".
     bool was_running = false;   ///< At a crash, or when a device failed.
+    /// With `--kernels full`: checked launches that were not searched all through for races and the like.
+    std::uint64_t partly_traced = 0;
 };
 
 }  // namespace cleat::report

@@ -78,8 +78,8 @@ std::vector<KernelTally> JournalReader::kernels(bool was_cut_short) {
         const std::uint64_t unchecked = tally->unchecked;
         const bool was_running = tally->ran_at_failure != 0 || (was_cut_short && tally->running_on != 0);
         if (checked + unchecked > 0 || was_running)
-            all.push_back(
-                {text(tally->name), checked + unchecked, checked, text(tally->reason), was_running});
+            all.push_back({text(tally->name), checked + unchecked, checked, text(tally->reason), was_running,
+                           tally->partly_traced});
     }
     return all;
 }

@@ -80,8 +80,12 @@ Report merge(std::vector<Report> reports) {
     for (Report& report : reports) {
         for (const KernelTally& more : report.kernels) {
             KernelTally& sum = kernels[more.name];
-            sum = {more.name, sum.launches + more.launches, sum.checked + more.checked,
-                   sum.reason.empty() ? more.reason : sum.reason, sum.was_running || more.was_running};
+            sum = {more.name,
+                   sum.launches + more.launches,
+                   sum.checked + more.checked,
+                   sum.reason.empty() ? more.reason : sum.reason,
+                   sum.was_running || more.was_running,
+                   sum.partly_traced + more.partly_traced};
         }
         total.calls += report.calls;
         total.suppressed += report.suppressed;

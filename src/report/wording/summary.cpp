@@ -49,15 +49,23 @@ std::string kernel_list(std::vector<std::string> names) {
 
 void add_kernels(std::vector<std::string>& lines, const Report& report) {
     std::vector<std::string> running;
+    std::vector<std::string> partly_traced;
     std::map<std::string, std::vector<std::string>> by_reason;
     for (const KernelTally& kernel : report.kernels) {
         if (kernel.was_running) running.push_back(kernel.name);
+        if (kernel.partly_traced > 0) partly_traced.push_back(kernel.name);
         if (kernel.checked < kernel.launches) by_reason[kernel.reason].push_back(kernel.name);
     }
     if (!running.empty()) {
         lines.push_back(
             "kernels that may have been running when the process was cut short or its device failed: " +
             kernel_list(running));
+    }
+    if (!partly_traced.empty()) {
+        lines.push_back(
+            fmt::format("looked for races, barriers and unwritten memory in only part of {}, which did more "
+                        "than a trace holds; a smaller input may fit",
+                        kernel_list(partly_traced)));
     }
     for (const auto& [reason, names] : by_reason)
         lines.push_back(fmt::format("did not look inside {}, because {}", kernel_list(names), reason));

@@ -142,7 +142,7 @@ std::optional<std::string> members_disagree(const data_type& declared, const std
 bool is_array_of(const data_type& declared, std::string name, type_probe& probe) {
     if (declared.kind == data_type::other) return false;
     for (auto found = probe.ask({name}); found && found->type.builtin.empty();) {
-        name = "__typeof__(**(__typeof__(" + name + ")*)0)";
+        name.insert(0, "__typeof__(**(__typeof__(").append(")*)0)");
         found = probe.ask({name});
         if (found && !found->type.builtin.empty()) return types_agree(declared, found->type, true);
     }

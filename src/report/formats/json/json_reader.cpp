@@ -90,8 +90,8 @@ Json parse_json(std::string_view text) {
 }
 
 KernelTally parse_kernel(const Field& field) {
-    return {field["name"].text(), field["launches"].number(), field["checked"].number(),
-            field["reason"].text(), field["was_running"].flag()};
+    return {field["name"].text(),   field["launches"].number(),  field["checked"].number(),
+            field["reason"].text(), field["was_running"].flag(), field["partly_traced"].number()};
 }
 
 Report parse_document(const Json& json) {

@@ -41,6 +41,7 @@ Json kernel_json(const KernelTally& kernel) {
     Json result{{"name", kernel.name}, {"launches", kernel.launches}, {"checked", kernel.checked}};
     if (kernel.checked < kernel.launches) result["reason"] = kernel.reason;
     if (kernel.was_running) result["was_running"] = true;
+    if (kernel.partly_traced > 0) result["partly_traced"] = kernel.partly_traced;
     return result;
 }
 
