@@ -20,11 +20,12 @@ target_compile_options(cleat-check-core PUBLIC "$<$<CXX_COMPILER_ID:GNU>:-Wno-st
 
 # What is loaded into the checked program. It links no OpenCL library, shows the program none of its
 # own symbols, brings its own C++ runtime, and stays until the process ends.
-file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp twins/*.cpp process/*.cpp
+file(GLOB_RECURSE intercept_sources CONFIGURE_DEPENDS entry/*.cpp api/*.cpp actions/*.cpp explain/*.cpp twins/*.cpp process/*.cpp
     ../platform/linux/*.cpp ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
 list(REMOVE_ITEM intercept_sources ${core_sources})
 add_library(cleat-check MODULE ${intercept_sources})
-target_link_libraries(cleat-check PRIVATE cleat-check-core)
+find_library(CLEAT_ZYDIS_LIBRARY Zydis REQUIRED)
+target_link_libraries(cleat-check PRIVATE cleat-check-core ${CLEAT_ZYDIS_LIBRARY})
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")
 target_link_options(cleat-check PRIVATE
     -static-libstdc++ -static-libgcc "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread;-Wno-stringop-overflow>"
@@ -46,6 +47,9 @@ foreach(target cleat-check-core cleat-check)
     endif()
 endforeach()
 
-# These run before a sanitizer has started, or inside its own lookups.
-set_source_files_properties(entry/routes.cpp process/allocator.cpp process/quarantine.cpp ../platform/linux/modules.cpp
+# These run before a sanitizer has started, inside its own lookups, or between any two of its instructions.
+file(GLOB processor_sources ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
+set_source_files_properties(entry/routes.cpp entry/deletes.cpp process/allocator.cpp process/heap_blocks.cpp process/quarantine.cpp
+    process/system_calls.cpp ../platform/linux/modules.cpp ../platform/linux/own_signals.cpp
+    ../platform/linux/watched_pages.cpp ${processor_sources}
     PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)

@@ -82,12 +82,13 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
         ->check(CLI::IsMember({"off", "fast", "full"}))
         ->option_text("MODE");
     app.add_flag("--guard-host", options.guard_host,
-                 "Also catch the host reading memory that a transfer has yet to fill (slower)");
+                 "Watch the host's use of every transfer's memory, and not a sample (slower)");
     app.add_flag("--record", options.record, "Save a timeline in the JSON report, for `cleat report`");
     app.add_flag("--break", options.break_in_debugger,
                  "Stop in an attached debugger at each call that fails the check");
     // For cleat's own tests and benchmarks.
     app.add_flag("--no-launch-cache", options.no_launch_cache)->group("");
+    app.add_flag("--no-protection-keys", options.no_protection_keys)->group("");
 }
 
 /// The program's words never reach the option parser, which would read meaning into some of them.

@@ -1,8 +1,9 @@
-// --guard-host: catches the program touching memory that it must leave alone, at the instruction.
+// Catches the program touching memory that it must leave alone, at the instruction.
 //
-// Watched pages get a protection key. Only a thread that is back in the program's own code is denied
-// that key, so the driver's threads and calls work as ever. An access to a neighbour on a watched
-// page, and any system call, is let through by stepping over that one instruction.
+// A thread that is back in the program's own code is *armed*. It first goes one instruction at a time, and
+// each one's addresses are looked at. That is exact and concerns no other thread, but it is slow, so it lasts
+// only as long as a watch has steps left. Where there are protection keys, the thread is then denied the key
+// of the watched pages. The driver's threads and calls are never armed.
 #pragma once
 
 #include <atomic>
@@ -12,22 +13,43 @@
 namespace cleat::platform::page_watch {
 
 inline constinit std::atomic<bool> is_enabled = false;
+/// Those that can still catch something.
+inline constinit std::atomic<std::uint32_t> live_watches = 0;
 [[gnu::tls_model("initial-exec")]] inline constinit thread_local bool is_armed = false;
 
 inline bool enabled() { return is_enabled.load(std::memory_order_relaxed); }
+inline bool any_watch() { return live_watches.load(std::memory_order_relaxed) != 0; }
 
 /// Told of a touch, inside a signal handler.
 using TouchHandler = void (*)(std::uint32_t watch, bool written);
 
-/// Takes the protection key. Call before the process has threads, which inherit the right to it.
-void reserve(TouchHandler handler);
+/// Call before the process has threads, which inherit the right to the key.
+void enable(TouchHandler handler, bool may_use_keys);
+bool has_keys();
 
-// These two need the process's lock.
-std::uint32_t raise(const Region& memory, std::uint32_t site);
-void lift(std::uint32_t watch);
+struct Effort {
+    std::int64_t steps = 0;
+    /// With the key denied, each system call and each OpenCL call costs a trap.
+    std::int64_t traps = 0;
+    /// Also put the key on pages that the memory shares with other data.
+    bool keys_shared_pages = false;
+};
 
-/// Denies this thread the watched memory, if there is any.
-void arm();
+// These three need the process's lock.
+/// Gives 0 if the memory cannot be watched.
+std::uint32_t raise(const Region& memory, std::uint32_t site, Effort effort);
+/// Gives the steps that were left.
+std::int64_t lift(std::uint32_t watch);
+/// False once its memory was freed, or a newer watch has displaced it.
+bool stands(std::uint32_t watch);
+
+/// Ends the watches on memory that is given back. Takes no lock.
+void memory_ends(Range memory);
+
+void arm_now();
+inline void arm() {
+    if (any_watch()) arm_now();
+}
 void disarm_now();
 /// Tells whether the thread was armed.
 inline bool disarm() {

@@ -55,6 +55,8 @@ enum class Holds : std::uint8_t {
     /// Only if it was stopped from outside (the timeout, Ctrl-C, a kill) or still runs, and the finding
     /// had by then stood unchanged for `least_standing_ns`.
     if_stopped,
+    /// Only if it crashed, or exited with a status other than 0.
+    if_failed,
 };
 
 /// Whether the user hears of a finding while the program runs, because it may be why the program hangs.

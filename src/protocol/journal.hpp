@@ -38,7 +38,8 @@ struct Header {
     Id program;                         ///< Text: the path of the executable.
     std::atomic<std::uint64_t> used;    ///< The end of the last whole record.
     std::atomic<std::uint32_t> exited;  ///< The process got through its exit, and the exit's rules ran.
-    std::atomic<std::uint32_t> lost;    ///< Records that did not fit.
+    std::atomic<std::int32_t> exit_status;
+    std::atomic<std::uint32_t> lost;           ///< Records that did not fit.
     std::atomic<std::uint32_t> out_of_memory;  ///< The checker stopped for lack of it.
     std::atomic<Time> recording_ended;         ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
@@ -126,6 +127,8 @@ struct Finding {
     std::uint32_t participants;
     Id subject;                           ///< Text: a noun for the wording, such as "buffer".
     Id detail;                            ///< Text: a build log or the driver's own message.
+    Id note;                              ///< Text, in place of the fault's own. Optional.
+    Id fix;                               ///< Likewise.
     std::array<std::int64_t, 3> numbers;  ///< For the wording; of the first occurrence.
     /// Rises with each occurrence and falls when one is withdrawn. At 0 there is no finding.
     std::atomic<std::uint64_t> count;

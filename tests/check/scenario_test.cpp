@@ -18,20 +18,21 @@ struct ScenarioRun {
     std::string expected;
     std::string traits;
     bool on_strict_driver = false;
-    bool with_launch_cache = true;
+    std::vector<std::string> options;
 
     bool has(std::string_view trait) const { return traits.find(trait) != std::string::npos; }
 };
 
 void PrintTo(const ScenarioRun& scenario, std::ostream* out) { *out << scenario.name; }
 
-std::vector<ScenarioRun> list_scenarios(bool on_strict_driver, bool with_launch_cache = true) {
+std::vector<ScenarioRun> list_scenarios(std::string_view trait,
+                                        const std::vector<std::string>& options = {}) {
     std::vector<ScenarioRun> all;
     std::istringstream lines{run({{CLEAT_SCENARIOS}}).out};
-    ScenarioRun next{.on_strict_driver = on_strict_driver, .with_launch_cache = with_launch_cache};
+    ScenarioRun next{.on_strict_driver = trait == "strict", .options = options};
     while (std::getline(lines, next.name, '\t') && std::getline(lines, next.expected, '\t') &&
            std::getline(lines, next.traits)) {
-        if (!on_strict_driver || next.has("strict")) all.push_back(next);
+        if (next.has(trait)) all.push_back(next);
     }
     return all;
 }
@@ -68,11 +69,11 @@ TEST_P(Scenarios, Run) {
     const auto on_driver = scenario.on_strict_driver ? on_rusticl : on_default_driver;
     const Command command = on_driver({CLEAT_SCENARIOS, scenario.name});
     std::vector<std::string> options{"--error-exitcode", "0"};
-    if (scenario.has("guard") && !has_protection_keys())
+    if (scenario.has("keys") && !has_protection_keys())
         GTEST_SKIP() << "this processor has no protection keys";
-    if (scenario.has("guard")) options.emplace_back("--guard-host");
+    options.insert(options.end(), scenario.options.begin(), scenario.options.end());
     if (scenario.has("record")) options.emplace_back("--record");
-    if (!scenario.with_launch_cache) options.emplace_back("--no-launch-cache");
+
     if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});
 
     CheckedRun checked = run_checked(command, options);
@@ -102,10 +103,18 @@ std::string test_name(const testing::TestParamInfo<ScenarioRun>& info) {
     return std::string{info.param.name}.replace(info.param.name.find('.'), 1, "__");
 }
 
-INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios(false)), test_name);
-INSTANTIATE_TEST_SUITE_P(WithoutLaunchCache, Scenarios, testing::ValuesIn(list_scenarios(false, false)),
+INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios("")), test_name);
+INSTANTIATE_TEST_SUITE_P(WithoutLaunchCache, Scenarios,
+                         testing::ValuesIn(list_scenarios("", {"--no-launch-cache"})), test_name);
+INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios("strict")), test_name);
+INSTANTIATE_TEST_SUITE_P(WithoutKeys, Scenarios,
+                         testing::ValuesIn(list_scenarios("watched", {"--no-protection-keys"})), test_name);
+INSTANTIATE_TEST_SUITE_P(Guarded, Scenarios, testing::ValuesIn(list_scenarios("watched", {"--guard-host"})),
                          test_name);
-INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios(true)), test_name);
+INSTANTIATE_TEST_SUITE_P(WithoutKeysGuarded, Scenarios,
+                         testing::ValuesIn(list_scenarios("watched",
+                                                          {"--guard-host", "--no-protection-keys"})),
+                         test_name);
 
 TEST(Findings, LeakedEventsAreCountedAndSaidToBeOverwritten) {
     const auto run = run_checked(
@@ -168,12 +177,51 @@ for _ in range(40):
     EXPECT_THAT(findings("    queue.finish()\n"), testing::ElementsAre("advice[redundant-wait]"));
 }
 
+TEST(Findings, AnOverrunNamesTheVariableAndBothSizes) {
+    for (const auto& [scenario, text] :
+         {std::pair{"local_array", "uses 36 bytes of host memory, and variable 'values' has only 32"},
+          {"static_array", "static_table' has only 64"},
+          {"last_chunk_of_a_large_block", "has only 100 "}}) {
+        const auto run =
+            run_checked(on_default_driver({CLEAT_SCENARIOS, std::string{"host_out_of_bounds."} + scenario}));
+        EXPECT_THAT(run.outcome.err, testing::HasSubstr(text));
+    }
+}
+
+TEST(Findings, ALoopIsProvedForTheBufferThatItHasNow) {
+    const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "loop.a_smaller_buffer_joins_late"}));
+    EXPECT_THAT(run.findings(), testing::Contains("error[kernel-out-of-bounds]"));
+}
+
+TEST(Findings, PythonsEarlyReadIsFoundAtItsLine) {
+    const std::string script = R"(
+import numpy, pyopencl as cl
+queue = cl.CommandQueue(cl.create_some_context(False))
+host = numpy.zeros(8)
+buffer = cl.Buffer(queue.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=host)
+event = cl.enqueue_copy(queue, host, buffer, is_blocking=False)
+first = host[0]
+event.wait()
+)";
+    const CheckedRun run = run_checked(on_default_driver({"/usr/bin/python3", "-c", script}));
+    ASSERT_THAT(run.findings(), testing::ElementsAre("error[host-race]"));
+    EXPECT_THAT(run.outcome.err, testing::HasSubstr("--> <string>:7"));
+}
+
+TEST(Findings, JemallocsDeleteIsSeen) {
+    Command command = on_default_driver({CLEAT_SCENARIOS, "host_use_after_free.by_delete"});
+    command.environment["LD_PRELOAD"] = "libjemalloc.so.2";
+    const auto run = run_checked(command);
+    EXPECT_THAT(run.findings(), testing::ElementsAre("error[host-use-after-free]"));
+    EXPECT_THAT(run.outcome.err, testing::HasSubstr("operator delete"));
+}
+
 TEST(Findings, AnUnknownExtensionIsNamed) {
     const auto run = run_checked(
         on_default_driver({CLEAT_SCENARIOS, "unknown_extension.orders_flushes_and_makes_events_unseen"}));
     if (run.outcome.status == skipped) GTEST_SKIP() << "the driver lacks the extension";
     EXPECT_EQ(run.outcome.status, 0);
-    EXPECT_THAT(run.outcome.err, testing::HasSubstr("clSetContentSizeBufferPoCL"));
+    EXPECT_THAT(run.outcome.err, testing::HasSubstr("clMadeUpCommandTEST"));
 }
 
 }  // namespace

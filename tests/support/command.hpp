@@ -65,7 +65,6 @@ private:
     std::optional<int> status_;
 };
 
-/// What --guard-host needs.
 inline bool has_protection_keys() { return pkey_alloc(0, 0) >= 0; }
 
 inline Outcome run(const Command& command) { return RunningCommand(command).finish(); }

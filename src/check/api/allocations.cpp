@@ -22,7 +22,7 @@ void* svm_alloc(Call& call, decltype(clSVMAlloc)* next, cl_context context, cl_s
     void* pointer = call.unlocked([&] { return next(context, flags, size, alignment); });
     if (!pointer) {
         call.tracker().failed(rules::CreationFailed{call.caller, model::Type::allocation, CL_SUCCESS,
-                                                    call.take_driver_message()});
+                                                    call.why_failed(CL_SUCCESS)});
         return nullptr;
     }
     const bool fine = (flags & CL_MEM_SVM_FINE_GRAIN_BUFFER) != 0;

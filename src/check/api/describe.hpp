@@ -142,12 +142,12 @@ inline constexpr auto unmap = [](Request& r, cl_mem memory, void* pointer, auto.
     r.touches = {whole(memory, Mode::read, Unit::nothing)};
 };
 
-// Whether a plain migration conflicts with anything is unclear, so it is taken to touch nothing.
+// A migration reads all that it moves.
 inline constexpr auto migrate = [](Request& r, cl_uint count, const cl_mem* objects,
                                    cl_mem_migration_flags flags, auto...) {
     r.kind = Kind::housekeeping;
     for (const cl_mem object : list_of(count, objects)) {
-        r.touches.push_back(whole(object, Mode::write, discards(flags) ? Unit::whole : Unit::nothing));
+        r.touches.push_back(whole(object, discards(flags) ? Mode::write : Mode::read));
     }
 };
 
@@ -220,6 +220,7 @@ inline constexpr auto unmap_svm = [](Request& r, void* pointer, auto...) {
     r.may_name_allocations = true;
 };
 
+// For USM it is only a hint.
 inline constexpr auto migrate_usm = [](Request& r, const void* pointer, size_t size,
                                        cl_mem_migration_flags flags, auto...) {
     r.kind = Kind::housekeeping;
@@ -234,7 +235,13 @@ inline constexpr auto advise_usm = [](Request& r, const void* pointer, size_t si
 
 inline constexpr auto migrate_svm = [](Request& r, cl_uint count, const void** pointers, const size_t* sizes,
                                        cl_mem_migration_flags flags, auto...) {
-    for (cl_uint i = 0; pointers && i < count; ++i) migrate_usm(r, pointers[i], sizes ? sizes[i] : 0, flags);
+    r.kind = Kind::housekeeping;
+    r.may_name_allocations = true;
+    for (cl_uint i = 0; pointers && i < count; ++i) {
+        const size_t size = sizes ? sizes[i] : 0;
+        r.touches.push_back(shared(pointers[i], discards(flags) ? Mode::write : Mode::read, size,
+                                   size == 0 ? Unit::whole : Unit::bytes));
+    }
 };
 
 inline constexpr auto free_svm = [](Request& r, cl_uint count, void** pointers, auto callback, auto...) {

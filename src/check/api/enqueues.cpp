@@ -47,6 +47,7 @@ void CL_CALLBACK run_native_kernel(void* block) {
     std::memcpy(&header, block, sizeof header);
     const bool was_inside = std::exchange(inside_checker, false);
     header.function(header.has_arguments ? static_cast<char*>(block) + sizeof header : nullptr);
+    page_watch::disarm();
     inside_checker = was_inside;
 }
 
@@ -114,7 +115,7 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
                 tracker.progress.synchronize(call.thread(), target, call.caller.site);
             }
         }
-        tracker.failed(rules::EnqueueFailed{call.caller, command, code, call.take_driver_message()});
+        tracker.failed(rules::EnqueueFailed{call.caller, command, code, call.why_failed(code, &command)});
         return code;
     }
     if (request.event_variable) outcome.event = *request.event_variable;

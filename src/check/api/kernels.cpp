@@ -194,7 +194,7 @@ cl_int get_kernel_arg_info(Call& call, decltype(clGetKernelArgInfo)* next, cl_ke
     const auto* known = call.known().objects.find_as<Kernel>(kernel);
     const auto* program = known ? static_cast<const model::Program*>(known->parent.get()) : nullptr;
     if (program && program->signatures_hidden && known->references > 0 && index < known->arguments.size()) {
-        return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+        return call.answer(CL_KERNEL_ARG_INFO_NOT_AVAILABLE);
     }
     return query(call, next, kernel, index, name, room, value, size_ret);
 }

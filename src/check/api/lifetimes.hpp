@@ -2,6 +2,7 @@
 #pragma once
 
 #include "check/api/queries.hpp"
+#include "check/explain/image_formats.hpp"
 #include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
@@ -33,13 +34,42 @@ H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
     if (handle && type == model::Type::context) {
         call.tracker().handles.adopt(handle, type);
     }
-    call.tracker().failed(rules::CreationFailed{call.caller, type, code, call.take_driver_message()});
+    call.tracker().failed(rules::CreationFailed{call.caller, type, code, call.why_failed(code)});
     return handle;
+}
+
+std::size_t host_bytes_of_image(const cl_image_format* format, const cl_image_desc* shape);
+
+/// The host's memory that a new buffer or image is to copy or to work on.
+template <class... A>
+model::Range host_memory_of(A... arguments) {
+    const std::tuple all{arguments...};
+    constexpr std::size_t place = place_of<void*, A...>;
+    const std::uint64_t begin = model::address_of(std::get<place>(all));
+    if (begin == 0 ||
+        (std::get<place_of<cl_mem_flags, A...>>(all) & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0)
+        return {};
+    if constexpr (is_among<const cl_image_format*, A...>) {
+        const cl_image_desc shape = shape_of_image(arguments...);
+        return {begin, begin + host_bytes_of_image(std::get<const cl_image_format*>(all), &shape)};
+    } else {
+        return {begin, begin + std::get<place - 1>(all)};
+    }
 }
 
 template <class H, class... A>
 H create(Call& call, H (*next)(A...), A... arguments) {
+    // An EGL image is a pointer too.
+    if constexpr (std::is_same_v<H, cl_mem> && is_among<void*, A...> &&
+                  !is_among<const cl_egl_image_properties_khr*, A...>)
+        call.tracker().tell(rules::HostMemoryGiven{call.caller, host_memory_of(arguments...)});
     const auto add = [&](H handle, model::Object* parent) {
+        if constexpr (is_among<const cl_image_desc*, A...>) {
+            // Not every driver tells which object an image was made from.
+            if (auto* source =
+                    call.known().objects.template find_as<model::Memory>(shape_of_image(arguments...).buffer))
+                parent = source;
+        }
         add_object(call, handle, parent);
         if constexpr (std::is_same_v<H, cl_mem> && is_among<void*, A...>) {
             // The first byte is enough to tell that the initial contents are still being fetched.
@@ -102,7 +132,7 @@ cl_int create_sub_devices(Call& call,
     const cl_int code = call.unlocked([&] { return next(device, properties, room, devices, count_ret); });
     if (code != CL_SUCCESS) {
         call.tracker().failed(
-            rules::CreationFailed{call.caller, model::Type::device, code, call.take_driver_message()});
+            rules::CreationFailed{call.caller, model::Type::device, code, call.why_failed(code)});
     } else if (devices) {
         add_sub_devices(call, list_of(std::min(room, *count_ret), devices), parent.get());
     }

@@ -1,5 +1,6 @@
 // Describes a new buffer, image or pipe. The driver is asked, so one path serves every way to make one.
 #include "check/api/lifetimes.hpp"
+#include "check/explain/image_formats.hpp"
 #include "check/twins/written_memory.hpp"
 
 namespace cleat::intercept {
@@ -61,6 +62,10 @@ std::string_view noun_for(const MemoryFacts& facts) {
 void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     MemoryFacts facts = call.ask_driver([&] { return ask_about(memory); });
     auto* source = call.known().objects.find_as<model::Memory>(facts.source);
+    if (context_or_buffer && context_or_buffer->type == model::Type::memory && !source) {
+        source = static_cast<model::Memory*>(context_or_buffer);
+        facts.source = static_cast<cl_mem>(const_cast<void*>(source->handle));
+    }
     // Intel makes a buffer over SVM as a part of a hidden one.
     if (!source && !call.known().has_blind_spot) facts.source = nullptr;
 
@@ -71,8 +76,16 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     object->image = facts.image;
     object->kernels_only_read = (facts.flags & CL_MEM_READ_ONLY) != 0;
     object->kernels_only_write = (facts.flags & CL_MEM_WRITE_ONLY) != 0;
-    // An image of an image may be one plane of it, so the two are not taken to share bytes.
-    const bool shares_bytes = source && source->image.pixel_bytes == 0;
+    // An image of an image has the same pixels, unless it is a smaller plane of it.
+    const bool shares_pixels = source && source->image.pixel_bytes != 0 &&
+                               source->image.pixel_bytes == facts.image.pixel_bytes &&
+                               source->image.slice_pitch / source->image.row_pitch ==
+                                   facts.image.slice_pitch / facts.image.row_pitch;
+    if (shares_pixels) {
+        object->image = source->image;
+        object->size = source->size;
+    }
+    const bool shares_bytes = shares_pixels || (source && source->image.pixel_bytes == 0);
     if (shares_bytes) {
         object->storage = source->storage;
         object->offset = source->offset + facts.offset;
@@ -92,8 +105,27 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     // Other calls may import memory that has contents.
     const bool is_new = call.process().journal.call_at(call.caller.site) == "clCreateBuffer" &&
                         (facts.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0;
+    if (is_new && object->storage) object->storage->has_input = false;
     if (is_new && object->storage && !call.process().options.no_kernels)
         follow_writes(*object->storage, facts.size);
+}
+
+std::size_t host_bytes_of_image(const cl_image_format* format, const cl_image_desc* shape) {
+    if (!format || !shape) return 0;
+    const std::size_t row = shape->image_width * pixel_bytes_of(*format);
+    const std::size_t row_pitch = std::max(shape->image_row_pitch, row);
+    const cl_mem_object_type type = shape->image_type;
+    const bool is_1d = type == CL_MEM_OBJECT_IMAGE1D || type == CL_MEM_OBJECT_IMAGE1D_ARRAY ||
+                       type == CL_MEM_OBJECT_IMAGE1D_BUFFER;
+    const bool is_array = type == CL_MEM_OBJECT_IMAGE1D_ARRAY || type == CL_MEM_OBJECT_IMAGE2D_ARRAY;
+    const std::size_t rows = is_1d ? 1 : shape->image_height;
+    const std::size_t slices = is_array                        ? shape->image_array_size
+                               : type == CL_MEM_OBJECT_IMAGE3D ? shape->image_depth
+                                                               : 1;
+    return model::Region{0,         row,    rows,
+                         row_pitch, slices, std::max(shape->image_slice_pitch, row_pitch * rows)}
+        .extent()
+        .size();
 }
 
 }  // namespace cleat::intercept

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "check/api/callbacks.hpp"
+#include "check/explain/programs.hpp"
 #include "check/process/quirks.hpp"
 #include "check/twins/sources.hpp"
 
@@ -72,9 +73,9 @@ std::string math_options_in(const char* options) {
     return found;
 }
 
-std::string build_log(Call& call, cl_program program) {
-    std::string log = call.take_driver_message();
-    if (!program) return log;
+model::Cause cause_with_log(Call& call, cl_int code, cl_program program) {
+    model::Cause cause = call.why_failed(code);
+    if (!program) return cause;
     const std::string logs = call.ask_driver([&] {
         std::string all;
         for (const cl_device_id device :
@@ -84,7 +85,9 @@ std::string build_log(Call& call, cl_program program) {
         }
         return all;
     });
-    return (logs.find_first_not_of(" \n") == std::string::npos ? log : logs).substr(0, longest_log);
+    if (logs.find_first_not_of(" \n") != std::string::npos) cause.detail = logs.substr(0, longest_log);
+    if (!cause) explain::by_build_log(cause);
+    return cause;
 }
 
 template <class Forward>
@@ -131,7 +134,7 @@ cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_i
     if (!attempted) note_signature_option(program.get(), quirks, added_before);
     if (code != CL_SUCCESS) {
         call.tracker().failed(rules::BuildFailed{call.caller, program.get(), code,
-                                                 build_log(call, attempted ? handle : nullptr)});
+                                                 cause_with_log(call, code, attempted ? handle : nullptr)});
     } else if (program) {
         call.tracker().kernels.built(*program, hash_bytes(devices.data(), devices.size_bytes(),
                                                           hash_bytes(given, given ? std::strlen(given) : 0)));
@@ -246,8 +249,8 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     add(call, handle);
     if (code != CL_SUCCESS) {
         const bool held = program->references > 0;
-        call.tracker().failed(
-            rules::BuildFailed{call.caller, nullptr, code, build_log(call, held ? handle : nullptr)});
+        call.tracker().failed(rules::BuildFailed{call.caller, nullptr, code,
+                                                 cause_with_log(call, code, held ? handle : nullptr)});
     }
     return handle;
 }

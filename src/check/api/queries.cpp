@@ -76,7 +76,7 @@ cl_int get_device_ids(Call& call, decltype(clGetDeviceIDs)* next, cl_platform_id
     });
     // Old platforms don't know every type. Programs ask for all of none, after counting none.
     const bool probing = code == CL_INVALID_DEVICE_TYPE || (code == CL_INVALID_VALUE && room == 0);
-    return probing ? code : call.result(code);
+    return probing ? call.answer(code) : call.result(code);
 }
 
 cl_int get_gl_context_info(Call& call, decltype(clGetGLContextInfoKHR)* next,

@@ -41,7 +41,7 @@ cl_int probe(Call& call, cl_int (*next)(A...), A... arguments) {
     use_all(call, arguments...);
     if (Executor{call}.stops()) return Executor{call}.code();
     call.unlock();
-    return next(arguments...);
+    return call.answer(next(arguments...));
 }
 
 /// A clGet*Info call. Its last four arguments are the name, the room, the value and the size.
@@ -63,16 +63,16 @@ cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
 
     const cl_int code = std::apply(next, all);
     if (code == CL_SUCCESS && gives_handles) note_queried(call, name, value, std::min(room, *size_ret));
-    if (code != CL_INVALID_VALUE) return code == CL_INVALID_OPERATION ? code : call.result(code);
+    if (code != CL_INVALID_VALUE) return code == CL_INVALID_OPERATION ? call.answer(code) : call.result(code);
 
     // An unknown name is a probe; too little room for a known one is a mistake.
     const std::size_t given = std::exchange(room, 0);
-    if (!std::exchange(value, nullptr)) return code;
+    if (!std::exchange(value, nullptr)) return call.answer(code);
     size_ret = &size;
     call.lock();
     const bool too_small =
         call.ask_driver([&] { return std::apply(next, all); }) == CL_SUCCESS && size > given;
-    return too_small ? call.result(code) : code;
+    return too_small ? call.result(code) : call.answer(code);
 }
 
 Handler<decltype(clGetPlatformIDs)> get_platform_ids;

@@ -102,7 +102,7 @@ cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, c
                           cl_profiling_info name, std::size_t room, void* value, std::size_t* size_ret) {
     auto* event = call.known().objects.find_as<model::Event>(handle);
     const Queue* queue = event && event->references > 0 ? event->queue() : nullptr;
-    if (queue && queue->profiling_added) return CL_PROFILING_INFO_NOT_AVAILABLE;
+    if (queue && queue->profiling_added) return call.answer(CL_PROFILING_INFO_NOT_AVAILABLE);
     const model::Ref<model::Event> polled =
         queue && queue->profiling && name == CL_PROFILING_COMMAND_END ? event : nullptr;
     const cl_int code = query(call, next, handle, name, room, value, size_ret);

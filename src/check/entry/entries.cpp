@@ -8,6 +8,7 @@
 #include "check/api/kernels.hpp"
 #include "check/api/programs.hpp"
 #include "check/api/queues.hpp"
+#include "check/entry/explanations.hpp"
 #include "check/entry/extensions.hpp"
 #include "check/entry/routes.hpp"
 #include "check/entry/shortcuts.hpp"
@@ -29,9 +30,12 @@ struct Entry<Handle, function, R(A...)> {
     [[gnu::noinline]] static R enter(void* target, const void* frame, A... arguments) {
         const auto next = reinterpret_cast<Next>(target);
         if (passes_through()) return next(arguments...);
+        const Explainable<function, R, A...> explainable{next, arguments...};
         if constexpr (has_shortcut(function)) {
-            if (const Answer answer = shortcut({name_of(function), frame}, next, arguments...))
-                return *answer;
+            const Answer answer = page_watch::is_armed
+                                      ? std::nullopt
+                                      : shortcut({name_of(function), frame}, next, arguments...);
+            if (answer) return *answer;
         }
         return handle(next, frame, arguments...);
     }

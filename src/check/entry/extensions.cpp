@@ -3,29 +3,23 @@
 #include <cstring>
 
 #include "check/api/annotations.hpp"
+#include "check/api/extensions.hpp"
 #include "check/entry/routes.hpp"
 
 namespace cleat::intercept {
 namespace {
 
-// A function whose signature cleat doesn't know is forwarded as so many words: OpenCL passes only
-// integers and pointers, and a callee ignores words that it has no parameters for.
-using Word = std::uintptr_t;
-constexpr std::size_t word_count = 18;
-using Words = std::array<Word, word_count>;
+constexpr std::size_t word_count = std::tuple_size_v<Words>;
 template <std::size_t>
 using WordAt = Word;
 
 struct OpaqueFunction {
     const char* name = nullptr;
     void* address = nullptr;
-    /// One of clCommand*KHR. Their signatures differ between the extension's versions.
-    bool records_command = false;
+    ExtensionHandler handler = nullptr;
     const Process* noted_in = nullptr;
 };
 constinit std::array<OpaqueFunction, 96> opaque_functions{};
-
-model::Handle as_handle(Word word) { return reinterpret_cast<model::Handle>(word); }
 
 void note_unknown_extension(Call& call, const char* name) {
     protocol::Writer& journal = call.process().journal;
@@ -33,39 +27,15 @@ void note_unknown_extension(Call& call, const char* name) {
     journal.append<protocol::Extension>({}, [&](protocol::Extension& record) { record.name = text; });
 }
 
-void record_command(Call& call, const OpaqueFunction& function, const Words& words) {
-    constexpr std::size_t kernel_place = 3;
-    rules::HandleTracker& handles = call.tracker().handles;
-    auto* buffer = handles.use<model::CommandBuffer>(call.caller, as_handle(words[0]));
-    if (std::strcmp(function.name, "clCommandNDRangeKernelKHR") != 0) return;
-    const auto* kernel = handles.use<model::Kernel>(call.caller, as_handle(words[kernel_place]));
-    if (buffer && kernel) rules::KernelTracker::record(*buffer, *kernel);
-}
-
-template <std::size_t... I>
-Word call_with_words(void* address, const Words& words, std::index_sequence<I...> /*places*/) {
-    return reinterpret_cast<Word (*)(WordAt<I>...)>(address)(words[I]...);
-}
-
 [[gnu::noinline]] Word run_opaque(OpaqueFunction& function, const void* frame, const Words& words) {
-    const auto forward = [&] {
-        return call_with_words(function.address, words, std::make_index_sequence<word_count>{});
-    };
-    if (passes_through()) return forward();
-
+    if (passes_through()) return call_with_words(function.address, words);
     Call call{{function.name, frame}};
-    if (function.records_command) {
-        record_command(call, function, words);
-        if (Executor{call}.stops()) return static_cast<Word>(Executor{call}.code());
-        return static_cast<Word>(call.result(static_cast<cl_int>(call.unlocked(forward))));
-    }
+    // It may be called from a callback inside another call.
+    const Call::Setting<const Explainer*> unexplained{this_calls_explainer, nullptr};
+    if (function.handler) return function.handler(call, function.address, words);
     if (std::exchange(function.noted_in, &call.process()) != &call.process())
         note_unknown_extension(call, function.name);
-    call.tracker().progress.lose_sight(call.caller, as_handle(words[0]));
-    // It may run callbacks of the program's, whose calls have to be seen.
-    Word result = 0;
-    call.call_back(call.thread().callback, [&] { result = forward(); });
-    return result;
+    return call_unknown_extension(call, function.name, function.address, words);
 }
 
 template <std::size_t slot, class... W>
@@ -98,11 +68,10 @@ void* wrap_extension(Call& call, const char* name, void* address) {
     });
     if (slot == opaque_functions.end()) {
         note_unknown_extension(call, name);
-        call.tracker().progress.lose_sight(call.caller, nullptr);
+        call.tracker().progress.lose_sight(call.caller);
         return address;
     }
-    if (!slot->address)
-        *slot = {strdup(name), address, text.starts_with("clCommand") && text.ends_with("KHR")};
+    if (!slot->address) *slot = {strdup(name), address, handler_of_extension(text)};
     return opaque_entry_at(slot - opaque_functions.begin(),
                            std::make_index_sequence<opaque_functions.size()>{});
 }

@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "check/entry/deletes.hpp"
 #include "check/entry/routes.hpp"
 #include "platform/modules.hpp"
 #include "platform/references.hpp"
@@ -18,6 +19,7 @@ bool is_layer_entry(std::string_view name) {
 }
 
 void mend(const Reference& reference) {
+    if (!has_opencl_name(reference.name.c_str())) return intercept_delete(reference);
     const bool of_layer = is_layer_entry(reference.name);
     const bool is_call = reference.use == Reference::Use::call;
     if (!of_layer &&
@@ -38,7 +40,8 @@ void mend(const Reference& reference) {
 
 void mend_references() {
     const int saved_errno = errno;
-    const std::vector<Reference> references = new_references(has_opencl_name);
+    const std::vector<Reference> references =
+        new_references([](const char* name) { return has_opencl_name(name) || is_allocators_delete(name); });
     for (const Reference& reference : references) mend(reference);
     // The program must not find a failed lookup's message.
     if (!references.empty()) dlerror();

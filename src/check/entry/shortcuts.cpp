@@ -26,7 +26,7 @@ void check_variable(const model::Request& request, const model::Outcome& outcome
 
 void judge_launch(model::Caller caller, const model::Request& request, const model::Outcome& outcome,
                   cl_int code) {
-    const Session session;
+    Session session;
     rules::Tracker& tracker = session.tracker();
     session.state().launch_cache->abandon_launch();
     model::Command command{request};
@@ -35,15 +35,15 @@ void judge_launch(model::Caller caller, const model::Request& request, const mod
     if (code == CL_SUCCESS) {
         tracker.commands.commit(caller, command, outcome);
     } else {
-        tracker.failed(rules::EnqueueFailed{caller, command, code, session.take_driver_message()});
+        tracker.failed(rules::EnqueueFailed{caller, command, code, session.why_failed(code, &command)});
     }
 }
 
 void judge_failure(model::Caller caller, cl_int code, cl_kernel kernel, cl_uint index) {
-    const Session session;
+    Session session;
     if (auto* known = session.known().objects.find_as<model::Kernel>(kernel))
         rules::KernelTracker::failed_to_set(*known, index);
-    session.tracker().failed(rules::CallFailed{caller, code, session.take_driver_message()});
+    session.tracker().failed(rules::CallFailed{caller, code, session.why_failed(code)});
 }
 
 }  // namespace cleat::intercept

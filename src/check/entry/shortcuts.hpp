@@ -84,12 +84,15 @@ using Answer = std::optional<cl_int>;
     if (!launch_cache->begin_launch(call.caller, request) && !borrow_and_begin(call.caller, request))
         return std::nullopt;
 
-    const model::Kernel& launched = launch_cache->launching();
-    auto* watch = launched.notes.find<KernelWatch>();
+    KernelWatch* watch = nullptr;
     const std::optional<kernels::Geometry> range = geometry_of(dimensions, offset, global, local);
     bool is_checked = false;
-    if (!watch || !range ||
-        !watch->may_run_unchanged(launched, queue, call.caller.site, *range, is_checked)) {
+    const auto may_run_unchanged = [&](const model::Kernel& launched, ArgumentObjects objects) {
+        watch = launched.notes.find<KernelWatch>();
+        return watch &&
+               watch->may_run_unchanged(launched, objects, queue, call.caller.site, *range, is_checked);
+    };
+    if (!range || !launch_cache->judge_begun(may_run_unchanged)) {
         abandon_launch();
         return std::nullopt;
     }

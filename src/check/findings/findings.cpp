@@ -21,7 +21,8 @@ RetractableFinding Findings::report(const Draft& draft, std::uint64_t count, std
     std::uint64_t key = mix({static_cast<std::uint64_t>(draft.fault), static_cast<std::uint64_t>(draft.holds),
                              std::hash<std::string>{}(draft.subject)});
     for (const Part& part : draft.parts) key = mix({key, static_cast<std::uint64_t>(part.role), part.site});
-    if (draft.fault == Fault::failed_call) key = mix({key, static_cast<std::uint64_t>(draft.numbers[0])});
+    if (draft.fault == Fault::failed_call || draft.fault == Fault::likely_cause)
+        key = mix({key, static_cast<std::uint64_t>(draft.numbers[0])});
 
     protocol::Id& id = known_[key];
     if (id == 0) id = append(draft);
@@ -44,6 +45,8 @@ protocol::Id Findings::append(const Draft& draft) {
     }
     const protocol::Id subject = journal_.text(draft.subject);
     const protocol::Id detail = journal_.text(draft.detail);
+    const protocol::Id note = journal_.text(draft.note);
+    const protocol::Id fix = journal_.text(draft.fix);
     return journal_.append<protocol::Finding, protocol::Participant>(
         participants, [&](protocol::Finding& record) {
             record.fault = draft.fault;
@@ -52,6 +55,8 @@ protocol::Id Findings::append(const Draft& draft) {
             record.participants = static_cast<std::uint32_t>(participants.size());
             record.subject = subject;
             record.detail = detail;
+            record.note = note;
+            record.fix = fix;
             record.numbers = draft.numbers;
             record.first = host_.now();
         });

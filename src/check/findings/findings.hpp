@@ -36,6 +36,9 @@ struct Draft {
     Holds holds = Holds::always;
     Announce announce = Announce::never;
     bool tentative = false;  ///< The rule may withdraw it.
+    /// In place of the fault's own texts, if set.
+    std::string note;
+    std::string fix;
 };
 
 /// An occurrence of a finding that a rule may yet take back. Empty by default.

@@ -49,9 +49,9 @@ Region region_of(const Touch& touch, const Memory* object, const ImageLayout& im
 
 Mode mode_of(const Parameter& parameter, const Memory& object) {
     if (object.kernels_only_read || parameter.access == Parameter::Access::read_only) return Mode::may_read;
-    // With no qualifier to go by, only the memory's flags can show a write.
+    // With no qualifier to go by, the memory's flags can show a write, or that nothing else has filled it.
     const bool writable = parameter.access == Parameter::Access::writable || object.kernels_only_write;
-    return writable ? Mode::may_write : Mode::may_read;
+    return writable || (object.storage && !object.storage->has_input) ? Mode::may_write : Mode::may_touch;
 }
 
 }  // namespace cleat::model

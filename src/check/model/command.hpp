@@ -11,6 +11,13 @@ struct Access {
     Region region;
     Mode mode = Mode::read;
     std::uint64_t pointer = 0;  ///< The offset at which a kernel's argument points into an allocation.
+
+    /// The same bytes in the SVM that its buffer was made over.
+    Access in_allocation() const {
+        Access same{object, storage->allocation, region, mode};
+        same.region.begin += storage->start_in_allocation;
+        return same;
+    }
 };
 
 /// What a command may write besides its accesses.

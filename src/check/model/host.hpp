@@ -11,7 +11,13 @@ namespace cleat::model {
 struct FrameMark {
     std::uint64_t slot = 0;
     std::uint64_t return_address = 0;
+    /// Where the frame's function stands, and its stack pointer there.
+    std::uint64_t code = 0;
+    std::uint64_t bottom = 0;
 };
+
+/// Why the host must leave some memory alone.
+enum class Watching : std::uint8_t { pending, ended_mapping, stale };
 
 /// What the model and the rules need from the checked process. Tests supply their own.
 class Host {
@@ -43,9 +49,17 @@ public:
     virtual void watch_frees(std::uint64_t address) = 0;
     virtual void unwatch_frees(std::uint64_t address) = 0;
 
-    /// Asks to hear when the program touches the memory. Gives 0 if that cannot be done.
-    virtual std::uint32_t watch_pages(const Region& memory, SiteId site) = 0;
+    /// Asks to hear when the program touches the memory. Gives 0 if it is not going to be watched.
+    virtual std::uint32_t watch_pages(const Region& memory, SiteId site, Watching what) = 0;
     virtual void unwatch_pages(std::uint32_t watch) = 0;
+    /// False once the memory has gone back to the allocator, even from inside the driver.
+    virtual bool still_watches(std::uint32_t watch) = 0;
+
+    /// The bytes that malloc gave out around the address; empty if that is not known.
+    virtual Range heap_block_at(std::uint64_t address) = 0;
+    /// A site that stands for an address in the program's code or static data; 0 for any other address.
+    virtual SiteId site_at(std::uint64_t address) = 0;
+    virtual bool is_mapped(Range memory) = 0;
 
     /// Asks to hear of all memory that calls copy, which the launch cache would otherwise pass over.
     virtual void watch_reads(bool watches) = 0;

@@ -36,6 +36,7 @@ struct Model {
     std::uint64_t running_callbacks = 0;  ///< Of those, the ones that have started.
     bool cancelled_work = false;          ///< The program has set a user event to a negative status.
     bool stopped_at_failure = false;      ///< It has started nothing since its last failed call.
+    bool follows_failure = false;         ///< It has only cleaned up since then.
     bool has_system_svm = false;          ///< Some device can use any of the host's memory.
     /// Objects can come from where cleat doesn't see: an unknown extension, or the parent of a fork.
     bool has_blind_spot = false;

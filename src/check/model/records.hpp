@@ -100,6 +100,8 @@ struct Request {
     Handle kernel = nullptr;
     Handle command_buffer = nullptr;
     std::span<const Handle> wait_list;
+    /// Commands that it follows through semaphores.
+    std::span<const Position> signalled_by;
     const Handle* event_variable = nullptr;
     std::uint64_t range_hash = 0;  ///< Of a launch's global size.
     std::uint64_t group_hash = 0;  ///< Of its local size.

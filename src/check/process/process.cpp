@@ -68,16 +68,22 @@ bool called_from_signal_handler() {
     return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
 }
 
+void judge_exit(Process& process, int status, bool is_abrupt) {
+    process.journal.header().exit_status = status;
+    page_watch::disarm();
+    if (inside_checker || called_from_signal_handler()) return;
+    const Session session;
+    page_watch::stop();
+    // These findings have no call to stop at.
+    process.checker.findings.on_certain = nullptr;
+    if (has_stopped || process.checker.tracker.exiting(status, is_abrupt))
+        process.journal.header().exited = 1;
+}
+
 void finish(int status, void* /*unused*/) {
     Process* process = the_process;
     if (!process || process->pid != getpid()) return;
-    if (!inside_checker && !called_from_signal_handler()) {
-        const Session session;
-        page_watch::stop();
-        // These findings have no call to stop at.
-        process->checker.findings.on_certain = nullptr;
-        if (has_stopped || process->checker.tracker.exiting(status)) process->journal.header().exited = 1;
-    }
+    judge_exit(*process, status, false);
     if (!process->launched) render_without_launcher(process->journal);
 }
 
@@ -86,14 +92,17 @@ void report_touch(std::uint32_t watch, bool written) {
     const Stack stack = session.unlocked([] { return unwind(nullptr); });
     const auto first = std::ranges::find(stack, true, &UnwoundFrame::interrupted);
     const std::span frames{stack.data() + (first - stack.begin()), stack.data() + stack.size()};
-    session.tracker().tell(
-        rules::WatchedPageTouched{watch, session.process().sites.intern(nullptr, frames), written});
+    model::SiteId site = session.process().sites.intern(nullptr, frames);
+    // The second frame, since the first may be memcpy's.
+    if (python::present() && frames.size() > 1) site = session.with_python_lines(site, frames[1].address);
+    session.tracker().tell(rules::WatchedPageTouched{watch, site, written});
 }
 
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
-    if (settings().options.guard_host) page_watch::reserve(report_touch);
+    // A layer alone can keep neither its signal handlers nor the allocator in view.
+    if (settings().mailbox) page_watch::enable(report_touch, !settings().options.no_protection_keys);
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.
@@ -118,6 +127,7 @@ Process::Process()
     : pid{getpid()},
       launched{settings().mailbox.has_value()},
       journal{launched ? protocol::Writer{*settings().mailbox} : protocol::Writer{}},
+      host{settings().options.guard_host},
       checker{journal, host, settings().options},
       options{settings().options} {
     // Holding calls back would only puzzle a user who gets no findings.
@@ -131,9 +141,17 @@ Process::Process()
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
 }
 
+void judge_abrupt_exit(int status) {
+    Process* process = the_process;
+    if (!process || process->pid != getpid() || process->journal.header().exited != 0) return;
+    process->journal.header().exit_status = status;
+    // Python ends its workers this way, with all that their variables hold.
+    if (status == 0 && !python::present()) judge_exit(*process, status, true);
+}
+
 void offer_launch_cache(ThreadState& state) {
     Process& owner = state.process;
-    if (owner.options.no_launch_cache || page_watch::enabled() || python::present()) return;
+    if (owner.options.no_launch_cache || python::present()) return;
     rules::Checker& checker = owner.checker;
     if (owner.free_launch_caches.empty())
         owner.free_launch_caches.push_back(

@@ -78,6 +78,9 @@ inline bool passes_through() { return inside_checker || has_stopped.load(std::me
 /// Gives the thread a launch cache, unless every call has to be seen in full. Needs the lock.
 void offer_launch_cache(ThreadState& state);
 
+/// For _exit, which runs no exit handler.
+void judge_abrupt_exit(int status);
+
 /// Sets up the thread's state, and the process's if need be.
 ThreadState& enrol_this_thread();
 

@@ -6,8 +6,10 @@
 #include <chrono>
 
 #include "check/process/allocator.hpp"
+#include "check/process/heap_blocks.hpp"
 #include "check/process/quarantine.hpp"
 #include "check/process/session.hpp"
+#include "platform/modules.hpp"
 #include "platform/page_watch.hpp"
 #include "platform/resources.hpp"
 
@@ -80,9 +82,27 @@ bool ProcessHost::frame_ended(model::FrameMark frame) {
 void ProcessHost::watch_frees(std::uint64_t address) { watch_frees_at(address); }
 void ProcessHost::unwatch_frees(std::uint64_t address) { unwatch_frees_at(address); }
 
-std::uint32_t ProcessHost::watch_pages(const Region& memory, model::SiteId site) {
-    return page_watch::raise(memory, site);
+std::uint32_t ProcessHost::watch_pages(const Region& memory, model::SiteId site, model::Watching what) {
+    // Where the driver's free goes unseen, the program may get the same address from its allocator.
+    if (!page_watch::enabled() || (what == model::Watching::ended_mapping && !sees_every_free())) return 0;
+    const auto effort = budget_.grant(site, what, now());
+    if (!effort) return 0;
+    const std::uint32_t watch = page_watch::raise(memory, site, *effort);
+    if (watch == 0) budget_.refund(effort->steps);
+    return watch;
 }
-void ProcessHost::unwatch_pages(std::uint32_t watch) { page_watch::lift(watch); }
+
+void ProcessHost::unwatch_pages(std::uint32_t watch) { budget_.refund(page_watch::lift(watch)); }
+bool ProcessHost::still_watches(std::uint32_t watch) { return page_watch::stands(watch); }
+
+Range ProcessHost::heap_block_at(std::uint64_t address) { return heap_blocks::around(address); }
+
+model::SiteId ProcessHost::site_at(std::uint64_t address) {
+    if (!module_at(reinterpret_cast<const void*>(address))) return 0;
+    const UnwoundFrame frame{.address = address, .interrupted = true};
+    return this_thread_state->process.sites.intern(nullptr, {&frame, 1});
+}
+
+bool ProcessHost::is_mapped(Range memory) { return platform::is_mapped(memory); }
 
 }  // namespace cleat::intercept

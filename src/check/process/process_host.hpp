@@ -3,12 +3,15 @@
 #include <atomic>
 
 #include "check/model/host.hpp"
+#include "check/process/watch_budget.hpp"
 
 namespace cleat::intercept {
 
 /// The real process, as the rules see it.
 class ProcessHost final : public model::Host {
 public:
+    explicit ProcessHost(bool watches_all) : budget_{watches_all} {}
+
     model::Time now() override;
     void keep_unique(model::Handle handle, bool is_event) override;
 
@@ -20,14 +23,19 @@ public:
     bool frame_ended(model::FrameMark frame) override;
     void watch_frees(std::uint64_t address) override;
     void unwatch_frees(std::uint64_t address) override;
-    std::uint32_t watch_pages(const model::Region& memory, model::SiteId site) override;
+    std::uint32_t watch_pages(const model::Region& memory, model::SiteId site, model::Watching what) override;
     void unwatch_pages(std::uint32_t watch) override;
+    bool still_watches(std::uint32_t watch) override;
+    model::Range heap_block_at(std::uint64_t address) override;
+    model::SiteId site_at(std::uint64_t address) override;
+    bool is_mapped(model::Range memory) override;
     void watch_reads(bool watches) override { watches_reads_.store(watches, std::memory_order_relaxed); }
 
     /// Needs no lock.
     bool watches_reads() const { return watches_reads_.load(std::memory_order_relaxed); }
 
 private:
+    WatchBudget budget_;
     std::atomic<bool> watches_reads_ = false;
 };
 

@@ -64,11 +64,12 @@ std::vector<Line> read_frames(void* thread) {
     return lines;
 }
 
-/// PyOpenCL gives up the interpreter's lock around some calls, and holds no other lock then. Any
+/// PyOpenCL and NumPy give up the interpreter's lock around some work, and hold no other lock then. Any
 /// other module might, and taking the interpreter's could deadlock it.
-bool is_pyopencl(const void* address) {
+bool holds_no_lock(const void* address) {
     const link_map* module = module_at(address);
-    return module && std::string_view{module->l_name}.find("/pyopencl/") != std::string_view::npos;
+    const std::string_view path = module ? module->l_name : "";
+    return path.find("/pyopencl/") != path.npos || path.find("/numpy/") != path.npos;
 }
 
 }  // namespace
@@ -94,7 +95,7 @@ bool is_interpreter_code(const void* address) {
 std::vector<Line> current_stack(const void* native_caller) {
     void* thread =
         reading_stack || api.Py_IsInitialized() == 0 ? nullptr : api.PyGILState_GetThisThreadState();
-    if (!thread || (api.PyGILState_Check() == 0 && !is_pyopencl(native_caller))) return {};
+    if (!thread || (api.PyGILState_Check() == 0 && !holds_no_lock(native_caller))) return {};
 
     reading_stack = true;
     const int lock = api.PyGILState_Ensure();

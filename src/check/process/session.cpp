@@ -11,12 +11,21 @@ model::SiteId Session::new_site(Entrance entrance) {
     return site;
 }
 
-model::SiteId Session::with_python_lines(model::SiteId native, Entrance entrance) {
+model::SiteId Session::with_python_lines(model::SiteId native, std::uintptr_t caller) {
     const auto lines = unlocked([&] {
         const Setting outside{inside_checker, false};
-        return python::current_stack(reinterpret_cast<const void*>(*return_slot(entrance.frame)));
+        return python::current_stack(reinterpret_cast<const void*>(caller));
     });
     return lines.empty() || native == 0 ? native : process().sites.with_script(native, lines);
+}
+
+model::Cause Session::why_failed(std::int32_t code, const model::Command* command) {
+    std::string message = std::exchange(state_.driver_message, {});
+    const Explainer* explainer = this_calls_explainer;
+    model::Cause cause =
+        explainer ? explainer->explain(*this, code, command, explainer->arguments) : model::Cause{};
+    cause.detail = std::move(message);
+    return cause;
 }
 
 void Session::take_break() {

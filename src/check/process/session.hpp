@@ -1,10 +1,22 @@
 #pragma once
 
+#include "check/model/cause.hpp"
 #include "check/process/late_frees.hpp"
 #include "check/process/process.hpp"
 #include "platform/page_watch.hpp"
 
 namespace cleat::intercept {
+
+class Session;
+
+/// Keeps a call's arguments at hand, so that a failure can be explained. Until then it costs a few stores.
+struct Explainer {
+    model::Cause (*explain)(Session& session, std::int32_t code, const model::Command* command,
+                            const void* arguments);
+    const void* arguments;
+};
+[[gnu::tls_model("initial-exec")]] inline constinit thread_local const Explainer* this_calls_explainer =
+    nullptr;
 
 /// A thread's stay in the checker. It holds the process's lock, except while the driver or the
 /// program runs. Whatever holds a model::Ref must be declared after it, to end while it is locked.
@@ -33,13 +45,15 @@ public:
     /// Whether the thread came here from inside one of its own OpenCL calls.
     bool nested() const { return was_inside_; }
 
-    std::string take_driver_message() const { return std::exchange(state_.driver_message, {}); }
+    /// For the call that the thread is in. It lets go of the lock meanwhile.
+    [[gnu::cold]] model::Cause why_failed(std::int32_t code, const model::Command* command = nullptr);
 
     model::SiteId site_of(Entrance entrance) {
         const model::SiteId known = state_.stacks.find(entrance);
         const model::SiteId native = known != 0 ? known : new_site(entrance);
-        return python::present() ? with_python_lines(native, entrance) : native;
+        return python::present() ? with_python_lines(native, *return_slot(entrance.frame)) : native;
     }
+    model::SiteId with_python_lines(model::SiteId native, std::uintptr_t caller);
 
     void lock() {
         if (!lock_) lock_.lock();
@@ -72,13 +86,14 @@ public:
         unlocked([&] {
             const Setting outside{inside_checker, false};
             action();
+            // The driver goes on from here.
+            page_watch::disarm();
         });
     }
 
     /// Sleeps until then, or until the process's `progress` is notified.
     void sleep_until(model::Time time);
 
-protected:
     /// Gives a variable a value for one scope.
     template <class T>
     struct Setting {
@@ -91,6 +106,7 @@ protected:
         T before;
     };
 
+protected:
     bool was_armed_ = false;
 
 private:
@@ -104,7 +120,7 @@ private:
         return std::exchange(inside_checker, true);
     }
     [[gnu::cold]] model::SiteId new_site(Entrance entrance);
-    model::SiteId with_python_lines(model::SiteId native, Entrance entrance);
+
     void announce_flushes();
     [[gnu::cold]] void take_break();
     [[gnu::cold]] void shrink();

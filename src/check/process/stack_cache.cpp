@@ -44,8 +44,11 @@ model::SiteId StackCache::search(Entrance entrance) {
 
 model::FrameMark StackCache::frame_holding(Entrance entrance, std::uint64_t address) const {
     const Node* node = address >= address_of(entrance.frame) ? root(entrance) : nullptr;
+    std::uint64_t bottom = address_of(entrance.frame);
     for (; node && node->next_slot; node = &nodes_[caller_of(*node, *node->next_slot)]) {
-        if (address < address_of(node->next_slot)) return {address_of(node->next_slot), *node->next_slot};
+        if (address < address_of(node->next_slot))
+            return {address_of(node->next_slot), *node->next_slot, node->address - 1, bottom};
+        bottom = address_of(node->next_slot + 1);
     }
     return {};
 }

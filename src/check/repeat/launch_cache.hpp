@@ -40,8 +40,19 @@ public:
     bool begin_launch(const Caller& caller, const Request& request) {
         return begin_launch(caller, request, false);
     }
-    /// The kernel of the launch that has begun.
-    const Kernel& launching() const { return *launching_; }
+    /// Gives `judge` the kernel of the launch that has begun, and its arguments' objects, which are out
+    /// of date in a lent kernel. False if that was taken back meanwhile.
+    template <class Judge>
+    bool judge_begun(Judge judge) {
+        const platform::SpinLock::Hold hold{lock_};
+        if (!begun_) return false;
+        const Kernel& kernel = *begun_->kernel->kernel;
+        SmallVector<const Resource*, 16> objects;
+        for (const Argument& argument : kernel.arguments)
+            objects.push_back(
+                argument.parameter.kind == Parameter::Kind::value ? nullptr : lent_object(argument.value));
+        return judge(kernel, std::span{objects.data(), objects.size()});
+    }
     /// The driver took the launch.
     Noted end_launch(const Caller& caller, const Request& request, const Outcome& outcome);
     bool release(const Caller& caller, Handle event) {
@@ -131,8 +142,8 @@ private:
     Listener& rules_;
     ThreadId thread_ = 0;
     Launch* begun_ = nullptr;
-    const Kernel* launching_ = nullptr;  ///< Only its own thread uses it.
-    Ref<Kernel> interrupted_;            ///< Of a launch that had begun when it was taken back.
+
+    Ref<Kernel> interrupted_;  ///< Of a launch that had begun when it was taken back.
     std::uint64_t turns_ = 0;
     bool paid_off_ = true;
     std::uint32_t rest_ = 0;
@@ -179,7 +190,7 @@ inline bool LaunchCache::begin_launch(const Caller& caller, const Request& reque
     }
     launch->kernel->kernel->begin_launch(caller.thread.id, caller.site);
     begun_ = launch;
-    launching_ = begun_->kernel->kernel;
+
     return true;
 }
 

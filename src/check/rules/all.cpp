@@ -22,8 +22,11 @@ std::unique_ptr<Listener> all_rules(const Context& context) {
         UnflushedWaits,
         UnflushedCallbacks,
         Unfinished,  // After UnflushedCallbacks, which explains some unfinished commands.
+        HostBounds,  // Before HostMemory, which reads the source.
         HostMemory,
         HostPointers,
+        StaleHostPointers,
+        ImageAliases,
         Races,
         Mappings,
         Failures,

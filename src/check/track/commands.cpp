@@ -6,6 +6,11 @@ namespace {
 
 using Kind = Request::Kind;
 
+/// In a command buffer's notes.
+struct Recorded {
+    std::vector<Access> accesses;
+};
+
 /// Another thread may have borrowed any of them while the driver had the call.
 void write_back(const Command& command) {
     command.queue->write_back();
@@ -97,8 +102,37 @@ void CommandTracker::resolve_command_buffer(Caller& caller, Command& command) {
     // It may hold copies to any address.
     command.reach = Reach::any_memory;
     kernels_.check_recorded(caller, *buffer);
+    for (const Access& access : buffer->notes.of<Recorded>().accesses) {
+        if (access.object->references > 0) command.accesses.push_back(access);
+    }
     // How it orders several queues is not followed.
-    if (buffer->queues.size() > 1) progress_.lose_sight(caller, nullptr);
+    if (buffer->queues.size() > 1) progress_.lose_sight(caller);
+}
+
+void CommandTracker::record(Caller& caller, const Request& request) {
+    auto* buffer = handles_.use<CommandBuffer>(caller, request.command_buffer);
+    Command command{request};
+    command.kernel = handles_.use<Kernel>(caller, request.kernel);
+    resolve_touches(caller, command);
+    if (!buffer) return;
+    if (command.kernel) {
+        buffer->launches.push_back({command.kernel->name, command.kernel->arguments});
+        kernels_.add_arguments(caller, command);
+    }
+    std::vector<Access>& recorded = buffer->notes.of<Recorded>().accesses;
+    for (const Access& access : command.accesses) {
+        // A long recording mostly repeats its last few accesses.
+        const auto latest = std::span{recorded}.last(std::min<std::size_t>(recorded.size(), 16));
+        const auto is_same = [&](const Access& old) {
+            return old.object == access.object && old.mode == access.mode && old.region == access.region;
+        };
+        if (access.object && std::ranges::none_of(latest, is_same)) recorded.push_back(access);
+    }
+}
+
+void CommandTracker::forget_recorded(CommandBuffer& buffer) {
+    buffer.launches.clear();
+    buffer.notes.of<Recorded>() = {};
 }
 
 void CommandTracker::prepare(Caller& caller, Command& command) {
@@ -108,6 +142,7 @@ void CommandTracker::prepare(Caller& caller, Command& command) {
     command.kernel = handles_.use<Kernel>(caller, request.kernel);
     if (!request.touches.empty()) resolve_touches(caller, command);
     if (!request.wait_list.empty()) resolve_wait_list(caller, command);
+    for (const Position& signal : request.signalled_by) command.prerequisites.commands.push_back(signal);
     if (request.kind == Kind::native) command.reach = Reach::any_memory;
     const bool is_fence = request.kind == Kind::marker || request.kind == Kind::barrier;
     command.prerequisites.all_earlier = is_fence && request.wait_list.empty();
@@ -162,6 +197,7 @@ Event* CommandTracker::make_event(const Caller& caller, const Command& command, 
 void CommandTracker::open_mapping(const Command& command, const Outcome& outcome) {
     const Access* access = mapped_access(command);
     if (!access) return;
+    access->storage->has_input |= writes(access->mode);
     auto mapping = make<Mapping>();
     mapping->object = access->object->serial;
     mapping->claimed =
@@ -209,8 +245,12 @@ void CommandTracker::place(const Caller& caller, Command& command) {
     // Later commands are judged against a mapping as a whole, from its map to its unmap.
     if (kind == Kind::map) return;
     for (const Access& access : command.accesses) {
-        if (access.storage && !access.region.empty())
-            access.storage->history.record(access.region, access.mode, command.position);
+        if (!access.storage || access.region.empty()) continue;
+        access.storage->history.record(access.region, access.mode, command.position);
+        if (access.mode == Mode::write) access.storage->has_input = true;
+        if (access.storage->allocation)
+            access.storage->allocation->history.record(access.in_allocation().region, access.mode,
+                                                       command.position);
     }
     if (kind == Kind::unmap) end_mapping(command);
     if (kind == Kind::free) free_allocations(caller, command);

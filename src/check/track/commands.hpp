@@ -31,6 +31,11 @@ public:
     /// For the launch cache: the launch with this number stands for its repeats.
     void commit_repeat(const Caller& caller, Command& command, Seq seq);
 
+    /// Adds the request to its command buffer.
+    void record(Caller& caller, const Request& request);
+    /// Its commands have been changed in ways that cleat does not follow.
+    static void forget_recorded(CommandBuffer& buffer);
+
 private:
     [[gnu::noinline]] void resolve_touches(Caller& caller, Command& command);
     [[gnu::noinline]] void resolve_wait_list(Caller& caller, Command& command);

@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "check/model/cause.hpp"
 #include "check/model/command.hpp"
 #include "check/model/waits.hpp"
 
@@ -116,6 +117,12 @@ struct HostMemoryFreed {
 
 /// A call copies this memory, as clSetKernelArg does.
 struct HostMemoryRead {
+    const Caller& caller;
+    Range memory;
+};
+
+/// For a new memory object, which is to copy it or to work on it.
+struct HostMemoryGiven {
     const Caller& caller;
     Range memory;
 };
@@ -290,28 +297,38 @@ struct Built {
 struct CallFailed {
     const Caller& caller;
     std::int32_t code;
-    const std::string& detail;
+    const Cause& cause;
 };
+
+/// For a failure that only tells what is not supported.
+struct ProbeFailed {
+    const Caller& caller;
+    std::int32_t code;
+    const Cause& cause;
+};
+
+/// The first call since a failure that does more than clean up.
+struct GoingOn {};
 
 struct CreationFailed {
     const Caller& caller;
     Type type;
     std::int32_t code;
-    const std::string& detail;
+    const Cause& cause;
 };
 
 struct EnqueueFailed {
     const Caller& caller;
     const Command& command;
     std::int32_t code;
-    const std::string& detail;
+    const Cause& cause;
 };
 
 struct BuildFailed {
     const Caller& caller;
     const Program* program;
     std::int32_t code;
-    const std::string& log;
+    const Cause& cause;
 };
 
 /// A poll, or else a callback, shows that the command failed as it ran.
@@ -331,7 +348,10 @@ struct ThreadEnded {
     const Thread& thread;
 };
 
-struct Exiting {};
+/// `is_abrupt` is for _exit, which runs no destructors.
+struct Exiting {
+    bool is_abrupt;
+};
 
 // clang-format off
 #define CLEAT_EVENTS(X) \
@@ -343,7 +363,7 @@ struct Exiting {};
     X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(Polling) X(Polled) \
     X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
     X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
-    X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
+    X(ProbeFailed) X(GoingOn) X(HostMemoryGiven) X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
 // clang-format on
 
 }  // namespace cleat::rules

@@ -76,7 +76,9 @@ void KernelTracker::set(const Caller& caller, Kernel& kernel, std::uint32_t inde
 
 void KernelTracker::failed_to_set(Kernel& kernel, std::uint32_t index) {
     // The old value may or may not be in force now.
-    if (index < kernel.arguments.size()) kernel.arguments[index].object = nullptr;
+    if (index >= kernel.arguments.size()) return;
+    kernel.arguments[index].object = nullptr;
+    kernel.arguments[index].was_refused = true;
 }
 
 void KernelTracker::declare_pointers(const Caller& caller, Kernel& kernel,

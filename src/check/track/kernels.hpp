@@ -32,16 +32,16 @@ public:
         if (index >= kernel.arguments.size()) return;
         Parameter& parameter = kernel.arguments[index].parameter;
         const auto access = may_write ? Parameter::Access::writable : Parameter::Access::read_only;
-        if (parameter.kind == Parameter::Kind::memory && parameter.access != access)
-            parameter.access = access;
+        if (parameter.kind == Parameter::Kind::value ||
+            (parameter.is_from_source && parameter.access == access))
+            return;
+        parameter.access = access;
+        parameter.is_from_source = true;
     }
     static void allow_any_pointer(Kernel& kernel) { kernel.follows_any_pointer = true; }
 
     /// Adds the kernel's arguments to the command.
     void add_arguments(const Caller& caller, Command& command);
-    static void record(CommandBuffer& buffer, const Kernel& kernel) {
-        buffer.launches.push_back({kernel.name, kernel.arguments});
-    }
     void check_recorded(const Caller& caller, const CommandBuffer& buffer);
 
 private:

@@ -35,7 +35,13 @@ void LifetimeTracker::created_with_storage(const Caller& caller, const Ref<Memor
     storage.host_memory = backing;
     created(caller, object);
     storage.serial = object->serial;
-    if (!backing.empty()) model_.host_backings.add(object->storage);
+    if (backing.empty()) return;
+    model_.host_backings.add(object->storage);
+    if (const Allocation* svm = model_.objects.allocation_at(backing.begin);
+        svm && svm->references > 0 && object->image.pixel_bytes == 0) {
+        storage.allocation = svm->storage;
+        storage.start_in_allocation = backing.begin - address_of(svm->handle);
+    }
 }
 
 void LifetimeTracker::context_created(const Caller& caller, const Ref<Object>& context,

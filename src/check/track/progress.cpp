@@ -29,7 +29,7 @@ Wait ProgressTracker::wait_for_events(const Caller& caller, std::span<const Even
         if (Queue* queue = event->queue()) flush(caller, *queue);
     }
     // The event of an unknown extension's command stands for work that cleat cannot name.
-    if (wait.targets.size() < events.size() && model_.has_blind_spot) lose_sight(caller, nullptr);
+    if (wait.targets.size() < events.size() && model_.has_blind_spot) lose_sight(caller);
     rules_.on(WaitingForEvents{caller, events, wait});
     return wait;
 }
@@ -113,13 +113,16 @@ void ProgressTracker::tick() {
     rules_.on(Tick{});
 }
 
-void ProgressTracker::lose_sight(const Caller& caller, Handle first_argument) {
+void ProgressTracker::allow_unseen_objects(Handle first_argument) {
     model_.objects.write_back_all();
     model_.has_blind_spot = true;
     if (auto* kernel = model_.objects.find_as<Kernel>(first_argument)) {
         for (Argument& argument : kernel->arguments) argument = {argument.parameter};
     }
-    if (auto* buffer = model_.objects.find_as<CommandBuffer>(first_argument)) buffer->launches.clear();
+}
+
+void ProgressTracker::lose_sight(const Caller& caller) {
+    allow_unseen_objects(nullptr);
     rules_.on(SightLost{});
     // It may flush, wait or order any of them.
     for (const Ref<Queue>& queue : model_.queues) {

@@ -38,8 +38,10 @@ public:
     void callback_returned(Thread& thread, Callback& callback);
     void tick();
 
-    /// The program called a function that cleat doesn't know, which may have done anything.
-    void lose_sight(const Caller& caller, Handle first_argument);
+    /// The program called a function that may have made objects, or set a kernel's arguments.
+    void allow_unseen_objects(Handle first_argument);
+    /// It may also have flushed, ordered or awaited any command.
+    void lose_sight(const Caller& caller);
 
 private:
     Model& model_;

@@ -29,7 +29,21 @@ public:
     template <class Failure>
     void failed(const Failure& failure) {
         refused();
+        model_.follows_failure = true;
         rules_.on(failure);
+    }
+    void probe_failed(const ProbeFailed& failure) {
+        model_.objects.write_back_all();
+        model_.follows_failure = true;
+        rules_.on(failure);
+    }
+    /// A call begins after a failure.
+    void going_on(std::string_view call) {
+        for (const std::string_view cleans : {"Release", "Free", "Finish", "Flush", "Unmap", "Unload"}) {
+            if (call.find(cleans) != call.npos) return;
+        }
+        model_.follows_failure = false;
+        rules_.on(GoingOn{});
     }
     /// cleat has refused a call.
     void refused() {
@@ -57,10 +71,10 @@ public:
 
     /// Tells whether the exit was judged. A program that bails out has had no chance to clean up, so what it
     /// still holds says nothing.
-    bool exiting(int status) {
+    bool exiting(int status, bool is_abrupt = false) {
         model_.objects.write_back_all();
         if (status != 0 && model_.stopped_at_failure) return false;
-        rules_.on(Exiting{});
+        rules_.on(Exiting{is_abrupt});
         return true;
     }
 

@@ -73,9 +73,12 @@ void CheckedLaunch::choose(const model::Command& command) {
     if (!failure_.empty()) return;
     const twin::Plan& plan = twin_->plan();
     auto& watch = kernel_->notes.of<KernelWatch>();
-    if (watch.may_run_unchanged(*kernel_, command.request.queue, site_, range_, is_proved_)) return;
+    model::SmallVector<const model::Resource*, 16> bound;
+    for (const model::Argument& argument : kernel_->arguments) bound.push_back(argument.object.get());
+    const ArgumentObjects objects{bound.data(), bound.size()};
+    if (watch.may_run_unchanged(*kernel_, objects, command.request.queue, site_, range_, is_proved_)) return;
     is_proved_ = false;
-    launch_ = watch.describe(*kernel_, plan, range_);
+    launch_ = watch.describe(objects, plan, range_);
     if (!launch_) {
         failure_ = "one of its arguments was released, or its parameters are not those of its source";
         return;

@@ -56,18 +56,17 @@ GivenSettings KernelWatch::given() {
     return given_;
 }
 
-std::optional<kernels::Launch> KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
+std::optional<kernels::Launch> KernelWatch::describe(ArgumentObjects objects, const twin::Plan& plan,
                                                      const kernels::Geometry& range) {
     const Hold hold{lock_};
     kernels::Launch launch;
-    if (!describe(kernel, plan, range, launch)) return std::nullopt;
+    if (!describe(objects, plan, range, launch)) return std::nullopt;
     return launch;
 }
 
-bool KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
-                           const kernels::Geometry& range, kernels::Launch& launch) const {
-    if (plan.parameters != given_.arguments.size() || plan.parameters != kernel.arguments.size())
-        return false;
+bool KernelWatch::describe(ArgumentObjects objects, const twin::Plan& plan, const kernels::Geometry& range,
+                           kernels::Launch& launch) const {
+    if (plan.parameters != given_.arguments.size() || plan.parameters != objects.size()) return false;
     launch.geometry = range;
     launch.arguments.resize(plan.parameters);
     for (std::size_t index = 0; index < plan.parameters; ++index) {
@@ -79,7 +78,7 @@ bool KernelWatch::describe(const model::Kernel& kernel, const twin::Plan& plan,
                     reinterpret_cast<char*>(&argument.integer));
         if (parameter.kind == twin::Object::Kind::value) continue;
 
-        const model::Resource* object = kernel.arguments[index].object.get();
+        const model::Resource* object = objects[index];
         if (object && object->type == model::Type::memory && object->was_let_go && object->references == 0)
             return false;
         const bool is_memory =
@@ -109,25 +108,25 @@ void KernelWatch::follow(model::Handle queue, const std::shared_ptr<Twin>& twin)
     queues_.front() = queue;
 }
 
-bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, model::Handle queue, model::SiteId site,
-                                    const kernels::Geometry& range, bool& checked) {
+bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, ArgumentObjects objects, model::Handle queue,
+                                    model::SiteId site, const kernels::Geometry& range, bool& checked) {
     const Hold hold{lock_};
     if (!twin_ || std::ranges::find(queues_, queue) == queues_.end()) return false;
     const twin::Plan& plan = twin_->plan();
     checked = plan.refusal.empty();
     // A launch on a buffer with unwritten parts has to be noted there.
-    for (const model::Argument& argument : kernel.arguments) {
-        const auto* memory = argument.object && argument.object->type == model::Type::memory
-                                 ? static_cast<const model::Memory*>(argument.object.get())
+    for (std::size_t index = 0; index < objects.size(); ++index) {
+        const auto* memory = objects[index] && objects[index]->type == model::Type::memory
+                                 ? static_cast<const model::Memory*>(objects[index])
                                  : nullptr;
         if (memory && memory->storage && memory->storage->may_be_unwritten &&
-            argument.parameter.access != model::Parameter::Access::read_only)
+            kernel.arguments[index].parameter.access != model::Parameter::Access::read_only)
             return false;
     }
     if (!checked) return true;
     scratch_.site = site;
     KernelKnowledge& known = twin_->knowledge();
-    return describe(kernel, plan, range, scratch_) && known.has_proved(scratch_) && known.passes_untraced();
+    return describe(objects, plan, range, scratch_) && known.has_proved(scratch_) && known.passes_untraced();
 }
 
 }  // namespace cleat::intercept

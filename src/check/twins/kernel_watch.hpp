@@ -28,6 +28,9 @@ struct GivenArgument {
     bool operator==(const GivenArgument&) const = default;
 };
 
+/// For each of a kernel's arguments, its object or null.
+using ArgumentObjects = std::span<const model::Resource* const>;
+
 struct GivenSettings {
     std::vector<GivenArgument> arguments;
     std::vector<std::pair<cl_kernel_exec_info, std::vector<char>>> exec_infos;
@@ -55,14 +58,14 @@ public:
     GivenSettings given();
 
     /// None if the twin cannot take the kernel's place, since an argument is unset or gone.
-    std::optional<kernels::Launch> describe(const model::Kernel& kernel, const twin::Plan& plan,
+    std::optional<kernels::Launch> describe(ArgumentObjects objects, const twin::Plan& plan,
                                             const kernels::Geometry& range);
     /// Later launches on this queue may ask `may_run_unchanged`.
     void follow(model::Handle queue, const std::shared_ptr<Twin>& twin);
     /// Whether a launch like this one has been proved to be in bounds and this one is not due for a trace, or
     /// it cannot be checked anyway. If so, it has to be counted as `checked` says.
-    bool may_run_unchanged(const model::Kernel& kernel, model::Handle queue, model::SiteId site,
-                           const kernels::Geometry& range, bool& checked);
+    bool may_run_unchanged(const model::Kernel& kernel, ArgumentObjects objects, model::Handle queue,
+                           model::SiteId site, const kernels::Geometry& range, bool& checked);
 
     void launching(model::Handle queue) {
         if (tally) running_->launching(*tally, queue);
@@ -71,7 +74,7 @@ public:
     protocol::KernelTally* tally = nullptr;
 
 private:
-    bool describe(const model::Kernel& kernel, const twin::Plan& plan, const kernels::Geometry& range,
+    bool describe(ArgumentObjects objects, const twin::Plan& plan, const kernels::Geometry& range,
                   kernels::Launch& launch) const;
 
     RunningKernels* running_ = nullptr;

@@ -1,7 +1,5 @@
 #include "cli/commands/commands.hpp"
 
-#include <sys/mman.h>
-
 #include <unistd.h>
 #include "cli/commands/policy.hpp"
 #include "cli/failure.hpp"
@@ -26,6 +24,7 @@ protocol::Options checker_options(const CheckOptions& options, const Policy& pol
             .no_launch_cache = options.no_launch_cache,
             .no_kernels = options.kernels == "off",
             .full_kernels = options.kernels == "full",
+            .no_protection_keys = options.no_protection_keys,
             .break_at = options.break_in_debugger ? policy.failing_faults() : protocol::FaultSet{}};
 }
 
@@ -40,9 +39,6 @@ std::string text_for(int descriptor, const report::Report& result, const OutputO
 int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options) {
     if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
-    if (options.guard_host && pkey_alloc(0, 0) < 0) {
-        throw Failure("--guard-host needs memory protection keys, which this CPU or kernel lacks");
-    }
 
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy_options, {});
@@ -60,6 +56,12 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
 
     const SignalQueue signals;
     report::Report result = supervise(supervision, signals);
+    // A program that is ended from outside has not failed of itself.
+    if (const int signal = result.runs.front().status - 128;
+        signal == SIGPIPE || signal == SIGINT || signal == SIGTERM || signal == SIGKILL || signal == SIGHUP)
+        std::erase_if(result.findings, [](const report::Finding& finding) {
+            return finding.kind == "failed-call.likely-cause";
+        });
     const auto unseen = policy.apply(result);
     const bool printed = print_message(text_for(STDERR_FILENO, result, output_options));
     const bool written = outputs.write(result, unseen) && printed;

@@ -37,6 +37,7 @@ struct CheckOptions {
     bool record = false;
     bool break_in_debugger = false;
     bool no_launch_cache = false;
+    bool no_protection_keys = false;
 };
 
 }  // namespace cleat::cli

@@ -3,90 +3,168 @@
 #include <sys/mman.h>
 
 #include <array>
-#include <atomic>
+#include <span>
 
 namespace cleat::platform::page_watch {
 namespace {
 
+constexpr std::uint64_t page_size = 4096;
+
 struct Watch {
-    std::atomic<bool> active = false;
+    /// 0 if the slot is vacant. It is the slot's index, modulo the number of slots.
+    std::atomic<std::uint32_t> id = 0;
+    std::atomic<bool> is_live = false;
+    std::atomic<bool> has_key = false;
+    bool shares_pages = false;
     Region memory;
+    Range pages;
     std::uint32_t site = 0;
-    std::atomic<std::uint32_t> steps = 0;
+    std::atomic<std::int64_t> steps = 0;
+    std::atomic<std::int64_t> traps = 0;
+    std::atomic<std::uint32_t> neighbours = 0;
 };
-constinit std::array<Watch, 256> watches{};
-constinit std::atomic<std::uint32_t> active_watches = 0;
+constinit std::array<Watch, 256> slots{};
+constinit std::atomic<std::size_t> slots_in_use = 0;
+constinit std::uint32_t watches_made = 0;
 
-// The first watches of a site may step long enough to outlast a printf; after that, a loop must stay quick.
-constexpr std::uint32_t generous_steps_per_site = 20'000;
-constexpr std::uint32_t least_steps_per_watch = 32;
-constinit std::array<std::atomic<std::uint32_t>, 1021> steps_by_site{};
+// The first watches of a site may let enough neighbours through to outlast a printf. Later a loop must be
+// quick.
+constexpr std::uint32_t generous_neighbours_per_site = 20'000;
+constexpr std::uint32_t least_neighbours_per_watch = 32;
+constinit std::array<std::atomic<std::uint32_t>, 1021> neighbours_by_site{};
 
-Range pages_of(Range bytes) {
+std::span<Watch> watches() { return {slots.data(), slots_in_use.load(std::memory_order_relaxed)}; }
+
+Range pages_around(Range bytes) {
     return {bytes.begin / page_size * page_size, (bytes.end + page_size - 1) / page_size * page_size};
 }
 
-bool set_key(Range pages, int key) {
-    return pages.empty() || pkey_mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
-                                          PROT_READ | PROT_WRITE, key) == 0;
+Range pages_inside(const Region& memory) {
+    if (memory.rows * memory.slices != 1) return {};
+    return {(memory.begin + page_size - 1) / page_size * page_size,
+            memory.extent().end / page_size * page_size};
 }
 
-/// Takes the key off those of the pages that no watch from `first` on needs.
-void unmark(Range pages, std::size_t first) {
-    for (std::size_t i = first; i < watches.size() && !pages.empty(); ++i) {
-        if (!watches[i].active) continue;
-        const Range needed = pages_of(watches[i].memory.extent()).shared_with(pages);
+bool set_key(Range pages, int key) {
+    return !pages.empty() && pkey_mprotect(reinterpret_cast<void*>(pages.begin), pages.size(),
+                                           PROT_READ | PROT_WRITE, key) == 0;
+}
+
+/// Takes the key off those of the pages that none of the others needs.
+void unmark(Range pages, std::span<Watch> others) {
+    for (std::size_t i = 0; i < others.size() && !pages.empty(); ++i) {
+        const Range needed = others[i].has_key ? others[i].pages.shared_with(pages) : Range{};
         if (needed.empty()) continue;
-        unmark({pages.begin, needed.begin}, i + 1);
+        unmark({pages.begin, needed.begin}, others.subspan(i + 1));
         pages.begin = needed.end;
     }
     set_key(pages, 0);
 }
 
-}  // namespace
-
-std::uint32_t add_watch(const Region& memory, std::uint32_t site, int key) {
-    auto* watch = std::ranges::find_if(watches, [](const Watch& candidate) { return !candidate.active; });
-    if (watch == watches.end() || !set_key(pages_of(memory.extent()), key)) return 0;
-    watch->memory = memory;
-    watch->site = site;
-    watch->steps = 0;
-    watch->active = true;
-    ++active_watches;
-    return static_cast<std::uint32_t>(watch - watches.begin()) + 1;
+void exhaust(Watch& watch) {
+    if (watch.has_key.exchange(false)) unmark(watch.pages, watches());
+    if (watch.is_live.exchange(false)) --live_watches;
 }
 
-void remove_watch(std::uint32_t watch) {
-    Watch& ended = watches[watch - 1];
-    if (!ended.active.exchange(false)) return;
-    --active_watches;
-    unmark(pages_of(ended.memory.extent()), 0);
+void vacate(Watch& watch) {
+    exhaust(watch);
+    watch.id = 0;
+}
+
+}  // namespace
+
+std::uint32_t add_watch(const Region& memory, std::uint32_t site, Effort effort, int key) {
+    auto* watch = std::ranges::find_if(slots, [](const Watch& slot) { return slot.id == 0; });
+    if (watch == slots.end())
+        watch = std::ranges::find_if(slots, [](const Watch& slot) { return !slot.is_live; });
+    if (watch == slots.end()) return 0;
+    watch->pages = effort.keys_shared_pages ? pages_around(memory.extent()) : pages_inside(memory);
+    const bool has_key = key != 0 && set_key(watch->pages, key);
+    if (!has_key && effort.steps == 0) return 0;
+
+    const auto index = static_cast<std::size_t>(watch - slots.begin());
+    watch->memory = memory;
+    watch->site = site;
+    watch->shares_pages = effort.keys_shared_pages;
+    watch->steps = effort.steps;
+    watch->traps = effort.traps;
+    watch->neighbours = 0;
+    watch->has_key = has_key;
+    watches_made = (watches_made % 0xFF'FFFF) + 1;
+    watch->id = (watches_made * slots.size()) + index;
+    watch->is_live = true;
+    if (index >= slots_in_use) slots_in_use = index + 1;
+    ++live_watches;
+    return watch->id;
+}
+
+bool stands(std::uint32_t watch) { return slots[watch % slots.size()].id == watch; }
+
+std::int64_t lift(std::uint32_t watch) {
+    if (!stands(watch)) return 0;
+    Watch& ended = slots[watch % slots.size()];
+    vacate(ended);
+    return std::max<std::int64_t>(ended.steps, 0);
+}
+
+void memory_ends(Range memory) {
+    for (Watch& watch : watches()) {
+        if (watch.id != 0 && watch.memory.extent().overlaps(memory)) vacate(watch);
+    }
 }
 
 void remove_all_watches() {
-    for (std::uint32_t watch = 1; watch <= watches.size(); ++watch) remove_watch(watch);
+    for (Watch& watch : watches()) vacate(watch);
 }
 
-bool any_watch() { return active_watches.load(std::memory_order_relaxed) != 0; }
-
 std::uint32_t watch_at(std::uint64_t address) {
-    auto* watch = std::ranges::find_if(watches, [&](const Watch& candidate) {
-        return candidate.active && candidate.memory.contains(address);
-    });
-    return watch == watches.end() ? 0 : static_cast<std::uint32_t>(watch - watches.begin()) + 1;
+    for (const Watch& watch : watches()) {
+        if (watch.is_live && watch.memory.extent().contains(address) && watch.memory.contains(address))
+            return watch.id;
+    }
+    return 0;
+}
+
+bool spend_step() {
+    bool is_afforded = false;
+    for (Watch& watch : watches()) {
+        if (!watch.is_live) continue;
+        if (--watch.steps >= 0) {
+            is_afforded = true;
+        } else if (!watch.has_key) {
+            exhaust(watch);
+        }
+    }
+    return is_afforded;
+}
+
+bool spend_trap() {
+    for (Watch& watch : watches()) {
+        if (watch.has_key && --watch.traps < 0) exhaust(watch);
+    }
+    return any_key();
+}
+
+bool any_key() {
+    return std::ranges::any_of(watches(), [](const Watch& watch) { return watch.has_key.load(); });
+}
+
+bool any_shared_page() {
+    return std::ranges::any_of(watches(),
+                               [](const Watch& watch) { return watch.has_key && watch.shares_pages; });
 }
 
 void charge_neighbour(std::uint64_t address) {
-    for (Watch& watch : watches) {
-        if (!watch.active || !pages_of(watch.memory.extent()).contains(address)) continue;
-        auto& site_steps = steps_by_site[watch.site % steps_by_site.size()];
-        const bool generous = site_steps < generous_steps_per_site;
-        if (generous) ++site_steps;
-        ++watch.steps;
-        if (generous || watch.steps <= least_steps_per_watch) return;
+    for (Watch& watch : watches()) {
+        if (!watch.has_key || !watch.pages.contains(address)) continue;
+        auto& of_site = neighbours_by_site[watch.site % neighbours_by_site.size()];
+        const bool is_generous = of_site < generous_neighbours_per_site;
+        if (is_generous) ++of_site;
+        ++watch.neighbours;
+        if (is_generous || watch.neighbours <= least_neighbours_per_watch) return;
         break;
     }
-    set_key(pages_of({address, address + 1}), 0);
+    set_key(pages_around({address, address + 1}), 0);
 }
 
 }  // namespace cleat::platform::page_watch

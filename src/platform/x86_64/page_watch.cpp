@@ -1,46 +1,61 @@
 #include "platform/page_watch.hpp"
 
 #include <cpuid.h>
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <ucontext.h>
-#include <unistd.h>
 
-#include <csignal>
-#include <cstdio>
-
-#include <array>
 #include <cerrno>
+#include <cstdlib>
 #include <utility>
+
+#include "platform/debugger.hpp"
 #include "platform/linux/watched_pages.hpp"
+#include "platform/modules.hpp"
+#include "platform/own_signals.hpp"
+#include "platform/x86_64/instruction.hpp"
 
 namespace cleat::platform::page_watch {
 namespace {
 
-constexpr std::array own_signals{SIGSEGV, SIGTRAP, SIGSYS};
 constexpr greg_t trap_flag = 0x100;
 constexpr greg_t write_fault = 2;
 constexpr int syscall_instruction_bytes = 2;
 constexpr int user_dispatch_code = 2;  // SYS_USER_DISPATCH
+/// SS_AUTODISARM, without which a handler could not give the program its own stack back.
+constexpr int auto_disarm = static_cast<int>(1U << 31);
 constexpr unsigned key_register_component = 9;
 constexpr std::size_t signal_stack_bytes = 256 << 10;
 
-constinit int protection_key = -1;
+constinit int protection_key = 0;
 constinit TouchHandler on_touch = nullptr;
 constinit unsigned key_register_offset = 0;
-constinit std::array<struct sigaction, NSIG> programs_actions{};
+constinit const link_map* c_library = nullptr;
+constinit Range dynamic_linker;
+
+enum class Phase : std::uint8_t {
+    stepping,
+    denied,
+    /// It has the key for one instruction: an access to a neighbour, or a system call.
+    passing,
+};
 
 struct WatchedThread {
     volatile char syscall_selector;
-    bool prepared;
-    bool stepping;
+    bool has_dispatch;
+    bool may_be_denied;
+    Phase phase;
+    std::uint8_t steps_in_linker;
     void* signal_stack;
+    stack_t programs_signal_stack;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local WatchedThread self{};
 
 /// Reaches the thread's key rights in the kernel's saved state, from which they are restored.
 void set_rights_on_return(ucontext_t& context, bool allowed) {
+    if (protection_key == 0) return;
     constexpr std::size_t components_offset = 512;
     auto* state = reinterpret_cast<char*>(context.uc_mcontext.fpregs);
     auto& components = *reinterpret_cast<std::uint64_t*>(state + components_offset);
@@ -51,16 +66,28 @@ void set_rights_on_return(ucontext_t& context, bool allowed) {
     rights = allowed ? rights & ~denial : rights | denial;
 }
 
-void step_over(ucontext_t& context) {
-    set_rights_on_return(context, true);
-    context.uc_mcontext.gregs[REG_EFL] |= trap_flag;
-    self.stepping = true;
+/// It goes round the red zone, which its caller may be using.
+void set_trap_flag(bool is_set) {
+    asm volatile(
+        "lea -128(%%rsp), %%rsp; pushfq; andq %0, (%%rsp); orq %1, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
+        :
+        : "i"(~trap_flag), "r"(is_set ? trap_flag : 0)
+        : "memory", "cc");
+}
+
+void enter(Phase phase, ucontext_t& context) {
+    self.phase = phase;
+    set_rights_on_return(context, phase != Phase::denied);
+    greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
+    flags = phase == Phase::denied ? flags & ~trap_flag : flags | trap_flag;
 }
 
 /// Until the thread's next OpenCL call.
 void stand_down(ucontext_t& context) {
     set_rights_on_return(context, true);
-    is_armed = false;
+    if (!std::exchange(is_armed, false)) return;
+    context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+    context.uc_stack = self.programs_signal_stack;
 }
 
 void report_touch(std::uint32_t watch, bool written) {
@@ -69,34 +96,8 @@ void report_touch(std::uint32_t watch, bool written) {
     is_armed = true;
 }
 
-void on_key_fault(const siginfo_t& info, ucontext_t& context, bool in_watched_code) {
-    // Signal handlers, and threads older than the key, are denied it without being watched.
-    if (!in_watched_code) {
-        set_rights_on_return(context, true);
-        return;
-    }
-    const std::uint64_t address = address_of(info.si_addr);
-    if (const std::uint32_t watch = watch_at(address)) {
-        report_touch(watch, (context.uc_mcontext.gregs[REG_ERR] & write_fault) != 0);
-    } else {
-        charge_neighbour(address);
-    }
-    step_over(context);
-}
-
-/// These change the thread's signals or make a thread, which a step would not survive.
-bool upsets_stepping(long number) {
-    const auto calls = {SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigsuspend,
-                        SYS_sigaltstack,    SYS_clone,        SYS_clone3,       SYS_fork,
-                        SYS_vfork,          SYS_execve,       SYS_execveat,     SYS_exit,
-                        SYS_ppoll,          SYS_pselect6,     SYS_epoll_pwait};
-    return std::ranges::find(calls, number) != calls.end();
-}
-
-void on_system_call(const siginfo_t& info, ucontext_t& context) {
-    context.uc_mcontext.gregs[REG_RIP] -= syscall_instruction_bytes;
-    context.uc_mcontext.gregs[REG_RAX] = info.si_syscall;
-    const long number = info.si_syscall;
+/// Tells whether the thread can stay armed through the system call that its registers describe.
+bool look_at_system_call(long number, const ucontext_t& context) {
     const bool fills_buffer = number == SYS_read || number == SYS_pread64 || number == SYS_recvfrom;
     const bool has_buffer =
         fills_buffer || number == SYS_write || number == SYS_pwrite64 || number == SYS_sendto;
@@ -104,167 +105,182 @@ void on_system_call(const siginfo_t& info, ucontext_t& context) {
         if (const std::uint32_t watch = watch_at(context.uc_mcontext.gregs[REG_RSI]))
             report_touch(watch, fills_buffer);
     }
-    if (upsets_stepping(number)) {
+    // These change the thread's signals or make a thread.
+    const auto upsetting = {SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigsuspend,
+                            SYS_sigaltstack,    SYS_clone,        SYS_clone3,       SYS_fork,
+                            SYS_vfork,          SYS_execve,       SYS_execveat,     SYS_exit,
+                            SYS_ppoll,          SYS_pselect6,     SYS_epoll_pwait,  SYS_epoll_pwait2,
+                            SYS_seccomp,        SYS_prctl};
+    return std::ranges::find(upsetting, number) == upsetting.end();
+}
+
+void look_at_next_instruction(ucontext_t& context) {
+    const Instruction next = next_instruction(context);
+    if (next.is_system_call && !look_at_system_call(context.uc_mcontext.gregs[REG_RAX], context))
         stand_down(context);
-    } else {
-        step_over(context);
+    for (const auto& [bytes, writes] : next.accesses) {
+        // One that lies only partly inside is a wide load of a neighbour, or has a mask.
+        const std::uint32_t watch = bytes.empty() ? 0 : watch_at(bytes.begin);
+        if (watch == 0 || watch_at(bytes.end - 1) == 0) continue;
+        const auto* code = reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
+        if (!next.may_be_scanning || module_at(code) != c_library) report_touch(watch, writes);
     }
+}
+
+/// Binding a function at its first call takes thousands of steps, which must not use up a watch.
+bool is_free_step(const ucontext_t& context) {
+    constexpr unsigned steps_for_one = 16;
+    return dynamic_linker.contains(context.uc_mcontext.gregs[REG_RIP]) &&
+           ++self.steps_in_linker % steps_for_one != 0;
 }
 
 void on_step(ucontext_t& context) {
-    self.stepping = false;
-    context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
-    if (is_armed && any_watch()) {
-        set_rights_on_return(context, false);
+    if (!is_armed) {
+        context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+    } else if (self.phase == Phase::stepping && (is_free_step(context) || spend_step())) {
+        look_at_next_instruction(context);
+    } else if (self.may_be_denied && spend_trap()) {
+        enter(Phase::denied, context);
     } else {
         stand_down(context);
     }
 }
 
-void pass_on(int signal, siginfo_t* info, ucontext_t& context) {
-    // The program's handler may never return, and may do anything.
-    stand_down(context);
-    const struct sigaction& action = programs_actions[signal];
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
-        sigaction(signal, &action, nullptr);
-        // A fault comes again by itself.
-        if (signal != SIGSEGV || info->si_code <= 0) ::raise(signal);
-        return;
-    }
-    sigset_t mask;
-    sigorset(&mask, &context.uc_sigmask, &action.sa_mask);
-    if ((action.sa_flags & SA_NODEFER) == 0) sigaddset(&mask, signal);
-    if ((action.sa_flags & SA_RESETHAND) != 0) std::signal(signal, SIG_DFL);
-    pthread_sigmask(SIG_SETMASK, &mask, nullptr);
-    if ((action.sa_flags & SA_SIGINFO) != 0) {
-        action.sa_sigaction(signal, info, &context);
+void on_key_fault(const siginfo_t& info, ucontext_t& context) {
+    // Signal handlers are denied the key without being watched.
+    if (!is_armed || self.phase != Phase::denied) return set_rights_on_return(context, true);
+    const std::uint64_t address = address_of(info.si_addr);
+    const auto* code = reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
+    const std::uint32_t watch = watch_at(address);
+    if (watch != 0 && !(next_instruction(context).may_be_scanning && module_at(code) == c_library)) {
+        report_touch(watch, (context.uc_mcontext.gregs[REG_ERR] & write_fault) != 0);
     } else {
-        action.sa_handler(signal);
+        charge_neighbour(address);
+    }
+    enter(Phase::passing, context);
+}
+
+void on_system_call(const siginfo_t& info, ucontext_t& context) {
+    context.uc_mcontext.gregs[REG_RIP] -= syscall_instruction_bytes;
+    context.uc_mcontext.gregs[REG_RAX] = info.si_syscall;
+    if (look_at_system_call(info.si_syscall, context)) {
+        enter(Phase::passing, context);
+    } else {
+        stand_down(context);
     }
 }
 
 void on_signal(int signal, siginfo_t* info, void* pointer) {
     // Handlers start with every key denied, and this thread's own variables may lie on a watched page.
-    asm volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
+    if (protection_key != 0) asm volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
     self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
     const int saved_errno = errno;
     auto& context = *static_cast<ucontext_t*>(pointer);
     if (signal == SIGSEGV && info->si_code == SEGV_PKUERR &&
         static_cast<int>(info->si_pkey) == protection_key) {
-        on_key_fault(*info, context, is_armed && !self.stepping);
+        on_key_fault(*info, context);
     } else if (signal == SIGSYS && info->si_code == user_dispatch_code) {
         on_system_call(*info, context);
-    } else if (signal == SIGTRAP && (context.uc_mcontext.gregs[REG_EFL] & trap_flag) != 0) {
+    } else if (signal == SIGTRAP && info->si_code == TRAP_TRACE) {
         on_step(context);
     } else {
-        pass_on(signal, info, context);
+        // The program's handler may never return, and may do anything.
+        stand_down(context);
+        own_signals::pass_on(signal, info, context);
     }
     errno = saved_errno;
-    if (is_armed && !self.stepping) self.syscall_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
+    if (is_armed && self.phase == Phase::denied) self.syscall_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
 }
 
-/// The program's handlers must not run on a watched page, nor block the signals that watching needs.
-void adjust_handler(int signal) {
-    struct sigaction action{};
-    if (sigaction(signal, nullptr, &action) != 0 || action.sa_handler == SIG_DFL ||
-        action.sa_handler == SIG_IGN)
-        return;
-    bool changed = (action.sa_flags & SA_ONSTACK) == 0;
-    action.sa_flags |= SA_ONSTACK;
-    for (const int own : own_signals) {
-        changed = changed || sigismember(&action.sa_mask, own) != 0;
-        sigdelset(&action.sa_mask, own);
-    }
-    if (changed) sigaction(signal, &action, nullptr);
-}
-
-/// Again at each arming: the program, or a driver's compiler, may have put in handlers since.
-/// Gives the code through which handlers return, or null if this thread cannot be watched now.
-void* take_signals() {
-    sigset_t blocked;
-    pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
-    struct sigaction current{};
-    for (int signal = 1; signal < NSIG; ++signal) {
-        if (std::ranges::find(own_signals, signal) == own_signals.end()) adjust_handler(signal);
-    }
-    for (const int signal : own_signals) {
-        if (sigismember(&blocked, signal) != 0) return nullptr;
-        sigaction(signal, nullptr, &current);
-        if (current.sa_sigaction == on_signal) continue;
-        programs_actions[signal] = current;
-        current.sa_sigaction = on_signal;
-        current.sa_flags = SA_SIGINFO | SA_ONSTACK;
-        sigfillset(&current.sa_mask);
-        sigaction(signal, &current, nullptr);
-        sigaction(signal, nullptr, &current);
-    }
-    return reinterpret_cast<void*>(current.sa_restorer);
-}
-
-bool prepare_thread(void* handler_return) {
-    // The thread's own stack may be watched, and a stack that the program set up may be too small.
+/// The thread's own stack may be watched or small, and so may one that the program has set up for signals.
+bool swap_signal_stack() {
     if (!self.signal_stack) {
         void* memory =
             mmap(nullptr, signal_stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED) return false;
         self.signal_stack = memory;
     }
-    const stack_t stack{self.signal_stack, 0, signal_stack_bytes};
-    if (sigaltstack(&stack, nullptr) != 0) return false;
+    const stack_t stack{self.signal_stack, auto_disarm, signal_stack_bytes};
+    return sigaltstack(&stack, &self.programs_signal_stack) == 0;
+}
 
+/// A system call would fail on a denied page, so each has to be caught and let through.
+bool prepare_denial(const sigset_t& blocked) {
+    if (!any_key() || sigismember(&blocked, SIGSEGV) != 0 || sigismember(&blocked, SIGSYS) != 0) return false;
+    own_signals::take(SIGSEGV, on_signal);
+    void* const handler_return = own_signals::take(SIGSYS, on_signal);
+    if (any_shared_page()) own_signals::adjust_other_handlers();
     constexpr unsigned long handler_return_bytes = 16;
-    self.prepared = self.prepared || prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, handler_return,
-                                           handler_return_bytes, &self.syscall_selector) == 0;
-    return self.prepared;
+    self.has_dispatch =
+        self.has_dispatch || prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, handler_return,
+                                   handler_return_bytes, &self.syscall_selector) == 0;
+    return self.has_dispatch;
+}
+
+bool prepare_thread() {
+    sigset_t blocked;
+    pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
+    if (sigismember(&blocked, SIGTRAP) != 0) return false;
+    own_signals::take(SIGTRAP, on_signal);
+    self.may_be_denied = prepare_denial(blocked);
+    return swap_signal_stack();
 }
 
 }  // namespace
 
-void reserve(TouchHandler handler) {
+void enable(TouchHandler handler, bool may_use_keys) {
     on_touch = handler;
+    c_library = module_at(real_dlsym(RTLD_NEXT, "gnu_get_libc_version"));
+    if (dl_find_object linker{}; _dl_find_object(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) == 0)
+        dynamic_linker = {address_of(linker.dlfo_map_start), address_of(linker.dlfo_map_end)};
     unsigned unused = 0;
-    protection_key = pkey_alloc(0, 0);
+    protection_key = may_use_keys ? std::max(pkey_alloc(0, 0), 0) : 0;
     __get_cpuid_count(0xd, key_register_component, &unused, &key_register_offset, &unused, &unused);
-    is_enabled = protection_key > 0;
+    is_enabled = true;
 }
 
-std::uint32_t raise(const Region& memory, std::uint32_t site) {
-    return enabled() ? add_watch(memory, site, protection_key) : 0;
+bool has_keys() { return protection_key != 0; }
+
+std::uint32_t raise(const Region& memory, std::uint32_t site, Effort effort) {
+    // A debugger would stop at each trap.
+    if (!enabled() || has_debugger()) return 0;
+    const std::uint32_t watch = add_watch(memory, site, effort, protection_key);
+    if (any_key()) own_signals::take(SIGSEGV, on_signal);
+    return watch;
 }
 
-void lift(std::uint32_t watch) { remove_watch(watch); }
-
-void arm() {
-    if (!any_watch() || !enabled()) return;
+void arm_now() {
+    // This also ends the watches of a thread that cannot be armed.
+    const bool has_steps = spend_step();
+    if (!has_steps && !spend_trap()) return;
     const int saved_errno = errno;
-    void* handler_return = take_signals();
-    const bool ready = handler_return && prepare_thread(handler_return);
+    is_armed = prepare_thread();
     errno = saved_errno;
-    if (!ready) return;
-    is_armed = true;
-    self.syscall_selector = SYSCALL_DISPATCH_FILTER_BLOCK;
-    pkey_set(protection_key, PKEY_DISABLE_ACCESS);
+    if (!is_armed) return;
+    self.phase = Phase::stepping;
+    set_trap_flag(true);
 }
 
 void disarm_now() {
-    self.stepping = false;
-    pkey_set(protection_key, 0);
-    self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
     is_armed = false;
+    self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
+    set_trap_flag(false);
+    if (protection_key != 0) pkey_set(protection_key, 0);
+    const int saved_errno = errno;
+    sigaltstack(&self.programs_signal_stack, nullptr);
+    errno = saved_errno;
 }
 
 void thread_ends() {
     disarm();
-    if (!self.signal_stack) return;
-    const stack_t none{nullptr, SS_DISABLE, 0};
-    sigaltstack(&none, nullptr);
-    munmap(std::exchange(self.signal_stack, nullptr), signal_stack_bytes);
+    if (self.signal_stack) munmap(std::exchange(self.signal_stack, nullptr), signal_stack_bytes);
 }
 
 void forked() {
     disarm();
-    self.prepared = false;
+    self.has_dispatch = false;
     remove_all_watches();
+    own_signals::give_back();
 }
 
 void stop() {

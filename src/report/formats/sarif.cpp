@@ -65,7 +65,6 @@ Json sarif_location(const Frame& frame, const SarifOptions& options) {
 }
 
 void add_sarif_site(Json& result, const Site& site, const SarifOptions& options) {
-    if (site.stack.empty()) return;
     const Json message = sarif_message(describe_role(site));
     Json location = sarif_location(*site.headline(), options);
     location["message"] = message;
@@ -100,6 +99,10 @@ std::vector<const Site*> located_sites(const Finding& finding) {
     for (const Site& site : finding.sites) {
         if (!site.stack.empty()) sites.push_back(&site);
     }
+    // A kernel that was given as a string is in no file, so the alert goes on its launch.
+    const auto in_file =
+        std::ranges::find_if(sites, [](const Site* site) { return site->headline()->file != "<source>"; });
+    if (in_file != sites.end()) std::rotate(sites.begin(), in_file, in_file + 1);
     return sites;
 }
 
@@ -141,7 +144,7 @@ Json sarif_result(const Finding& finding, const SarifOptions& options) {
     result["properties"]["kind"] = finding.kind;
     if (options.has_baseline) result["baselineState"] = finding.known ? "unchanged" : "new";
     if (!finding.detail.empty()) result["properties"]["detail"] = finding.detail;
-    for (const Site& site : finding.sites) add_sarif_site(result, site, options);
+    for (const Site* site : located_sites(finding)) add_sarif_site(result, *site, options);
     if (result.contains("relatedLocations")) result["codeFlows"].push_back(sarif_code_flow(finding, options));
     return result;
 }

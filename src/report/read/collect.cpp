@@ -1,6 +1,7 @@
 #include "report/read/collect.hpp"
 
 #include "report/read/recording_reader.hpp"
+#include "report/symbols/debug_info.hpp"
 #include "report/symbols/origin.hpp"
 
 namespace cleat::report {
@@ -15,14 +16,31 @@ Site read_site(JournalReader& journal, protocol::Role role, protocol::Id id, Sym
     return site;
 }
 
-bool holds_at(const protocol::Finding& finding, bool exited, const Ending& ending) {
+bool holds_at(const protocol::Finding& finding, bool exited, int status, const Ending& ending) {
     switch (finding.holds) {
         case protocol::Holds::always: return true;
         case protocol::Holds::if_cut_short: return !exited;
+        case protocol::Holds::if_failed: return status != 0 || (!exited && !ending.stop && !ending.running);
         case protocol::Holds::if_stopped:
             return ending.stop && has_stood(finding, protocol::least_standing_ns, ending.stop->time);
     }
     return false;
+}
+
+/// If so, it turns the facts into those of the overrun.
+bool overruns_variable(Facts& facts, const RawFrame& place, Symbolizer& symbolizer) {
+    const auto [bytes, from_top, from_bottom] = facts.numbers;
+    const bool is_local = facts.fault == protocol::Fault::local_variable_to_check;
+    const std::optional<Variable> variable =
+        is_local ? symbolizer.debug_info(place).local_variable(place.address, from_top, from_bottom)
+                 : symbolizer.debug_info(place).static_variable(place.address);
+    if (!variable && !is_local) return false;
+    // The frame ends in its return address.
+    const std::int64_t room = variable ? variable->room : -from_top - std::int64_t{sizeof(void*)};
+    facts.fault = protocol::Fault::host_block_overrun;
+    facts.subject = variable ? "variable '" + variable->name + "'" : "the stack frame";
+    facts.numbers = {bytes, room};
+    return bytes > room;
 }
 
 // It waits for an event when that is destroyed, from whichever line of the user's lets it go.
@@ -70,8 +88,17 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
     Facts facts{raw->fault, raw->count, raw->bytes, journal.text(raw->subject), raw->numbers};
     if (facts.count == 0) return std::nullopt;
 
+    std::vector<protocol::Participant> participants = journal.participants(id);
+    if (facts.fault == protocol::Fault::static_variable_to_check ||
+        facts.fault == protocol::Fault::local_variable_to_check) {
+        const auto place = participants.size() == 2 ? journal.site(participants[1].site) : std::nullopt;
+        if (!place || place->frames.empty() || !overruns_variable(facts, place->frames[0], symbolizer))
+            return std::nullopt;
+        participants.pop_back();
+    }
+
     std::vector<Site> sites;
-    for (const protocol::Participant& participant : journal.participants(id)) {
+    for (const protocol::Participant& participant : participants) {
         Site site = read_site(journal, participant.role, participant.site, symbolizer);
         site.label = journal.text(participant.label);
         site.times = std::max<std::uint64_t>(participant.times, 1);
@@ -86,6 +113,8 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
     }
 
     Wording wording = word(facts);
+    if (raw->note != 0) wording.note = journal.text(raw->note);
+    if (raw->fix != 0) wording.fix = journal.text(raw->fix);
     if (wording.rule == "redundant-wait" && !sites.empty() && is_pyopencls_own_wait(sites.front()))
         return std::nullopt;
     return Finding{.rule = std::string(wording.rule),
@@ -117,7 +146,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
         const protocol::Finding* raw = journal.finding(id);
         // A checker that has stopped could not take back what later turned out to be fine.
         if (!raw || (header.out_of_memory && raw->holds != protocol::Holds::always) ||
-            !holds_at(*raw, exited, ending))
+            !holds_at(*raw, exited, header.exit_status, ending))
             continue;
         if (auto finding = read_finding(journal, id, symbolizer)) {
             if (recording && raw->first >= recording->origin)

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <fmt/format.h>
 
+#include <boost/core/demangle.hpp>
 #include <cstdlib>
 #include <filesystem>
 #include <span>
@@ -86,6 +87,37 @@ std::string name_of_function(Dwarf_Die function, const std::string& symbol) {
     return symbol.starts_with("_Z") || name.empty() ? function_name(symbol) : name;
 }
 
+/// The operation that an attribute's location consists of at `code`, if it is just one.
+std::optional<Dwarf_Op> simple_location(Dwarf_Die die, unsigned name, Dwarf_Addr code) {
+    Dwarf_Attribute attribute;
+    Dwarf_Op* operations = nullptr;
+    std::size_t length = 0;
+    if (!dwarf_attr(&die, name, &attribute) ||
+        dwarf_getlocation_addr(&attribute, code, &operations, &length, 1) != 1 || length != 1)
+        return std::nullopt;
+    return *operations;
+}
+
+/// Of those in scope that have the byte at `offset` from the frame's base, it keeps the one with the most
+/// room.
+void find_variable(Dwarf_Die scope, Dwarf_Addr code, std::int64_t offset, std::optional<Variable>& found) {
+    for (Dwarf_Die child : children_of(scope)) {
+        if (dwarf_haspc(&child, code) == 1) find_variable(child, code, offset, found);
+        const auto location = simple_location(child, DW_AT_location, code);
+        Dwarf_Attribute attribute;
+        Dwarf_Die type;
+        Dwarf_Word size = 0;
+        if (!location || location->atom != DW_OP_fbreg ||
+            !dwarf_formref_die(dwarf_attr_integrate(&child, DW_AT_type, &attribute), &type) ||
+            dwarf_aggregate_size(&type, &size) != 0)
+            continue;
+        const auto start = static_cast<std::int64_t>(location->number);
+        const std::int64_t room = start + static_cast<std::int64_t>(size) - offset;
+        if (start <= offset && room > (found ? found->room : 0))
+            found = {string_attribute(child, DW_AT_name), room};
+    }
+}
+
 }  // namespace
 
 DebugInfo::DebugInfo(const std::string& path, const std::string& build_id) {
@@ -161,6 +193,35 @@ std::string DebugInfo::symbol_at(std::uint64_t address) const {
     const char* name = dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
     // In a stripped file, the nearest symbol is often some other function.
     return name && offset < symbol.st_size ? name : "";
+}
+
+std::optional<Variable> DebugInfo::static_variable(std::uint64_t address) const {
+    GElf_Off offset = 0;
+    GElf_Sym symbol;
+    const char* name =
+        module_ ? dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr)
+                : nullptr;
+    if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || offset >= symbol.st_size) return std::nullopt;
+    // GCC numbers a function's static variables.
+    const std::string plain = std::string{name}.substr(0, std::string_view{name}.find('.'));
+    const std::string whole = plain.starts_with("_Z") ? boost::core::demangle(plain.c_str()) : plain;
+    return Variable{whole.substr(whole.rfind(':') + 1), static_cast<std::int64_t>(symbol.st_size - offset)};
+}
+
+std::optional<Variable> DebugInfo::local_variable(std::uint64_t code, std::int64_t from_top,
+                                                  std::int64_t from_bottom) {
+    const Dwarf_Addr in_dwarf = code - bias_;
+    const auto unit = find(units_, in_dwarf);
+    const auto function = unit ? find(functions_of(*unit), in_dwarf) : std::nullopt;
+    const auto base = function ? simple_location(*function, DW_AT_frame_base, in_dwarf) : std::nullopt;
+    std::optional<Variable> found;
+    if (!base) return found;
+    // On x86-64, register 6 is the frame pointer, which lies two words below the top, and 7 the stack
+    // pointer.
+    if (base->atom == DW_OP_call_frame_cfa) find_variable(*function, in_dwarf, from_top, found);
+    if (base->atom == DW_OP_reg6) find_variable(*function, in_dwarf, from_top + 16, found);
+    if (base->atom == DW_OP_reg7) find_variable(*function, in_dwarf, from_bottom, found);
+    return found;
 }
 
 std::vector<Frame> DebugInfo::frames_at(std::uint64_t address) {

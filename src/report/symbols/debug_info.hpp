@@ -13,6 +13,12 @@
 
 namespace cleat::report {
 
+struct Variable {
+    std::string name;
+    /// Its bytes from the address that was asked about.
+    std::int64_t room = 0;
+};
+
 class DebugInfo {
 public:
     /// A file that is gone, or no longer has `build_id`, gives no names rather than wrong ones.
@@ -20,6 +26,12 @@ public:
 
     /// At least one frame, innermost first, each with what is known of function, file and line.
     std::vector<Frame> frames_at(std::uint64_t address);
+
+    std::optional<Variable> static_variable(std::uint64_t address) const;
+    /// In the frame of a function that stands at `code`. The offsets are from the stack pointer with which
+    /// that was called, and from its present one.
+    std::optional<Variable> local_variable(std::uint64_t code, std::int64_t from_top,
+                                           std::int64_t from_bottom);
 
 private:
     struct Extent {

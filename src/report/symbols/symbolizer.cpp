@@ -67,13 +67,16 @@ std::vector<Frame> Symbolizer::stack(const std::vector<RawFrame>& raw_frames) {
     return frames;
 }
 
-const std::vector<Frame>& Symbolizer::frames_at(const RawFrame& raw) {
+DebugInfo& Symbolizer::debug_info(const RawFrame& raw) {
     Module& module = modules_[{raw.module_path, raw.build_id}];
     if (!module.debug_info) module.debug_info = std::make_unique<DebugInfo>(raw.module_path, raw.build_id);
+    return *module.debug_info;
+}
 
-    std::vector<Frame>& frames = module.frames[raw.address];
+const std::vector<Frame>& Symbolizer::frames_at(const RawFrame& raw) {
+    std::vector<Frame>& frames = modules_[{raw.module_path, raw.build_id}].frames[raw.address];
     if (frames.empty()) {
-        frames = module.debug_info->frames_at(raw.address);
+        frames = debug_info(raw).frames_at(raw.address);
         for (Frame& frame : frames) {
             frame.module = std::filesystem::path(raw.module_path).filename();
             frame.offset = raw.address;

@@ -21,6 +21,7 @@ public:
     ~Symbolizer();
 
     std::vector<Frame> stack(const std::vector<RawFrame>& raw_frames);
+    DebugInfo& debug_info(const RawFrame& raw);
 
 private:
     struct Module {

@@ -37,13 +37,13 @@ void drop_repeats(std::vector<int>& pids) {
     std::erase_if(pids, [&](int pid) { return !seen.insert(pid).second; });
 }
 
-// Greater is more urgent. Other faults come before leaks, which they often cause, and stay in the order
-// in which they happened.
+// Greater is more urgent. What made the program give up comes first. Other faults come before leaks, which
+// they often cause, and stay in the order in which they happened.
 auto urgency(const Finding& finding) {
     const bool leak = finding.rule == "leak";
     const bool event_or_memory = finding.bytes > 0 || finding.subject.ends_with("event");
-    return std::tuple(finding.severity, !leak, leak && event_or_memory, leak ? finding.count : 0,
-                      leak ? finding.bytes : 0);
+    return std::tuple(finding.kind == "failed-call.likely-cause", finding.severity, !leak,
+                      leak && event_or_memory, leak ? finding.count : 0, leak ? finding.bytes : 0);
 }
 
 void rank(std::vector<Finding>& findings) {

@@ -20,7 +20,13 @@ public:
     bool frame_ended(FrameMark /*frame*/) override { return false; }
     void watch_frees(std::uint64_t /*address*/) override {}
     void unwatch_frees(std::uint64_t /*address*/) override {}
-    std::uint32_t watch_pages(const Region& /*memory*/, SiteId /*site*/) override { return 0; }
+    std::uint32_t watch_pages(const Region& /*memory*/, SiteId /*site*/, Watching /*what*/) override {
+        return 0;
+    }
+    bool still_watches(std::uint32_t /*watch*/) override { return false; }
+    Range heap_block_at(std::uint64_t /*address*/) override { return {}; }
+    SiteId site_at(std::uint64_t /*address*/) override { return 0; }
+    bool is_mapped(Range /*memory*/) override { return true; }
     void unwatch_pages(std::uint32_t /*watch*/) override {}
     void watch_reads(bool /*watches*/) override {}
     bool is_dead_memory(std::uint64_t /*address*/) override { return false; }

@@ -120,7 +120,7 @@ REPORTS(svm, kernel_while_mapped, "error[mapped-use]") {
     ok(clEnqueueSVMUnmap(w.q, pointer, 0, nullptr, nullptr));
 }
 
-SCENARIO(svm, written_after_its_unmap, "error[mapped-use]", "guard") {
+SCENARIO(svm, written_after_its_unmap, "error[mapped-use]", "watched") {
     void* pointer = owned_svm(w);
     ok(clEnqueueSVMMap(w.q, CL_TRUE, CL_MAP_WRITE, pointer, bytes, 0, nullptr, nullptr));
     ok(clEnqueueSVMUnmap(w.q, pointer, 0, nullptr, nullptr));
@@ -191,15 +191,62 @@ SILENT(command_buffer, carries_order_between_queues) {
     ok(EXTENSION(clReleaseCommandBufferKHR)(buffer));
 }
 
+REPORTS(command_buffer, recorded_launch_races, "warning[race]") {
+    cl_command_buffer_khr buffer = record(w, w.bump);
+    fill(w.queue(), w.data);
+    ok(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, buffer, 0, nullptr, nullptr));  // here
+    ok(clFinish(w.q));
+    ok(EXTENSION(clReleaseCommandBufferKHR)(buffer));
+}
+
+REPORTS(command_buffer, recorded_copy_races_only_on_its_bytes, "error[race]") {
+    needs(w.has_extension("cl_khr_command_buffer"));
+    cl_command_buffer_khr buffer = EXTENSION(clCreateCommandBufferKHR)(1, &w.q, nullptr, nullptr);
+    ok(EXTENSION(clCommandCopyBufferKHR)(buffer, nullptr, w.buffer(), w.data, 0, 0, 64, 0, nullptr, nullptr,
+                                         nullptr));
+    ok(EXTENSION(clFinalizeCommandBufferKHR)(buffer));
+    ok(EXTENSION(clEnqueueCommandBufferKHR)(0, nullptr, buffer, 0, nullptr, nullptr));
+    fill(w.queue(), w.data, 64, 64);
+    fill(w.queue(), w.data, 60, 4);  // here
+    ok(clFinish(w.q));
+    ok(EXTENSION(clReleaseCommandBufferKHR)(buffer));
+}
+
 SILENT(unknown_extension, orders_flushes_and_makes_events_unseen) {
-    const auto unknown = w.extension<cl_int (*)(cl_mem, cl_mem)>("clSetContentSizeBufferPoCL");
     fill(w.q, w.data);
-    ok(unknown(w.buffer(), w.buffer()));
-    // Stands for what such a function may do.
-    const cl_icd_dispatch& driver = **reinterpret_cast<cl_icd_dispatch**>(w.q);
     cl_event unseen = nullptr;
-    ok(driver.clEnqueueMarkerWithWaitList(w.q, 0, nullptr, &unseen));
-    ok(driver.clFlush(w.q));
-    require(fetch(w.queue(), w.data, {unseen}) == 7);
+    ok(w.extension<cl_int (*)(cl_command_queue, cl_event*)>("clMadeUpCommandTEST")(w.q, &unseen));
+    require(fetch(w.queue(), w.data) == 7);
     ok(clReleaseEvent(unseen));
+}
+
+REPORTS(unknown_extension, one_without_a_queue_hides_no_race, "error[race]") {
+    fill(w.q, w.data);
+    ok(w.extension<cl_int (*)(cl_context, cl_uint)>("clMadeUpSettingTEST")(w.context, 1));
+    fetch(w.queue(), w.data);  // here
+}
+
+REPORTS(registered_extension, hides_no_race, "error[race]") {
+    cl_mem shared = w.buffer();
+    fill(w.q, w.data);
+    ok(EXTENSION(clEnqueueAcquireExternalMemObjectsKHR)(w.q, 1, &shared, 0, nullptr, nullptr));
+    fetch(w.queue(), w.data);  // here
+}
+
+REPORTS(registered_extension, its_event_leaked, "error[leak]") {
+    cl_event done = nullptr;
+    ok(EXTENSION(clEnqueueReleaseExternalMemObjectsKHR)(w.q, 1, &w.data, 0, nullptr, &done));  // here
+}
+
+REPORTS(registered_extension, a_semaphore_orders_only_what_came_before_its_signal, "error[race]") {
+    cl_mem later = w.buffer();
+    cl_command_queue other = w.queue();
+    auto* const semaphore = reinterpret_cast<cl_semaphore_khr>(&w);
+    fill(w.q, w.data);
+    ok(EXTENSION(clEnqueueSignalSemaphoresKHR)(w.q, 1, &semaphore, nullptr, 0, nullptr, nullptr));
+    fill(w.q, later);
+    ok(clFlush(w.q));
+    ok(EXTENSION(clEnqueueWaitSemaphoresKHR)(other, 1, &semaphore, nullptr, 0, nullptr, nullptr));
+    fill(other, w.data);
+    fill(other, later);  // here
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <thread>
 
+#include <cstring>
 #include "scenarios/scenario.hpp"
 
 namespace {
@@ -66,7 +67,7 @@ SILENT(host_race, source_changed_in_the_completion_callback) {
     Callback{*sent, [&](cl_event) { w.host[0] = 1; }}.await();
 }
 
-SCENARIO(host_race, gaps_between_rows, "", "guard") {
+SCENARIO(host_race, gaps_between_rows, "", "watched") {
     const std::array<std::size_t, 3> origin{};
     const std::array<std::size_t, 3> size{16, 4, 1};
     ok(clEnqueueWriteBufferRect(w.q, w.data, CL_FALSE, origin.data(), origin.data(), size.data(), 0, 0, 64, 0,
@@ -76,7 +77,7 @@ SCENARIO(host_race, gaps_between_rows, "", "guard") {
     for (const int gap : {4, 7, 12, 20, 31}) w.host[gap] = 1;
 }
 
-SCENARIO(host_race, destination_read_early, "error[host-race]", "guard strict") {
+SCENARIO(host_race, destination_read_early, "error[host-race]", "watched strict") {
     const auto result = std::make_unique<Ints>();
     download(w.q, w.data, result->data());
     ok(clFlush(w.q));
@@ -84,7 +85,7 @@ SCENARIO(host_race, destination_read_early, "error[host-race]", "guard strict") 
     ok(clFinish(w.q));
 }
 
-SCENARIO(host_race, local_variable_read_after_a_sleep, "error[host-race]", "guard") {
+SCENARIO(host_race, local_variable_read_after_a_sleep, "error[host-race]", "watched") {
     int result = 0;
     ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, sizeof result, &result, 0, nullptr, nullptr));
     sleep_ms(20);
@@ -92,19 +93,19 @@ SCENARIO(host_race, local_variable_read_after_a_sleep, "error[host-race]", "guar
     ok(clFinish(w.q));
 }
 
-SCENARIO(host_race, destination_written_early, "error[host-race]", "guard") {
+SCENARIO(host_race, destination_written_early, "error[host-race]", "watched") {
     download(w.q, w.data, w.host.data());
     w.host[3] = 1;  // here
 }
 
-SCENARIO(host_race, pointer_of_a_pending_map, "error[host-race]", "guard") {
+SCENARIO(host_race, pointer_of_a_pending_map, "error[host-race]", "watched") {
     void* view =
         clEnqueueMapBuffer(w.q, w.data, CL_FALSE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);
     touch(*static_cast<int*>(view));  // here
     unmap(w.q, w.data, view);
 }
 
-SCENARIO(host_race, system_calls_and_threads_use_a_guarded_page, "", "guard") {
+SCENARIO(host_race, system_calls_and_threads_use_a_guarded_page, "", "watched") {
     auto* page = static_cast<int*>(pages());
     ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, 64, page, 0, nullptr, nullptr));
     std::array<int, 2> ends{};
@@ -116,7 +117,7 @@ SCENARIO(host_race, system_calls_and_threads_use_a_guarded_page, "", "guard") {
     require(page[101] == 43);
 }
 
-SCENARIO(host_race, programs_own_fault_handler_still_runs, "error[host-race]", "guard") {
+SCENARIO(host_race, programs_own_fault_handler_still_runs, "error[host-race]", "watched") {
     static sigjmp_buf recovery;
     std::signal(SIGSEGV, [](int) { siglongjmp(recovery, 1); });
     void* forbidden = mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -130,7 +131,7 @@ SCENARIO(host_race, programs_own_fault_handler_still_runs, "error[host-race]", "
     touch(*result);  // here
 }
 
-SCENARIO(host_race, signals_arrive_while_the_stack_is_guarded, "", "guard") {
+SCENARIO(host_race, signals_arrive_while_the_stack_is_guarded, "", "watched") {
     static volatile std::sig_atomic_t ticks = 0;
     struct sigaction action{};
     action.sa_handler = [](int) { ticks = ticks + (getppid() > 0 ? 1 : 0); };
@@ -149,7 +150,7 @@ SCENARIO(host_race, signals_arrive_while_the_stack_is_guarded, "", "guard") {
     ok(clFinish(w.q));
 }
 
-SCENARIO(host_race, destination_written_to_a_file, "error[host-race]", "guard") {
+SCENARIO(host_race, destination_written_to_a_file, "error[host-race]", "watched") {
     download(w.q, w.data, w.host.data());
     require(write(STDOUT_FILENO, w.host.data(), 4) == 4);  // here
 }
@@ -169,7 +170,7 @@ REPORTS(host_race, mapped_staging_over_the_programs_memory_refilled, "error[host
     unmap(w.q, staging, view);
 }
 
-SCENARIO(host_use_after_free, after_an_early_read, "error[host-race] error[host-use-after-free]", "guard") {
+SCENARIO(host_use_after_free, after_an_early_read, "error[host-race] error[host-use-after-free]", "watched") {
     std::vector<int> result(count);
     download(w.q, w.data, result.data());
     ok(clFlush(w.q));
@@ -177,7 +178,7 @@ SCENARIO(host_use_after_free, after_an_early_read, "error[host-race] error[host-
     result.reserve(2 * count);  // here
 }
 
-SCENARIO(unsynchronized_poll, result_read, "warning[unsynchronized-poll]", "guard") {
+SCENARIO(unsynchronized_poll, result_read, "warning[unsynchronized-poll]", "watched") {
     auto* result = static_cast<int*>(pages());
     cl_event* read = w.event();
     download(w.q, w.data, result, {}, read);
@@ -262,4 +263,49 @@ SILENT(host_ptr_alias, sub_buffers_and_reuse_after_release) {
     cl_mem second = w.buffer(CL_MEM_USE_HOST_PTR, memory);
     fetch(w.q, second);
     fetch(w.q, w.part(second, 0, bytes / 2));
+}
+
+SCENARIO(host_race, destination_read_in_a_later_round, "error[host-race]", "watched") {
+    for (int round = 1; round <= 64; ++round) {
+        launch(w.q, w.bump);
+        download(w.q, w.data, w.host.data());
+        if (round == 64) touch(w.host[0]);  // here
+        ok(clFinish(w.q));
+    }
+}
+
+SCENARIO(host_race, another_thread_makes_system_calls_on_neighbours, "", "watched") {
+    auto* page = static_cast<int*>(pages());
+    std::array<int, 2> ends{};
+    require(pipe(ends.data()) == 0);
+    const std::jthread reader{[&] { require(read(ends[0], &page[100], sizeof(int)) == sizeof(int)); }};
+    ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, 64, page, 0, nullptr, nullptr));
+    require(write(ends[1], &page[101], sizeof(int)) == sizeof(int));
+    sleep_ms(20);
+}
+
+SCENARIO(host_race, the_program_keeps_its_view_of_its_signals, "", "watched") {
+    static volatile std::sig_atomic_t traps = 0;
+    const auto count_trap = +[](int) { traps = traps + 1; };
+    std::signal(SIGTRAP, count_trap);
+    download(w.q, w.data, w.host.data());
+    require(std::signal(SIGTRAP, count_trap) == count_trap);
+    std::raise(SIGTRAP);
+    ok(clFinish(w.q));
+    stack_t stack{};
+    require(traps == 1 && sigaltstack(nullptr, &stack) == 0 && stack.ss_size != 256 << 10);
+}
+
+SCENARIO(host_race, a_string_ends_just_before_the_destination, "", "watched") {
+    auto* page = static_cast<char*>(pages());
+    std::memset(page, 'x', 270);
+    ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, 256, page + 272, 0, nullptr, nullptr));
+    require(std::strlen(page) == 270);
+}
+
+SCENARIO(host_race, large_destination_read_after_long_work, "error[host-race]", "keys") {
+    auto* result = static_cast<int*>(pages());
+    download(w.q, w.data, result);
+    for (int round = 0; round < 1'000'000; ++round) touch(round);
+    touch(*result);  // here
 }

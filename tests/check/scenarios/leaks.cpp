@@ -122,7 +122,7 @@ SILENT(leak, inherited_by_a_forked_child) {
     require(waitpid(child, nullptr, 0) == child);
 }
 
-SILENT(leak, left_to_a_callback_that_has_yet_to_run) {
+REPORTS(leak, left_to_a_callback_that_has_yet_to_run, "*[release-before-user-event]") {
     cl_event never = w.new_gate();
     ok(clSetEventCallback(
         never, CL_COMPLETE, [](cl_event self, cl_int, void*) { clReleaseEvent(self); }, nullptr));

@@ -160,3 +160,19 @@ REPORTS(loop, kernel_is_leaked_every_tenth_round, "error[leak]") {
         ok(bump(w.q, w.bump));
     }
 }
+
+REPORTS(loop, a_smaller_buffer_joins_late, "*[kernel-out-of-bounds]") {
+    cl_mem small = w.buffer(0, nullptr, bytes / 2);
+    cl_kernel stamp = w.kernel("stamp");
+    for (int round = 0; round < rounds; ++round) {
+        // The launch cache has the small one by then, from the other kernel.
+        const cl_ulong tag = 0;
+        ok(clSetKernelArg(stamp, 0, sizeof(cl_mem), &small));
+        ok(clSetKernelArg(stamp, 1, sizeof tag, &tag));
+        const std::size_t one = 1;
+        ok(clEnqueueNDRangeKernel(w.q, stamp, 1, nullptr, &one, nullptr, 0, nullptr, nullptr));
+        ok(clSetKernelArg(w.bump, 0, sizeof(cl_mem), round == rounds - 1 ? &small : &w.data));
+        ok(bump(w.q, w.bump));
+    }
+    ok(clFinish(w.q));
+}

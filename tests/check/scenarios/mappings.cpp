@@ -44,13 +44,13 @@ REPORTS(mapped_use, other_queue_does_not_wait_for_the_unmap, "error[mapped-use]"
     fetch(w.queue(), w.data);  // here
 }
 
-SCENARIO(mapped_use, pointer_used_after_the_unmap, "error[mapped-use]", "guard") {
+SCENARIO(mapped_use, pointer_used_after_the_unmap, "error[mapped-use]", "watched") {
     volatile int* view = map(w.q, w.data, CL_MAP_WRITE);
     unmap(w.q, w.data, const_cast<int*>(view));
     *view = 1;  // here
 }
 
-SCENARIO(mapped_use, mapped_again_and_again, "", "guard") {
+SCENARIO(mapped_use, mapped_again_and_again, "", "watched") {
     for (int i = 0; i < 10; ++i) {
         int* view = map(w.q, w.data, CL_MAP_READ | CL_MAP_WRITE);
         require(view[0]++ == 2 * i);
@@ -74,7 +74,7 @@ SILENT(mapped_use, command_can_start_only_after_the_unmap) {
     open(gate);
 }
 
-SCENARIO(mapped_use, pinned_staging, "", "guard") {
+SCENARIO(mapped_use, pinned_staging, "", "watched") {
     cl_mem staging = w.buffer(CL_MEM_ALLOC_HOST_PTR);
     int* view = map(w.q, staging, CL_MAP_READ | CL_MAP_WRITE);
     view[0] = 5;

@@ -9,11 +9,12 @@
 
 namespace cleat::model {
 
-/// Transfers read and write exactly. A kernel only may.
-enum class Mode : std::uint8_t { write, read, may_write, may_read };
+/// Transfers read and write exactly. A kernel only may, and of one without a signature not even that is
+/// known.
+enum class Mode : std::uint8_t { write, read, may_write, may_read, may_touch };
 
-inline bool writes(Mode mode) { return mode == Mode::write || mode == Mode::may_write; }
-inline bool is_guess(Mode mode) { return mode == Mode::may_write || mode == Mode::may_read; }
+inline bool writes(Mode mode) { return mode != Mode::read && mode != Mode::may_read; }
+inline bool is_guess(Mode mode) { return mode != Mode::write && mode != Mode::read; }
 
 struct Conflict {
     Position other;
@@ -63,7 +64,7 @@ private:
     };
     struct QueueLayers {
         Ref<Chain> queue;  ///< Null for the shared maps.
-        std::array<Layer, 4> by_mode;
+        std::array<Layer, 5> by_mode;
 
         bool is_over(const Layer& layer) const {
             return queue ? layer.last <= queue->synchronized : layer.segments.empty();

@@ -28,6 +28,8 @@ struct Storage : Counted<Storage>, Lendable {
     SiteId created = 0;
     std::uint64_t serial = 0;
     ImageLayout image;
+    /// The host or a transfer may have filled it, so a kernel may only be reading it.
+    bool has_input = true;
     bool kernels_may_share = false;  ///< As kernels do with SVM.
     /// A new buffer, of which it is still known which bytes were written. A launch loop reads it without the
     /// lock.
@@ -40,6 +42,9 @@ struct Storage : Counted<Storage>, Lendable {
     MappingTable mappings;
 
     Range host_memory;  ///< For CL_MEM_USE_HOST_PTR.
+    /// If that memory is SVM: the allocation's storage, and where in it this one starts.
+    Ref<Storage> allocation;
+    std::uint64_t start_in_allocation = 0;
     Notes notes;
 };
 

@@ -156,6 +156,7 @@ struct Parameter {
     enum class Access : std::uint8_t { unknown, read_only, writable };
     Kind kind = Kind::unknown;
     Access access = Access::unknown;
+    bool is_from_source = false;  ///< Otherwise `access` only has the qualifiers to go by.
 };
 
 inline Type type_of(Parameter::Kind kind) {
@@ -170,9 +171,10 @@ struct Argument {
     };
 
     Parameter parameter;
-    bool guessed = false;     ///< Taken for an object only because its bytes equal a handle.
-    bool is_pointer = false;  ///< Set as an SVM or USM pointer.
-    bool launched = false;    ///< Its setter has since enqueued the kernel.
+    bool guessed = false;      ///< Taken for an object only because its bytes equal a handle.
+    bool is_pointer = false;   ///< Set as an SVM or USM pointer.
+    bool was_refused = false;  ///< The driver did not take its latest value.
+    bool launched = false;     ///< Its setter has since enqueued the kernel.
     Setter setter;
     std::uint64_t value = 0;  ///< Or a hash of it.
     Ref<Resource> object;

@@ -11,15 +11,18 @@
 namespace cleat::rules {
 
 /// failed-call. Whether the program looked at a code cannot be seen, so a failure is taken as handled
-/// where it is a known probe, or where another try at the same thing succeeds.
+/// where it is a known probe, or where another try at the same thing succeeds. A probe still counts if
+/// the program gives up right after it.
 class Failures : public Rule {
 public:
     using Rule::Rule;
 
-    void on(const CallFailed& e) { report(e.caller, failure(e.caller, e.code, e.detail)); }
+    void on(const CallFailed& e) { report(e.caller, failure(e.caller, e.code, e.cause)); }
+    void on(const ProbeFailed& e) { suspect_as_cause(failure(e.caller, e.code, e.cause)); }
+    void on(const GoingOn& /*event*/) { likely_cause_.withdraw(); }
 
     void on(const CreationFailed& e) {
-        const auto& [caller, type, code, detail] = e;
+        const auto& [caller, type, code, cause] = e;
         // This is how a driver says that it has no images, pipes, IL or sub-devices of this kind.
         const bool unsupported =
             code == CL_INVALID_OPERATION ||
@@ -29,11 +32,11 @@ public:
             is_among(code, {CL_INVALID_BUFFER_SIZE, CL_INVALID_IMAGE_SIZE, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
                             CL_INVALID_BINARY, CL_INVALID_KERNEL_NAME, CL_INVALID_PROPERTY,
                             CL_DEVICE_NOT_AVAILABLE, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR});
-        if (unsupported) return;
+        if (unsupported) return suspect_as_cause(failure(caller, code, cause));
         if (may_fall_back) {
-            report_try(caller, failure(caller, code, detail), {Try::At::creation, kind_of(type)});
+            report_try(caller, failure(caller, code, cause), {Try::At::creation, kind_of(type)});
         } else {
-            report(caller, failure(caller, code, detail));
+            report(caller, failure(caller, code, cause));
         }
     }
 
@@ -45,8 +48,8 @@ public:
     }
 
     void on(const EnqueueFailed& e) {
-        const auto& [caller, command, code, detail] = e;
-        Draft draft = failure(caller, code, detail);
+        const auto& [caller, command, code, cause] = e;
+        Draft draft = failure(caller, code, cause);
         const Kernel* kernel = command.kernel.get();
         if (kernel) draft.subject = " for " + findings_.kernel_noun(kernel->name);
 
@@ -85,7 +88,7 @@ public:
 
     /// Any launch may be the retry that excuses a failed one.
     SkipUntil may_skip(const Repeat& /*repeat*/) const {
-        return SkipUntil::only_if(std::ranges::none_of(open_tries_, [](const Try& attempt) {
+        return SkipUntil::only_if(!likely_cause_ && std::ranges::none_of(open_tries_, [](const Try& attempt) {
             return attempt.at == Try::At::work_group || attempt.at == Try::At::enqueue;
         }));
     }
@@ -96,9 +99,9 @@ public:
             is_among(e.code, {CL_BUILD_PROGRAM_FAILURE, CL_COMPILE_PROGRAM_FAILURE, CL_INVALID_BINARY,
                               CL_INVALID_BUILD_OPTIONS, CL_INVALID_COMPILER_OPTIONS});
         if (!another_try_may_work) {
-            report(e.caller, failure(e.caller, e.code, e.log));
+            report(e.caller, failure(e.caller, e.code, e.cause));
         } else if (!built_sources_.contains(e.program->source_hash)) {
-            report_try(e.caller, failure(e.caller, e.code, e.log),
+            report_try(e.caller, failure(e.caller, e.code, e.cause),
                        {Try::At::build, e.program->source_hash, e.program});
         }
     }
@@ -171,8 +174,21 @@ private:
         return is_among(code, {CL_INVALID_WORK_GROUP_SIZE, CL_INVALID_WORK_ITEM_SIZE, CL_OUT_OF_RESOURCES});
     }
 
-    static Draft failure(const Caller& caller, std::int32_t code, std::string detail) {
-        return {Fault::failed_call, {{Role::called, caller.site}}, {}, {code}, std::move(detail)};
+    static Draft failure(const Caller& caller, std::int32_t code, const Cause& cause) {
+        Draft draft{Fault::failed_call, {{Role::called, caller.site}}, {}, {code}, cause.detail};
+        draft.note = cause.condition;
+        draft.fix = cause.fix;
+        for (const Cause::Clue& clue : cause.clues)
+            draft.parts.push_back(
+                {clue.sets_argument ? Role::argument_set : Role::created, clue.site, clue.label});
+        return draft;
+    }
+
+    void suspect_as_cause(Draft draft) {
+        draft.fault = Fault::likely_cause;
+        draft.holds = Holds::if_failed;
+        likely_cause_.withdraw();
+        likely_cause_ = findings_.report(draft);
     }
 
     /// Programs fall back from shared memory to buffers.
@@ -197,7 +213,11 @@ private:
 
     RetractableFinding report(const Caller& caller, const Draft& draft) {
         const auto code = static_cast<std::int32_t>(draft.numbers[0]);
-        if (answers_probe(code) || caller.plan.explained) return {};
+        if (caller.plan.explained) return {};
+        if (answers_probe(code)) {
+            suspect_as_cause(draft);
+            return {};
+        }
         if (code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && model_.cancelled_work) return {};
 
         if (is_among(code, {CL_INVALID_MEM_OBJECT, CL_INVALID_KERNEL, CL_INVALID_KERNEL_ARGS,
@@ -228,6 +248,7 @@ private:
 
     std::vector<Try> open_tries_;
     RetractableFinding last_excused_creation_;
+    RetractableFinding likely_cause_;
     std::unordered_set<std::uint64_t> built_sources_;
     std::unordered_map<NameId, Shape> last_launches_;
 };

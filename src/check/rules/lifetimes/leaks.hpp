@@ -40,7 +40,7 @@ public:
         return SkipUntil::only_if(!pile_of(repeat.caller.site).finding);
     }
 
-    void on(const Exiting& /*event*/) {
+    void on(const Exiting& e) {
         std::map<std::tuple<SiteId, SiteId, const char*>, Group> groups;
         model_.objects.for_each([&](const Object& object) {
             if (object.origin != Object::Origin::created || object.references <= 0 ||
@@ -62,6 +62,10 @@ public:
             if (group.objects.size() <= largest_job * model_.running_callbacks) continue;
 
             Draft draft{group.fault(), {}, std::string{first.noun}};
+            if (e.is_abrupt && (draft.fault == Fault::leak_kept || draft.fault == Fault::leak_retained_once))
+                continue;
+            if (e.is_abrupt && draft.fault != Fault::leak_overwritten)
+                draft.fault = Fault::leak_at_abrupt_exit;
             Findings::add_history(draft, first);
             const SiteId retain = std::get<1>(key);
             const auto headline = std::ranges::find_if(draft.parts, [&](const Part& part) {

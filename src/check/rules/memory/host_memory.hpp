@@ -10,8 +10,8 @@ namespace cleat::rules {
 /// The host's memory that pending commands use: host-race, host-use-after-free, and the host's part of
 /// unsynchronized-poll and mapped-use.
 ///
-/// A source is hashed at the enqueue, and again when the host learns that the command is over. The pages of
-/// what the host must not even read are watched, where the process offers that.
+/// A source is hashed at the enqueue, and again when the host learns that the command is over. What
+/// the host must not even read is watched.
 class HostMemory : public Rule {
 public:
     using Rule::Rule;
@@ -71,6 +71,11 @@ public:
             uses_.end_all(mapping->view.extent());
     }
 
+    /// The driver may make it of memory that it had mapped.
+    void on(const Created& e) {
+        if (e.object.type == Type::allocation)
+            uses_.end_all(static_cast<const Allocation&>(e.object).addresses());
+    }
     void on(const AllocationFreeing& e) { uses_.end_all(e.allocation.addresses()); }
     void on(const SightLost& /*event*/) { uses_.end_all(all_memory); }
 
@@ -243,7 +248,8 @@ private:
         if (region.empty() || !access.storage || (allocation && !allocation->host_readable)) return;
 
         for (HostUse* view : uses_.of(Kind::ended_view).overlapping(region.extent())) {
-            if (allocation || !view->region.overlaps(region)) continue;
+            if (allocation || !view->region.overlaps(region) || !host_.still_watches(view->page_watch))
+                continue;
             findings_.report({Fault::view_touched_after_unmap,
                               {findings_.command(Role::enqueued, command.position.at),
                                findings_.command(Role::unmapped, view->command.at)},

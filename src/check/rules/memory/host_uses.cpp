@@ -8,6 +8,10 @@ namespace {
 constexpr std::size_t most_blocked = 1024;
 constexpr std::size_t most_polled = 64;
 
+bool is_pending(const HostUse& use) {
+    return use.kind == HostUse::Kind::destination || use.kind == HostUse::Kind::pending_view;
+}
+
 }  // namespace
 
 bool HostUses::any_overlaps(Range memory) const {
@@ -57,8 +61,9 @@ HostUse& HostUses::add(HostUse::Kind kind, const Region& region, const Position&
     host_.watch_frees(region.begin);
     if (kind == HostUse::Kind::source) return use;
 
-    if (unreadable_++ == 0) host_.watch_reads(true);
-    use.page_watch = host_.watch_pages(region, command.at.command.site);
+    if (is_pending(use) && unreadable_++ == 0) host_.watch_reads(true);
+    use.page_watch = host_.watch_pages(region, command.at.command.site,
+                                       is_pending(use) ? Watching::pending : Watching::ended_mapping);
     if (use.page_watch != 0) by_page_watch_[use.page_watch] = &use;
     return use;
 }
@@ -96,7 +101,7 @@ void HostUses::end(HostUse& use) {
     unwatch_pages(use);
     drop_digest(use);
     if (use.polled) polled_.erase(use.serial);
-    if (use.kind != HostUse::Kind::source && --unreadable_ == 0) host_.watch_reads(false);
+    if (is_pending(use) && --unreadable_ == 0) host_.watch_reads(false);
     host_.unwatch_frees(use.region.begin);
     by_region_.erase(key_of(use));
     by_kind_[static_cast<std::size_t>(use.kind)].erase(use.by_kind);

@@ -13,7 +13,10 @@ public:
         const Request::Kind kind = e.command.request.kind;
         if (e.command.is_private || kind == Request::Kind::map || kind == Request::Kind::unmap) return;
         for (const Access& access : e.command.accesses) {
-            if (access.storage && !access.storage->mappings.empty() && !access.region.empty())
+            // A migration keeps the contents, mapped or not.
+            if (kind == Request::Kind::housekeeping && access.mode == Mode::read) continue;
+            if (access.object && access.storage && !access.storage->mappings.empty() &&
+                !access.region.empty())
                 check_use(e.command, access);
         }
     }
@@ -60,7 +63,8 @@ private:
         const Range svm_bytes =
             is_svm_argument ? Range{access.pointer, access.pointer + 1} : access.region.extent();
         const Mapping* mapping = access.storage->mappings.find_claiming(
-            is_svm ? svm_bytes : access.object->extent(), writes(access.mode), [&](const Mapping& each) {
+            is_svm ? svm_bytes : access.object->extent(),
+            writes(access.mode) && access.mode != Mode::may_touch, [&](const Mapping& each) {
                 // Mapped SVM may serve as the host's side of a copy, like the pointer of a mapped buffer.
                 const bool as_host_memory =
                     is_svm && !each.unmap && command.request.kind == Request::Kind::transfer;

@@ -20,17 +20,27 @@ private:
         SmallVector<Point, 2> suspected;
         for (const Access& access : command.accesses) {
             if (!access.storage) continue;
-            for (const Conflict& conflict :
-                 access.storage->history.conflicts(access.region, access.mode, command.position)) {
-                const Point& other = conflict.other.at;
-                if (access.storage->kernels_may_share && is_guess(access.mode) && is_guess(conflict.mode))
-                    continue;
-                // One missing edge is one finding, however many objects the two commands share.
-                if (std::ranges::any_of(suspected, [&](const Point& point) { return point.same_as(other); }))
-                    continue;
-                suspected.push_back(other);
-                verdicts_.judge(suspect(command, access, conflict));
-            }
+            check(command, access, suspected);
+            if (access.storage->allocation) check(command, access.in_allocation(), suspected);
+        }
+    }
+
+    static bool may_share(const Storage& storage, Mode a, Mode b) {
+        if (storage.kernels_may_share) return is_guess(a) && is_guess(b);
+        // Most likely both only read.
+        return is_guess(a) && is_guess(b) && a != Mode::may_write && b != Mode::may_write;
+    }
+
+    void check(const Command& command, const Access& access, SmallVector<Point, 2>& suspected) {
+        for (const Conflict& conflict :
+             access.storage->history.conflicts(access.region, access.mode, command.position)) {
+            const Point& other = conflict.other.at;
+            if (may_share(*access.storage, access.mode, conflict.mode)) continue;
+            // One missing edge is one finding, however many objects the two commands share.
+            if (std::ranges::any_of(suspected, [&](const Point& point) { return point.same_as(other); }))
+                continue;
+            suspected.push_back(other);
+            verdicts_.judge(suspect(command, access, conflict));
         }
     }
 
@@ -38,6 +48,7 @@ private:
         switch (mode) {
             case Mode::write: return "writes";
             case Mode::read: return "reads";
+            case Mode::may_touch:
             case Mode::may_write: return "may write";
             case Mode::may_read: break;
         }

@@ -21,6 +21,11 @@ public:
     /// No repeat names a user event.
     static SkipUntil may_skip(const Repeat& /*repeat*/) { return SkipUntil::for_ever(); }
 
+    void on(const Created& e) {
+        if (e.object.type == Type::event && e.object.parent && e.object.noun == "user event")
+            held_unset_[e.object.serial] = {e.object.parent->serial, Findings::creation(e.object)};
+    }
+
     void on(const WaitBegins& e) { waiting(e.wait); }
     void on(const CallbackSet& e) { observed(e.callback.event->position, Role::callback_set, e.caller.site); }
     void on(const Polling& e) {
@@ -29,6 +34,7 @@ public:
 
     // What waited for this one may now be behind another.
     void on(const UserEventSet& e) {
+        held_unset_.erase(e.event.serial);
         if (auto entry = unset_.extract(e.event.user_event.get())) {
             Waiters& waiters = entry.mapped();
             waiters.finding.withdraw();
@@ -39,6 +45,9 @@ public:
     }
 
     void on(const LastRelease& e) {
+        if (e.object.type == Type::context && !blocked_command(e.object))
+            check_context(e.object, e.caller.site);
+        if (e.object.type == Type::event) held_unset_.erase(e.object.serial);
         if (unset_.empty() || e.object.type == Type::allocation) return;
         if (e.object.type != Type::event) {
             check_release(e.object, e.caller.site);
@@ -170,7 +179,20 @@ private:
                           std::string{object.noun}});
     }
 
+    void check_context(const Object& context, SiteId site) {
+        const auto found = std::ranges::find(held_unset_, context.serial,
+                                             [](const auto& entry) { return entry.second.first; });
+        if (found == held_unset_.end()) return;
+        Draft draft{Fault::context_released_before_user_event,
+                    {{Role::released, site, {}, 0, context.serial}, found->second.second}};
+        draft.parts.back().role = Role::user_event_created;
+        findings_.report(draft);
+    }
+
+    /// Those that something waits for.
     std::unordered_map<const UserEventState*, Waiters> unset_;
+    /// All that the program holds, by serial: the context's, and the creation.
+    std::map<std::uint64_t, std::pair<std::uint64_t, Part>> held_unset_;
 };
 
 }  // namespace cleat::rules

@@ -1,0 +1,55 @@
+#include "check/process/watch_budget.hpp"
+
+#include <dlfcn.h>
+
+#include <bit>
+
+#include "platform/modules.hpp"
+
+namespace cleat::intercept {
+namespace {
+
+constexpr std::uint64_t times_always_watched = 3;
+constexpr model::Time refill_ns_per_step = 400'000;
+/// Whatever the pool holds, so that finding a prompt touch does not depend on the machine's speed.
+constexpr std::int64_t assured_steps = 500;
+/// A correct program waits for a transfer in the end, but may never use a mapping or a host pointer again.
+constexpr std::int64_t steps_for_pending = 20'000;
+constexpr std::int64_t steps_for_others = 3'000;
+constexpr std::int64_t sampled_traps = 200;
+
+/// ThreadSanitizer's runtime cannot be interrupted at any instruction.
+bool can_step() {
+    static const bool has_thread_sanitizer = [] {
+        const bool is_found = platform::real_dlsym(RTLD_DEFAULT, "__tsan_init") != nullptr;
+        dlerror();
+        return is_found;
+    }();
+    return !has_thread_sanitizer;
+}
+
+[[gnu::constructor]] void learn_at_start() { can_step(); }
+
+}  // namespace
+
+std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId site, model::Watching what,
+                                                               model::Time now) {
+    if (watches_all_ && platform::page_watch::has_keys())
+        return {{.traps = std::numeric_limits<std::int64_t>::max(), .keys_shared_pages = true}};
+    const std::int64_t wanted = !can_step()                        ? 0
+                                : what == model::Watching::pending ? steps_for_pending
+                                                                   : steps_for_others;
+    if (watches_all_) return {{.steps = 5 * wanted}};
+
+    const std::uint64_t time = ++times_[site];
+    const bool is_early = time <= times_always_watched;
+    if (!is_early && !std::has_single_bit(time)) return std::nullopt;
+    const auto refill = static_cast<std::int64_t>((now - filled_at_) / refill_ns_per_step);
+    filled_at_ += refill * refill_ns_per_step;
+    pool_ = std::min(pool_ + refill, full_pool);
+    const std::int64_t steps = std::min(wanted, std::max(pool_, is_early ? assured_steps : 0));
+    pool_ -= steps;
+    return {{.steps = steps, .traps = sampled_traps}};
+}
+
+}  // namespace cleat::intercept

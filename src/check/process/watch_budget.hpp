@@ -1,0 +1,29 @@
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include "check/model/host.hpp"
+#include "platform/page_watch.hpp"
+
+namespace cleat::intercept {
+
+/// Decides which memory is watched, and for how long. A step takes a few microseconds, so by default a call
+/// site is watched its first times and then ever more seldom, and all watches draw on one pool of steps.
+class WatchBudget {
+public:
+    explicit WatchBudget(bool watches_all) : watches_all_{watches_all} {}
+
+    std::optional<platform::page_watch::Effort> grant(model::SiteId site, model::Watching what,
+                                                      model::Time now);
+    void refund(std::int64_t steps) { pool_ += steps; }
+
+private:
+    static constexpr std::int64_t full_pool = 24'000;
+
+    bool watches_all_;
+    tsl::robin_map<model::SiteId, std::uint64_t, model::Scatter> times_;
+    std::int64_t pool_ = full_pool;
+    model::Time filled_at_ = 0;
+};
+
+}  // namespace cleat::intercept
