@@ -242,6 +242,11 @@ private:
                !uses_.of(Kind::pending_view).overlaps(region.extent());
     }
 
+    bool overruns_heap_block(Range bytes) {
+        const Range block = host_.heap_block_at(bytes.begin);
+        return !block.empty() && bytes.end > block.end;
+    }
+
     void add_use(const Command& command, const Access& access) {
         const Region region = addresses_of(access);
         const Allocation* allocation = allocation_of(access);
@@ -265,7 +270,8 @@ private:
             --equal;
             uses_.end(*old);
         }
-        if (command.request.blocking) return;
+        // An overrun has its own finding, and what lies beyond the block is another's to change.
+        if (command.request.blocking || overruns_heap_block(region.extent())) return;
 
         HostUse& use = uses_.add(kind, region, command.position);
         use.frame = host_.frame_holding(region.begin);
