@@ -4,7 +4,7 @@ target_compile_options(cleat-check-load PRIVATE -g)
 target_link_libraries(cleat-check-load PRIVATE OpenCL::OpenCL Threads::Threads)
 
 # Only that each load runs clean: no test asserts a time.
-foreach(load launches threads stream queues ranges unordered-ranges uploads)
+foreach(load launches threads stream queues ranges unordered-ranges uploads downloads)
     add_test(NAME bench.check.${load} COMMAND cleat-cli check --fail-on warning -- $<TARGET_FILE:cleat-check-load> ${load} 2000)
     set_tests_properties(bench.check.${load} PROPERTIES TIMEOUT 120 ENVIRONMENT OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
 endforeach()

@@ -163,6 +163,20 @@ Measure uploads(const Device& device, long commands) {
     });
 }
 
+/// The host works while each download is pending, which is what watching its destination costs most for.
+Measure downloads(const Device& device, long commands) {
+    const Work work{device, 1};
+    std::vector<int> destination(range_count);
+    std::vector<unsigned> other(range_count);
+    return work.run(commands, 1, false, [&](long) {
+        ok(clEnqueueReadBuffer(work.queues[0], work.data, CL_FALSE, 0, range_count * sizeof(int),
+                               destination.data(), 0, nullptr, nullptr));
+        std::ranges::generate(other,
+                              [state = other.back()]() mutable { return state = (state * 1664525) + 1; });
+        work.finish();
+    });
+}
+
 /// Leaks on purpose, from ten sites.
 Measure leaks(const Device& device, long commands) {
     const Work work{device, 1};
@@ -190,6 +204,7 @@ int main(int argc, char** argv) {
              return ranges(device, n, 1, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
          }},
         {"uploads", uploads},
+        {"downloads", downloads},
         {"leaks", leaks}};
     const long commands = argc == 3 ? std::strtol(argv[2], nullptr, 10) : 0;
     if (commands <= 0 || !loads.contains(argv[1])) {

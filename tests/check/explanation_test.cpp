@@ -41,8 +41,9 @@ bool is_called_from(const nlohmann::json& finding, int line) {
 class Explanations : public testing::TestWithParam<Expectations> {};
 
 TEST_P(Explanations, NameTheConditionAndTheFix) {
-    const CheckedRun run =
-        run_checked(on_default_driver({CLEAT_SCENARIOS, "explained." + GetParam().scenario}));
+    // A twin's launch would take a refusal that is meant for the program's.
+    const CheckedRun run = run_checked(
+        on_default_driver({CLEAT_SCENARIOS, "explained." + GetParam().scenario}), {"--kernels", "off"});
     const nlohmann::json& findings = run.report.at("findings");
     ASSERT_FALSE(GetParam().texts.empty());
     for (const auto& [line, text] : GetParam().texts) {

@@ -72,6 +72,7 @@ TEST_P(Scenarios, Run) {
     if (scenario.has("keys") && !has_protection_keys())
         GTEST_SKIP() << "this processor has no protection keys";
     options.insert(options.end(), scenario.options.begin(), scenario.options.end());
+    if (scenario.has("no-twins")) options.insert(options.end(), {"--kernels", "off"});
     if (scenario.has("record")) options.emplace_back("--record");
 
     if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});

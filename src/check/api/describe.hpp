@@ -15,11 +15,12 @@ using Unit = Touch::Unit;
 using std::size_t;
 
 inline Touch bytes(Handle memory, Mode mode, std::uint64_t base, size_t size) {
-    return {.memory = memory, .mode = mode, .base = base, .size = {size, 1, 1}};
+    // The offset into a null buffer is no address.
+    return {.memory = memory, .mode = mode, .base = memory ? base : 0, .size = {size, 1, 1}};
 }
 
 inline Touch at_address(const void* pointer, Mode mode, size_t size) {
-    return bytes(nullptr, mode, model::address_of(pointer), size);
+    return {.mode = mode, .base = model::address_of(pointer), .size = {size, 1, 1}};
 }
 
 inline Touch shared(const void* pointer, Mode mode, size_t size, Unit unit = Unit::bytes) {
@@ -113,12 +114,12 @@ inline constexpr auto fill_image = [](Request& r, cl_mem image, const void*, con
 inline constexpr auto image_to_buffer = [](Request& r, cl_mem image, cl_mem buffer, const size_t* origin,
                                            const size_t* size, size_t offset, auto...) {
     r.touches = {box(image, Mode::read, Unit::pixels, 0, origin, size),
-                 box(buffer, Mode::write, Unit::pixels_of_other, offset, nullptr, size)};
+                 box(buffer, Mode::write, Unit::pixels_of_other, buffer ? offset : 0, nullptr, size)};
 };
 
 inline constexpr auto buffer_to_image = [](Request& r, cl_mem buffer, cl_mem image, size_t offset,
                                            const size_t* origin, const size_t* size, auto...) {
-    r.touches = {box(buffer, Mode::read, Unit::pixels_of_other, offset, nullptr, size),
+    r.touches = {box(buffer, Mode::read, Unit::pixels_of_other, buffer ? offset : 0, nullptr, size),
                  box(image, Mode::write, Unit::pixels, 0, origin, size)};
 };
 

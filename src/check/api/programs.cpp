@@ -86,7 +86,7 @@ model::Cause cause_with_log(Call& call, cl_int code, cl_program program) {
         return all;
     });
     if (logs.find_first_not_of(" \n") != std::string::npos) cause.detail = logs.substr(0, longest_log);
-    if (!cause) explain::by_build_log(cause);
+    explain::by_build_log(cause);
     return cause;
 }
 

@@ -40,6 +40,7 @@ private:
         const Inquiry inquiry{session, code, command};
         Cause cause = std::apply([&](A... each) { return of_handles(inquiry, each...); }, self.arguments_);
         if (!cause) cause = self.of_wait_list(inquiry);
+        if (!cause) cause = self.of_pointers(inquiry, std::make_index_sequence<arity>{});
         if (!cause) cause = self.of_function(inquiry, std::make_index_sequence<arity>{});
         if (!cause && command && !command->kernel) cause = explain::transfer(inquiry);
         return cause ? cause : explain::by_code(inquiry);
@@ -72,6 +73,29 @@ private:
         return {};
     }
 
+    template <std::size_t place>
+    Cause of_pointer([[maybe_unused]] const Inquiry& inquiry) const {
+        using T = decltype(at<place>());
+        if constexpr (std::is_function_v<std::remove_pointer_t<T>> && !is<F::clEnqueueNativeKernel>)
+            return explain::callback(inquiry, at<place>() != nullptr, at<place + 1>());
+        if constexpr (std::is_same_v<T, const cl_mem*> && !is<F::clEnqueueNativeKernel>)
+            return explain::memory_list(inquiry, at<0>(), at<place - 1>(), at<place>());
+        // Those are origins and regions.
+        if constexpr (std::is_same_v<T, const std::size_t*> && is_among<cl_mem, A...>) {
+            if (!at<place>())
+                return {explain::say("argument ", place + 1, ", an origin or a region, is NULL"),
+                        "pass an array of three size_t"};
+        }
+        return {};
+    }
+
+    template <std::size_t... All>
+    Cause of_pointers([[maybe_unused]] const Inquiry& inquiry, std::index_sequence<All...> /*places*/) const {
+        Cause cause;
+        ((cause = cause ? cause : of_pointer<All>(inquiry)), ...);
+        return cause;
+    }
+
     /// Asks again, for the size alone.
     Cause of_query(const Inquiry& inquiry) const {
         std::size_t needed = 0;
@@ -99,6 +123,14 @@ private:
         if constexpr (is<F::clEnqueueSVMMemFill, F::clEnqueueMemFillINTEL>)
             return explain::fill_pattern(at<2>(), at<3>(), 0, at<4>());
         if constexpr (is<F::clEnqueueMapBuffer, F::clEnqueueMapImage>) return explain::map_flags(at<3>());
+        if constexpr (is<F::clEnqueueFillImage>) return explain::fill_pattern(at<2>(), 1, 0, 0);
+        if constexpr (is<F::clEnqueueMigrateMemObjects>) return explain::migration_flags(at<3>());
+        if constexpr (is<F::clCreateSampler>) return explain::new_sampler(at<1>(), at<2>(), at<3>());
+        if constexpr (is<F::clCreatePipe>) return explain::feature(in, "pipes", "CL_DEVICE_PIPE_SUPPORT");
+        if constexpr (is<F::clCreateProgramWithIL, F::clCreateProgramWithILKHR>)
+            return explain::feature(in, "intermediate language such as SPIR-V", "CL_DEVICE_IL_VERSION");
+        if constexpr (is<F::clEnqueueNativeKernel>)
+            return explain::feature(in, "native kernels", "CL_DEVICE_EXECUTION_CAPABILITIES");
         if constexpr (is<F::clEnqueueSVMMap>) return explain::map_flags(at<2>());
         if constexpr (is<F::clEnqueueUnmapMemObject>) return explain::unmap(in, at<1>());
         if constexpr (is<F::clCreateBuffer, F::clCreateBufferWithProperties, F::clCreateBufferWithPropertiesINTEL>)
@@ -110,6 +142,8 @@ private:
         if constexpr (is<F::clSVMAlloc>) return explain::new_svm(in, at<All>()...);
         if constexpr (is<F::clCreateProgramWithSource>) return explain::new_program(at<1>(), at<2>());
         if constexpr (is<F::clCreateProgramWithBinary>) return explain::new_program(in, at<1>(), at<3>(), at<4>());
+        if constexpr (is<F::clCompileProgram, F::clLinkProgram>)
+            if (Cause cause = explain::inputs(in, at<4>(), at<5>(), is<F::clLinkProgram>)) return cause;
         if constexpr (is<F::clBuildProgram, F::clCompileProgram>)
             return explain::build(in, at<0>(), at<1>(), at<2>(), at<3>());
         if constexpr (is<F::clLinkProgram>) return explain::build(in, nullptr, at<1>(), at<2>(), at<3>());

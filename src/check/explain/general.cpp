@@ -73,6 +73,31 @@ Cause wait_list(const Inquiry& inquiry, cl_command_queue queue, cl_uint count, c
     return {};
 }
 
+Cause memory_list(const Inquiry& inquiry, cl_command_queue queue, cl_uint count, const cl_mem* objects) {
+    if (inquiry.code == CL_INVALID_VALUE && (count == 0 || !objects))
+        return {say("the number of memory objects is ", count, ", and their list is ",
+                    objects ? "not NULL" : "NULL"),
+                "pass at least one"};
+    const Object* first = inquiry.session.known().objects.find(queue);
+    for (cl_uint index = 0; objects && index < count; ++index) {
+        const std::string name = say("memory object ", index, " of the list");
+        if (!objects[index]) return {name + " is NULL", "check the call that was to make it"};
+        const Object* memory = inquiry.session.known().objects.find(objects[index]);
+        if (Cause cause = first && memory ? mixed_contexts(*first, *memory, name) : Cause{}) return cause;
+    }
+    return {};
+}
+
+Cause callback(const Inquiry& inquiry, bool has_function, const void* data) {
+    if (inquiry.code != CL_INVALID_VALUE || has_function || !data) return {};
+    return {"the callback is NULL, and its user_data is not", "pass both, or NULL for both"};
+}
+
+Cause feature(const Inquiry& inquiry, const char* name, const char* query) {
+    if (inquiry.code != CL_INVALID_OPERATION) return {};
+    return {say("the device has no ", name), say("check ", query, " first")};
+}
+
 Cause shortage(const Inquiry& inquiry) {
     constexpr std::size_t most_lines = 3;
     struct Pile {
@@ -128,6 +153,19 @@ Cause by_code(const Inquiry& inquiry) {
         case CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST:
             return {"a command that it waits for has failed",
                     "ask clGetEventInfo for each event's status, which is that command's error"};
+        case CL_INVALID_DEVICE_TYPE: return {"the type is no device type", "pass a CL_DEVICE_TYPE_ constant"};
+        case CL_DEVICE_NOT_AVAILABLE:
+            return {"the device is in use by another process, or switched off",
+                    "check CL_DEVICE_AVAILABLE, or take another device"};
+        case CL_COMPILER_NOT_AVAILABLE:
+            return {"the device has no compiler", "check CL_DEVICE_COMPILER_AVAILABLE, and load a binary"};
+        case CL_LINK_PROGRAM_FAILURE:
+            return {"the programs do not link",
+                    "define each function that is called exactly once, and read the log"};
+        case CL_INVALID_DEVICE_PARTITION_COUNT:
+        case CL_DEVICE_PARTITION_FAILED:
+            return {"the device cannot be divided that way",
+                    "keep within CL_DEVICE_PARTITION_MAX_SUB_DEVICES and CL_DEVICE_MAX_COMPUTE_UNITS"};
         case CL_INVALID_PLATFORM:
             return {"no valid platform was named, and the loader has no default",
                     "pass one from clGetPlatformIDs; for a context, as CL_CONTEXT_PLATFORM"};
@@ -164,8 +202,6 @@ Cause profiling(const Inquiry& inquiry, cl_event event) {
 
 Cause device_list(const Inquiry& inquiry, cl_platform_id platform, cl_device_type type, cl_uint room,
                   const cl_device_id* devices, const cl_uint* count) {
-    if (inquiry.code == CL_INVALID_DEVICE_TYPE)
-        return {say(in_hex(type), " is no device type"), "pass a CL_DEVICE_TYPE_ constant"};
     if (inquiry.code == CL_INVALID_VALUE && devices && room == 0)
         return {"the list has room for 0 devices", "skip a platform that has none"};
     if (inquiry.code == CL_INVALID_VALUE && !devices && !count)
@@ -219,6 +255,15 @@ Cause new_queue(const Inquiry& inquiry, cl_context context, cl_device_id device,
                     "pass {CL_QUEUE_PROPERTIES, flags, 0}"};
     }
     return new_queue(inquiry, context, device, cl_command_queue_properties{});
+}
+
+Cause new_sampler(cl_bool is_normalized, cl_addressing_mode addressing, cl_filter_mode filter) {
+    if (addressing < CL_ADDRESS_NONE || addressing > CL_ADDRESS_MIRRORED_REPEAT ||
+        (filter != CL_FILTER_NEAREST && filter != CL_FILTER_LINEAR))
+        return {say("the addressing mode is ", in_hex(addressing), ", and the filter ", in_hex(filter)),
+                "pass a CL_ADDRESS_ constant, and then a CL_FILTER_ one"};
+    if (is_normalized == CL_TRUE || addressing < CL_ADDRESS_REPEAT) return {};
+    return {"a repeating mode needs normalized coordinates", "pass CL_TRUE, or clamp"};
 }
 
 Cause user_event_status(const Inquiry& inquiry, cl_event event, cl_int status) {

@@ -13,6 +13,10 @@ struct GivenHandle {
 /// A null one, or objects of several contexts.
 Cause handles(const Inquiry& inquiry, std::span<const GivenHandle> given);
 Cause wait_list(const Inquiry& inquiry, cl_command_queue queue, cl_uint count, const cl_event* events);
+Cause memory_list(const Inquiry& inquiry, cl_command_queue queue, cl_uint count, const cl_mem* objects);
+Cause callback(const Inquiry& inquiry, bool has_function, const void* data);
+/// For a call that needs an optional part of OpenCL.
+Cause feature(const Inquiry& inquiry, const char* name, const char* query);
 /// Names what is live, by the lines that made it.
 Cause shortage(const Inquiry& inquiry);
 /// What the code itself says.
@@ -28,6 +32,7 @@ Cause new_queue(const Inquiry& inquiry, cl_context context, cl_device_id device,
                 cl_command_queue_properties properties);
 Cause new_queue(const Inquiry& inquiry, cl_context context, cl_device_id device,
                 const cl_queue_properties* properties);
+Cause new_sampler(cl_bool is_normalized, cl_addressing_mode addressing, cl_filter_mode filter);
 Cause user_event_status(const Inquiry& inquiry, cl_event event, cl_int status);
 
 }  // namespace cleat::intercept::explain

@@ -57,6 +57,16 @@ Cause build(const Inquiry& inquiry, cl_program program, cl_uint count, const cl_
     return {};
 }
 
+Cause inputs(const Inquiry& inquiry, cl_uint count, const cl_program* programs, bool is_link) {
+    if ((count == 0) != (programs == nullptr) || (is_link && count == 0))
+        return {say("the number of ", is_link ? "programs" : "headers", " is ", count, ", and their list is ",
+                    programs ? "not NULL" : "NULL"),
+                is_link ? "pass at least one compiled program" : "pass a program and a name for each header"};
+    if (!is_link || inquiry.code != CL_INVALID_OPERATION) return {};
+    return {"not every program is compiled, or a library, for all of the devices",
+            "make each with clCompileProgram, and not with clBuildProgram"};
+}
+
 void by_build_log(Cause& cause) {
     const std::string& log = cause.detail;
     const std::size_t error = std::min(log.find("error"), log.find("Error"));

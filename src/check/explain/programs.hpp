@@ -11,6 +11,8 @@ Cause new_program(const Inquiry& inquiry, cl_uint count, const std::size_t* leng
 /// `program` is null for a link.
 Cause build(const Inquiry& inquiry, cl_program program, cl_uint count, const cl_device_id* devices,
             const char* options);
+/// Of headers, or of programs to link.
+Cause inputs(const Inquiry& inquiry, cl_uint count, const cl_program* programs, bool is_link);
 /// Takes the first error from the cause's detail.
 void by_build_log(Cause& cause);
 /// `name` is null for all of its kernels.

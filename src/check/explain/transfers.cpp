@@ -152,6 +152,11 @@ Cause fill_pattern(const void* pattern, std::size_t pattern_size, std::size_t of
             "give both in bytes"};
 }
 
+Cause migration_flags(cl_mem_migration_flags flags) {
+    if (flags <= (CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) return {};
+    return {say("the flags ", flags, " are not a migration's"), "pass 0, or CL_MIGRATE_MEM_OBJECT_ flags"};
+}
+
 Cause map_flags(cl_map_flags flags) {
     if (flags <= CL_MAP_WRITE_INVALIDATE_REGION) return {};
     return {"the flags are neither CL_MAP_READ and CL_MAP_WRITE, nor CL_MAP_WRITE_INVALIDATE_REGION alone",

@@ -1,5 +1,5 @@
 // Offers extension functions that no test driver has. Those that enqueue make a marker, past the checker.
-// It also has no memory for a buffer of 12,345 bytes.
+
 #include <CL/cl_icd.h>
 #include <string.h>
 
@@ -25,12 +25,6 @@ static cl_int use_semaphores(cl_command_queue queue, cl_uint count, const void* 
     return count > 0 && semaphores && !payloads
                ? driver_of(queue)->clEnqueueMarkerWithWaitList(queue, waits, list, event)
                : CL_INVALID_VALUE;
-}
-
-cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* code) {
-    if (size != 12345) return driver_of(context)->clCreateBuffer(context, flags, size, host, code);
-    if (code) *code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
-    return NULL;
 }
 
 void* clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* name) {

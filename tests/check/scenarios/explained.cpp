@@ -1,5 +1,6 @@
 // Calls that break one of the specification's conditions each. A line that starts with `//:` has a part of
 // the explanation that the call after it must get; explanation_test.cpp compares them.
+#include "scenarios/refusal.hpp"
 #include "scenarios/scenario.hpp"
 
 namespace {
@@ -124,6 +125,14 @@ REPORTS(explained, transfers, "*[failed-call]") {
     clEnqueueMapBuffer(w.q, w.data, CL_TRUE, CL_MAP_READ, 0, 2 * bytes, 0, nullptr, nullptr, nullptr);
     //: the buffer is not mapped
     clEnqueueUnmapMemObject(w.q, w.data, w.host.data(), 0, nullptr, nullptr);
+    //: the memory object is NULL
+    clEnqueueFillBuffer(w.q, nullptr, w.host.data(), 4, 64, 8, 0, nullptr, nullptr);
+    //: argument 4, an origin or a region, is NULL
+    clEnqueueFillImage(w.q, picture, w.host.data(), nullptr, rows.data(), 0, nullptr, nullptr);
+    //: memory object 0 of the list belongs to another context
+    clEnqueueMigrateMemObjects(w.q, 1, &foreign, 0, 0, nullptr, nullptr);
+    //: the flags 64 are not a migration's
+    clEnqueueMigrateMemObjects(w.q, 1, &w.data, 64, 0, nullptr, nullptr);
     //: the list of events is empty
     clWaitForEvents(0, nullptr);
     //: the status is 1
@@ -156,8 +165,6 @@ REPORTS(explained, memory_objects, "*[failed-call]") {
     part(piece, 0, {0, 4});
     //: the flags allow an access that the parent's forbid
     part(input, CL_MEM_READ_WRITE, {0, 4});
-    //: the image's width of 1000000000 is more than the
-    image(w, {CL_RGBA, CL_FLOAT}, {CL_MEM_OBJECT_IMAGE2D, 1'000'000'000, 4});
     //: the size is 0
     clSVMAlloc(w.context, 0, 0, 0);
 }
@@ -179,6 +186,10 @@ REPORTS(explained, programs_and_queries, "*[failed-call]") {
     w.new_program(nullptr);
     //: the answer to query 0x1004 takes 8 bytes, and there is room for 4
     clGetDeviceInfo(w.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof number, &number, nullptr);
+    //: the callback is NULL, and its user_data is not
+    clCreateContext(nullptr, 1, &w.device, nullptr, &number, nullptr);
+    //: the number of programs is 0, and their list is NULL
+    clLinkProgram(w.context, 0, nullptr, nullptr, 0, nullptr, nullptr, nullptr, nullptr);
     //: the list of devices is empty
     clCreateContext(nullptr, 0, nullptr, nullptr, nullptr, nullptr);
     ok(clReleaseProgram(broken));
@@ -208,6 +219,141 @@ SCENARIO(explained, last_words_on_a_device, "*[failed-call]", "dies") {
 
 REPORTS(explained, lack_of_memory, "*[failed-call]") {
     for (int made = 0; made < 3; ++made) w.buffer(0, nullptr, 8 << 20);
+    REFUSE_NEXT(clCreateBuffer, CL_MEM_OBJECT_ALLOCATION_FAILURE);
     //: objects were live, with 24 MiB of memory
-    clCreateBuffer(w.context, 0, 12345, nullptr, nullptr);
+    clCreateBuffer(w.context, 0, bytes, nullptr, nullptr);
+}
+
+SCENARIO(explained, refused_launches, "*[failed-call]", "no-twins") {
+    cl_kernel hungry = own_kernel(w, "kernel void k(local int* tile) { tile[0] = 1; }");
+    cl_kernel table = own_kernel(w, "kernel void k(constant int* table, read_only image2d_t picture) {}");
+    cl_mem large = w.buffer(0, nullptr, 64 << 20);
+    cl_mem picture = w.image();
+    const Sizes one{1, 1, 1};
+    const Sizes negative{SIZE_MAX};
+    ok(clSetKernelArg(hungry, 0, 1 << 30, nullptr));
+    ok(clSetKernelArg(table, 0, sizeof(cl_mem), &large));
+    REFUSE_NEXT(clSetKernelArg, CL_INVALID_MEM_OBJECT);
+    //: argument 1, 'picture', is of type image2d_t, and was given a buffer
+    clSetKernelArg(table, 1, sizeof(cl_mem), &w.data);
+    REFUSE_NEXT(clSetKernelArg, CL_INVALID_ARG_VALUE);
+    //: of type image2d_t was given an image of another type
+    clSetKernelArg(table, 1, sizeof(cl_mem), &picture);
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_GLOBAL_WORK_SIZE);
+    //: the global size is 0 in dimension 1
+    run(w, w.bump, 2, {4, 0}, {1, 1});
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_GLOBAL_WORK_SIZE);
+    //: the global size is NULL
+    clEnqueueNDRangeKernel(w.q, w.bump, 1, one.data(), nullptr, nullptr, 0, nullptr, nullptr);
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_GLOBAL_WORK_SIZE);
+    //: the global size 8589934596 in dimension 0 is more than the device can count
+    run(w, w.bump, 1, {(2UL << 32) + 4}, {1});
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_GLOBAL_OFFSET);
+    //: the global offset 18446744073709551615 in dimension 0 overflows
+    clEnqueueNDRangeKernel(w.q, w.bump, 1, negative.data(), one.data(), nullptr, 0, nullptr, nullptr);
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_WORK_GROUP_SIZE);
+    //: the local size is 0 in dimension 1
+    run(w, w.bump, 2, {4, 4}, {4});
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_INVALID_PROGRAM_EXECUTABLE);
+    //: its program was not built for the queue's device
+    run(w, w.bump, 1, {4}, {4});
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_OUT_OF_RESOURCES);
+    //: bytes of local memory, and the device has
+    run(w, hungry, 1, {4}, {4});
+    REFUSE_NEXT(clEnqueueNDRangeKernel, CL_OUT_OF_RESOURCES);
+    //: argument 0, 'table', has 67108864 bytes, and this device allows
+    run(w, table, 1, {4}, {4});
+}
+
+REPORTS(explained, refused_transfers, "*[failed-call]") {
+    cl_mem picture = w.image();
+    const cl_image_format floats{CL_RGBA, CL_FLOAT};
+    const cl_image_desc shape{CL_MEM_OBJECT_IMAGE2D, 32, 32};
+    cl_mem other = w.own(clCreateImage(w.context, 0, &floats, &shape, nullptr, nullptr));
+    cl_mem piece = w.part(w.data, 1024, 128);
+    int* view = map(w.q, w.data, CL_MAP_READ);
+    const Sizes zero{};
+    const Sizes rows{16, 4, 2};
+    const Sizes pixel{1, 1, 1};
+    const auto read_box = [&](std::size_t row_pitch, std::size_t slice_pitch) {
+        clEnqueueReadBufferRect(w.q, w.data, CL_TRUE, zero.data(), zero.data(), rows.data(), row_pitch,
+                                slice_pitch, 0, 0, w.host.data(), 0, nullptr, nullptr);
+    };
+    //: the slice pitch 32 is less than 4 rows of 16 bytes
+    read_box(16, 32);
+    REFUSE_NEXT(clEnqueueReadBufferRect, CL_INVALID_VALUE);
+    //: the slice pitch 70 is no multiple of the row pitch 16
+    read_box(16, 70);
+    REFUSE_NEXT(clEnqueueReadBuffer, CL_INVALID_VALUE);
+    //: the size is 0
+    read(w, w.data, 0, 0);
+    REFUSE_NEXT(clEnqueueReadBuffer, CL_MISALIGNED_SUB_BUFFER_OFFSET);
+    //: the sub-buffer starts at byte 1024
+    read(w, piece, 0, 4);
+    REFUSE_NEXT(clEnqueueCopyImage, CL_IMAGE_FORMAT_MISMATCH);
+    //: the source is CL_RGBA with CL_SIGNED_INT8, and the destination CL_RGBA with CL_FLOAT
+    clEnqueueCopyImage(w.q, picture, other, zero.data(), zero.data(), pixel.data(), 0, nullptr, nullptr);
+    REFUSE_NEXT(clEnqueueMapBuffer, CL_INVALID_VALUE);
+    //: the flags are neither CL_MAP_READ and CL_MAP_WRITE
+    clEnqueueMapBuffer(w.q, w.data, CL_TRUE, 7, 0, 4, 0, nullptr, nullptr, nullptr);
+    //: no map of this buffer returned that pointer
+    clEnqueueUnmapMemObject(w.q, w.data, view + 1, 0, nullptr, nullptr);
+    unmap(w.q, w.data, view);
+}
+
+REPORTS(explained, refused_objects, "*[failed-call]") {
+    cl_image_desc of_buffer{CL_MEM_OBJECT_IMAGE1D_BUFFER, 1024};
+    of_buffer.buffer = w.data;
+    const cl_image_format floats{CL_RGBA, CL_FLOAT};
+    const cl_image_desc narrow{CL_MEM_OBJECT_IMAGE2D, 4, 4, 0, 0, 4};
+    const std::array<cl_queue_properties, 2> bare_flags{CL_QUEUE_PROFILING_ENABLE, 0};
+    const std::array<unsigned char, 64> garbage{};
+    const unsigned char* binary = garbage.data();
+    const std::size_t length = garbage.size();
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_SIZE);
+    //: the image's width of 1000000000 is more than the
+    image(w, floats, {CL_MEM_OBJECT_IMAGE2D, 1'000'000'000, 4});
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_DESCRIPTOR);
+    //: the image's height is 0
+    image(w, floats, {CL_MEM_OBJECT_IMAGE2D, 4});
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_DESCRIPTOR);
+    //: the description's image_type is 0
+    image(w, floats, {});
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_DESCRIPTOR);
+    //: a pitch is given, and there is no host pointer
+    image(w, floats, narrow);
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_DESCRIPTOR);
+    //: the row pitch 4 does not fit rows of 4 pixels of 16 bytes
+    clCreateImage(w.context, CL_MEM_COPY_HOST_PTR, &floats, &narrow, w.host.data(), nullptr);
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_DESCRIPTOR);
+    //: the image takes 16384 bytes, and its buffer has 4096
+    image(w, floats, of_buffer);
+    REFUSE_NEXT(clCreateImage, CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
+    //: CL_RGB with CL_FLOAT is no valid format
+    image(w, {CL_RGB, CL_FLOAT}, {CL_MEM_OBJECT_IMAGE2D, 4, 4});
+    REFUSE_NEXT(clSVMAlloc, CL_SUCCESS);
+    //: the alignment 3 is no power of two
+    clSVMAlloc(w.context, 0, 64, 3);
+    REFUSE_NEXT(clCreateSampler, CL_INVALID_VALUE);
+    //: the addressing mode is 0x1140, and the filter 0x1130
+    clCreateSampler(w.context, CL_FALSE, CL_FILTER_NEAREST, CL_ADDRESS_NONE, nullptr);
+    REFUSE_NEXT(clCreateSampler, CL_INVALID_VALUE);
+    //: a repeating mode needs normalized coordinates
+    clCreateSampler(w.context, CL_FALSE, CL_ADDRESS_REPEAT, CL_FILTER_NEAREST, nullptr);
+    REFUSE_NEXT(clCreateCommandQueueWithProperties, CL_INVALID_VALUE);
+    //: the list of properties starts with the flags 0x2
+    clCreateCommandQueueWithProperties(w.context, w.device, bare_flags.data(), nullptr);
+    REFUSE_NEXT(clCreateCommandQueue, CL_INVALID_VALUE);
+    //: has no queue property 0x100
+    clCreateCommandQueue(w.context, w.device, 0x100, nullptr);
+    REFUSE_NEXT(clCreateProgramWithBinary, CL_INVALID_BINARY);
+    //: the driver does not take this binary of 64 bytes
+    clCreateProgramWithBinary(w.context, 1, &w.device, &length, &binary, nullptr, nullptr);
+}
+
+SCENARIO(explained, last_words_on_pipes, "*[failed-call]", "dies") {
+    REFUSE_NEXT(clCreatePipe, CL_INVALID_OPERATION);
+    //: the device has no pipes
+    clCreatePipe(w.context, 0, 4, 16, nullptr, nullptr);
+    std::abort();
 }

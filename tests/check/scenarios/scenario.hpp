@@ -15,9 +15,9 @@ struct Scenario {
     std::string_view name;
     std::string_view expected;
     /// Words: "watched" also runs without protection keys, and with --guard-host; "keys" needs those;
-    /// "record" runs with --record; "hangs" may have to be stopped; "dies" may crash or fail; "sleeps" gets
-    /// only a warning unless it hangs; "strict" runs on Rusticl as well; "compare" must print the same
-    /// without cleat.
+    /// "record" runs with --record, and "no-twins" with --kernels off; "hangs" may have to be stopped; "dies"
+    /// may crash or fail; "sleeps" gets only a warning unless it hangs; "strict" runs on Rusticl as well;
+    /// "compare" must print the same without cleat.
     std::string_view traits;
     void (*run)(World&);
 };
