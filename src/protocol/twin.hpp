@@ -95,6 +95,19 @@ enum class Use : std::uint8_t {
     used,
 };
 
+/// A private variable that a loaded value surely gets into, and that only some ways through the kernel use.
+/// The numbers are sites.
+struct Holder {
+    /// None if it takes the value at once.
+    std::optional<std::uint32_t> filled_at;
+    std::vector<std::uint32_t> emptied_at;
+    std::vector<std::uint32_t> used_at;
+    /// It holds a result, and not the value as it is.
+    bool is_computed = false;
+
+    CLEAT_FIELDS(a, b, c, d)
+};
+
 /// Somewhere that the twin checks or traces.
 struct Site {
     enum class Kind : std::uint8_t {
@@ -114,7 +127,7 @@ struct Site {
         heading_for_barrier,
         /// A branch has been taken that is sure to end the work-item.
         leaving,
-        /// The other way of such a branch, or an assignment over a loaded value.
+        /// The other way of such a branch, or where a loaded value is moved, used or replaced.
         passing,
     };
 
@@ -131,9 +144,15 @@ struct Site {
     /// sites.
     bool is_partly_used = false;
     std::vector<std::uint32_t> overwritten_at;
+    /// Where the use is not sure.
+    std::vector<Holder> holders;
+    /// For each byte of a loaded struct or vector, whether the kernel may use it. Empty for all.
+    std::vector<std::uint8_t> used_bytes;
     bool is_scalar = false;
-    /// The trace has a hash of the stored value.
+    /// The trace has a hash of the stored or loaded value.
     bool has_value = false;
+    /// It may choose the value that is there. For an update, the trace has 1 if it did.
+    bool may_store_back = false;
     /// No launch's sizes can show it to be in bounds.
     bool is_unprovable = true;
 
@@ -141,6 +160,9 @@ struct Site {
     bool may_acquire = false;
     /// A compare-and-exchange, for which a plain read is the usual first guess.
     bool compares = false;
+    /// An atomic such as a maximum, and a plain read that only decides whether to make one.
+    bool is_idempotent = false;
+    bool is_filter = false;
     bool is_strided = false;
     bool awaits_copies = false;
     /// Of a copy or a wait: a number for its event's variable, or 0 if it may be any event.
@@ -154,7 +176,7 @@ struct Site {
                kind < Kind::barrier;
     }
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q)
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
 };
 
 /// An integer of the kernel, in terms of the launch. Operands are earlier terms.
@@ -225,6 +247,15 @@ struct RowIndex {
     CLEAT_FIELDS(a, b, c)
 };
 
+/// The first call that reads an image argument, or writes it.
+struct ImageUse {
+    Place place;
+    std::uint32_t argument = 0;
+    bool writes = false;
+
+    CLEAT_FIELDS(a, b, c)
+};
+
 struct Plan {
     /// Why there is no twin.
     std::string refusal;
@@ -250,19 +281,24 @@ struct Plan {
     bool has_sub_groups = false;
     bool has_assembly = false;
     bool has_untraced_writes = false;
+    /// It prints, or changes something else than buffers.
+    bool has_other_effects = false;
+    /// Its options let the compiler regroup its arithmetic, and it may do so otherwise in the twin.
+    bool may_reassociate = false;
     /// Bit d: it asks for an id in dimension d, or for a size.
     std::uint32_t ids_asked = 0;
     std::uint32_t sizes_asked = 0;
     std::vector<RowIndex> rows;
+    std::vector<ImageUse> image_uses;
     /// Set if it needs NaN or infinity, and its options promise that there are none.
     Place unsafe_math;
 
-    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
+    CLEAT_FIELDS(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
 };
 
 // The twin's hidden parameters follow the kernel's: the report, the trace, the launch's number, the number of
-// work-items to trace, the trace's length, and a Bounds for each pointer parameter. prelude.cl has the other
-// side.
+// work-items to trace, the trace's length, a further id to trace, and a Bounds for each pointer parameter.
+// prelude.cl has the other side.
 
 /// Offsets from the pointer: of its object, and of the allocation that this is part of.
 struct Bounds {
@@ -302,6 +338,10 @@ struct TraceRecord {
 
     bool operator==(const TraceRecord&) const = default;
 };
+
+/// One of so many records goes to the launch's first work-item on top of its slice, since that one often sums
+/// up.
+inline constexpr std::uint32_t bonus_share = 17;
 
 /// The trace starts with this. A slice of records follows for each work-item of the first and last groups.
 struct TraceHeader {

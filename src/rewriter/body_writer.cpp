@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "rewriter/barriers.hpp"
+#include "rewriter/harmless_access.hpp"
 #include "rewriter/refusal.hpp"
+#include "rewriter/used_bytes.hpp"
 
 namespace cleat::rewriter {
 
@@ -52,7 +54,9 @@ std::string BodyWriter::return_from(const ReturnStmt& statement) {
 
 std::string BodyWriter::text(const Stmt& statement) {
     std::string result = rewritten(statement);
-    return result.empty() ? spliced(statement) : result;
+    if (result.empty()) result = spliced(statement);
+    if (needs_lookup(kernel_, statement)) result = with_origin(cast<Expr>(statement), result);
+    return catalogue_.is_awaited(statement) ? noting_passage(cast<Expr>(statement), result) : result;
 }
 
 /// Empty if only its parts change.
@@ -60,10 +64,10 @@ std::string BodyWriter::rewritten(const Stmt& statement) {
     if (isa<UnaryExprOrTypeTraitExpr, ConstantExpr, OffsetOfExpr, AsmStmt>(statement))
         return kernel_.text_of(statement);
     if (const auto* conversion = dyn_cast<CastExpr>(&statement)) {
-        return conversion->getCastKind() == CK_LValueToRValue ? with_origin(*conversion, load(*conversion))
+        return conversion->getCastKind() == CK_LValueToRValue ? load(*conversion)
                                                               : pointer_conversion(*conversion);
     }
-    if (target_of(statement)) return noting_overwrite(statement, store(cast<Expr>(statement)));
+    if (target_of(statement)) return store(cast<Expr>(statement));
     if (const auto* call = dyn_cast<CallExpr>(&statement))
         return own_callee(*call) ? own_call(*call) : builtins_.write(*call);
     if (const auto* declared = dyn_cast<DeclStmt>(&statement)) return declarations(*declared);
@@ -121,8 +125,7 @@ std::string BodyWriter::spliced(const Stmt& statement, const std::map<const Stmt
     return result;
 }
 
-std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind, const Fate& fate) {
-    Site site{.kind = kind};
+std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Site site) {
     const std::optional<Path> path = Path::of(kernel_, lvalue);
     const QualType type = lvalue.getType();
     if (!path || type->isOpenCLSpecificType() || type->isAtomicType()) return std::nullopt;
@@ -133,9 +136,8 @@ std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind
     site.bytes = path->bytes;
     site.alignment = may_misalign ? path->alignment : 1;
     site.is_scalar = type->isScalarType();
-    site.has_value = site.kind == Kind::write && !has_padding(kernel_, type);
+    site.has_value |= site.kind == Kind::write && !has_padding(kernel_, type);
     const std::uint32_t number = catalogue_.add_site(*lvalue.IgnoreParens(), site);
-    catalogue_.note_fate(number, fate);
 
     Guard result{.verdict = spelling_.temporary()};
     std::string root = path->variable ? path->variable->getName().str() : spelling_.temporary();
@@ -192,26 +194,30 @@ std::optional<BodyWriter::Guard> BodyWriter::guard(const Expr& lvalue, Kind kind
 
 std::string BodyWriter::load(const CastExpr& load) {
     const Expr& lvalue = *load.getSubExpr();
-    const std::optional<Guard> checked =
-        guard(lvalue, Kind::read, is_shared(lvalue.getType()) ? fate_of(kernel_, load) : Fate{});
+    Site site{.kind = Kind::read};
+    if (is_shared(lvalue.getType())) {
+        site.has_value = catalogue_.may_be_stored_back(*lvalue.IgnoreParens());
+        site.is_filter = only_filters(kernel_, load);
+        if (!isa<ExtVectorElementExpr>(lvalue.IgnoreParens())) site.used_bytes = used_bytes_of(kernel_, load);
+    }
+    const std::optional<Guard> checked = guard(lvalue, site);
     if (!checked) {
         const std::string defined = definedness_.load(load, fixed_offset(kernel_, lvalue));
         return defined.empty() ? "" : format("({{ {} {}; }})", defined, text(lvalue));
     }
     const std::string value = spelling_.temporary();
-    const std::string trace = checked->trace.empty() ? "" : format("__CLEAT_TRACED({}0);)", checked->trace);
+    const std::string hash = site.has_value ? Spelling::hash_of(value, kernel_.size_of(load.getType())) : "0";
+    const std::string trace =
+        checked->trace.empty() ? "" : format("__CLEAT_TRACED({}{});)", checked->trace, hash);
     return format("({{ {} {} {} {} {} {}; }})", checked->setup, spelling_.zeroed(lvalue, value),
                   checked->around(value + " = ", ""), trace,
                   checked->if_allowed(definedness_.load(load, checked->address)), value);
 }
 
-/// A pointer that comes from memory has lost its origin, so that is looked up by its address.
-std::string BodyWriter::with_origin(const CastExpr& load, const std::string& code) {
-    if (!needs_lookup(kernel_, load)) return code;
+std::string BodyWriter::with_origin(const Expr& pointer, const std::string& code) {
     const std::string value = spelling_.temporary();
     return format("({{ {0} {1} = {2}; {3} = __cleat_look_up(__cleat, __CLEAT_ADDRESS({1})); {1}; }})",
-                  spelling_.type_of(load), value, code.empty() ? spliced(load) : code,
-                  origins_.holder_for(load));
+                  spelling_.type_of(pointer), value, code, origins_.holder_for(pointer));
 }
 
 std::string BodyWriter::store(const Expr& change) {
@@ -224,9 +230,9 @@ std::string BodyWriter::store(const Expr& change) {
             "{} = {}", variable->getName().str(),
             keeping_origin(*binary->getRHS(), spelling_.type_of(target), origins_.companion(*variable)));
     }
-    const std::optional<Guard> checked = overwrites
-                                             ? guard(target, Kind::write, {})
-                                             : guard(target, Kind::update, fate_of_updated(kernel_, change));
+    const bool stores_back = may_store_back(kernel_, change);
+    const std::optional<Guard> checked =
+        guard(target, {.kind = overwrites ? Kind::write : Kind::update, .may_store_back = stores_back});
     if (!checked) {
         const std::string defined = definedness_.store(change, fixed_offset(kernel_, target));
         if (defined.empty()) return {};
@@ -238,6 +244,7 @@ std::string BodyWriter::store(const Expr& change) {
     const std::string value = spelling_.temporary();
     std::string code = spelling_.zeroed(target, value);
     std::string result = value;
+    std::string traced_value = "0";
     if (overwrites) {
         code += format("{} = {}; {}", value, text(*binary->getRHS()), checked->setup);
     } else if (binary) {
@@ -251,8 +258,13 @@ std::string BodyWriter::store(const Expr& change) {
             code += format("{} {} = {};", spelling_.type_of(*binary->getRHS()), early,
                            std::exchange(operand, early));
         }
-        code += checked->setup + checked->around(value + " = ", "") +
-                format("{} {} {};", value, binary->getOpcodeStr().str(), operand);
+        code += checked->setup + checked->around(value + " = ", "");
+        if (stores_back) {
+            const std::string old = spelling_.temporary();
+            code += format("{} {} = {};", spelling_.type_of(target), old, value);
+            traced_value = format("{} == {}", old, value);
+        }
+        code += format("{} {} {};", value, binary->getOpcodeStr().str(), operand);
     } else {
         const auto& step = cast<UnaryOperator>(change);
         code += checked->setup + checked->around(value + " = ", "");
@@ -264,19 +276,15 @@ std::string BodyWriter::store(const Expr& change) {
             checked->if_allowed(definedness_.store(change, checked->address));
     if (!checked->trace.empty()) {
         const Site& noted = catalogue_.plan().sites[*catalogue_.site_of(*target.IgnoreParens())];
-        const std::string hash =
-            noted.has_value ? format("__cleat_hash((const uchar*)&{}, {})", value, noted.bytes) : "0";
-        code += format("__CLEAT_TRACED({}{});)", checked->trace, hash);
+        if (noted.has_value) traced_value = Spelling::hash_of(value, noted.bytes);
+        code += format("__CLEAT_TRACED({}{});)", checked->trace, traced_value);
     }
     return format("({{ {} {}; }})", code, result);
 }
 
-std::string BodyWriter::noting_overwrite(const Stmt& assignment, const std::string& code) {
-    if (!catalogue_.is_awaited_overwrite(assignment)) return code;
-    const std::uint32_t site =
-        catalogue_.add_site(assignment, {.kind = Kind::passing, .is_unprovable = false});
-    return format("({{ __CLEAT_TRACED(__cleat_note(__cleat, {}, 0, 0, 0);) {}; }})", site,
-                  code.empty() ? spliced(assignment) : code);
+std::string BodyWriter::noting_passage(const Expr& value, const std::string& code) {
+    return format("({{ {0} {1} = {2}; __CLEAT_TRACED(__cleat_note_passage(__cleat, {3});) {1}; }})",
+                  spelling_.type_of(value), spelling_.temporary(), code, catalogue_.add_passage(value));
 }
 
 std::string BodyWriter::keeping_origin(const Expr& pointer, const std::string& type,
@@ -287,9 +295,23 @@ std::string BodyWriter::keeping_origin(const Expr& pointer, const std::string& t
                   value);
 }
 
+std::string BodyWriter::string_literal(const CastExpr& decay, const StringLiteral& literal) {
+    // Those of printf have to stay literals.
+    const Stmt* user = kernel_.parent(decay);
+    while (isa<ParenExpr, CastExpr>(user)) user = kernel_.parent(*user);
+    if (!isa<ArraySubscriptExpr, BinaryOperator, DeclStmt>(user) && !own_callee(*user)) return {};
+    const std::string value = spelling_.temporary();
+    return format("({{ {0} {1} = {2}; {3} = __cleat_make({4}, 0, {5}, {6}); {1}; }})",
+                  spelling_.type_of(decay), value, kernel_.text_of(literal), origins_.holder_for(decay),
+                  Origins::address_of(decay, value), kernel_.size_of(literal.getType()),
+                  catalogue_.object_of(literal));
+}
+
 std::string BodyWriter::pointer_conversion(const CastExpr& conversion) {
     const Expr& operand = *conversion.getSubExpr();
     const bool decays = conversion.getCastKind() == CK_ArrayToPointerDecay;
+    if (const auto* literal = dyn_cast<StringLiteral>(operand.IgnoreParens()); literal && decays)
+        return string_literal(conversion, *literal);
     const std::uint64_t member_bytes = decays ? bounded_member_bytes(kernel_, operand) : 0;
     const std::string value = spelling_.temporary();
     if (member_bytes > 0 && Path::of(kernel_, operand)) {
@@ -358,6 +380,11 @@ std::string BodyWriter::declarations(const DeclStmt& statement) {
         } else if (value && origins_.is_followed(variable) && !isa<InitListExpr>(value)) {
             initializers[value] = keeping_origin(*value, format("__typeof__({})", variable->getName().str()),
                                                  origins_.companion(*variable));
+        } else if (!value && origins_.is_followed(variable) && !variable->hasAttrs()) {
+            // Until it is set, it points into an object of no size that has its name.
+            additions[kernel_.end_of(variable->getEndLoc())] = format(
+                " = ({{ {} = __cleat_make(0, 0, 0, {}); (__typeof__({}))0; }})",
+                origins_.companion(*variable), catalogue_.object_of(*variable), variable->getName().str());
         }
         const Definedness::Declaration followed = definedness_.declare(*variable, *kernel_.parent(statement));
         fresh += followed.before;

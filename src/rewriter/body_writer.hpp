@@ -45,15 +45,16 @@ private:
     std::string branch(const clang::Stmt& statement, const clang::Expr& condition);
 
     // Memory.
-    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site::Kind kind, const Fate& fate);
+    std::optional<Guard> guard(const clang::Expr& lvalue, twin::Site site);
     std::string load(const clang::CastExpr& load);
     std::string store(const clang::Expr& change);
-    std::string noting_overwrite(const clang::Stmt& assignment, const std::string& code);
+    std::string noting_passage(const clang::Expr& value, const std::string& code);
 
     // Pointers' origins.
     std::string keeping_origin(const clang::Expr& pointer, const std::string& type,
                                const std::string& holder);
-    std::string with_origin(const clang::CastExpr& load, const std::string& code);
+    std::string with_origin(const clang::Expr& pointer, const std::string& code);
+    std::string string_literal(const clang::CastExpr& decay, const clang::StringLiteral& literal);
     std::string pointer_conversion(const clang::CastExpr& conversion);
     std::string own_call(const clang::CallExpr& call);
     std::string declarations(const clang::DeclStmt& statement);

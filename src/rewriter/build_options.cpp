@@ -19,6 +19,8 @@ BuildOptions::BuildOptions(const std::string& text) {
         } else if (word != "-Werror" && word != "-cl-kernel-arg-info" && word != "-w") {
             if (word.startswith("-cl-std=")) language = word.substr(word.find('=') + 1).upper();
             promises_finite_math |= word == "-cl-fast-relaxed-math" || word == "-cl-finite-math-only";
+            allows_reassociation |=
+                word == "-cl-fast-relaxed-math" || word == "-cl-unsafe-math-optimizations";
             for_twin += word.str() + " ";
         }
     }

@@ -14,6 +14,7 @@ struct BuildOptions {
     /// As in "CL1.2", or empty for the driver's default.
     std::string language;
     bool promises_finite_math = false;
+    bool allows_reassociation = false;
 };
 
 }  // namespace cleat::rewriter

@@ -4,8 +4,9 @@
 
 #include "rewriter/barriers.hpp"
 #include "rewriter/body_writer.hpp"
+#include "rewriter/harmless_access.hpp"
 #include "rewriter/synchronization.hpp"
-#include "rewriter/value_use.hpp"
+#include "rewriter/used_bytes.hpp"
 
 namespace cleat::rewriter {
 
@@ -34,7 +35,6 @@ std::uint32_t BuiltinWriter::add_site(const CallExpr& call, const BuiltinAccess&
     site.alignment = kernel_.may_misalign() || name.contains("a_half") ? access.alignment : 1;
     site.has_value = access.value && !name.contains("half");
     site.is_strided = access.spacing.has_value();
-    Fate fate;
     if (site.is_copy()) {
         site.event = event_of(kernel_, call);
     } else if (site.is_atomic()) {
@@ -43,13 +43,12 @@ std::uint32_t BuiltinWriter::add_site(const CallExpr& call, const BuiltinAccess&
         site.compares = name.contains("cmpxchg") || name.contains("compare");
         const bool is_blind = name.contains("xchg") || name.contains("store") || name.contains("init") ||
                               name.contains("exchange") || name.contains("clear");
-        fate.use = is_blind ? Use::unknown : Use::used;
-    } else if (site.reads()) {
-        fate = fate_of(kernel_, call);
+        site.is_idempotent = is_idempotent_atomic(call);
+        site.use = is_blind ? Use::unknown : Use::used;
+    } else if (site.reads() && !name.contains("half")) {
+        site.used_bytes = used_bytes_of(kernel_, call);
     }
-    const std::uint32_t number = catalogue_.add_site(call, site, part);
-    catalogue_.note_fate(number, fate);
-    return number;
+    return catalogue_.add_site(call, site, part);
 }
 
 std::string BuiltinWriter::memory_call(const CallExpr& call, const std::vector<BuiltinAccess>& accesses) {
@@ -78,8 +77,7 @@ std::string BuiltinWriter::memory_call(const CallExpr& call, const std::vector<B
         std::string bytes = std::to_string(access.bytes);
         std::string is_skipped = format("__cleat_skip_{}", number);
         std::string value = "0";
-        if (site.has_value)
-            value = format("__cleat_hash((const uchar*)&{}, {})", arguments[*access.value], access.bytes);
+        if (site.has_value) value = Spelling::hash_of(arguments[*access.value], access.bytes);
         if (access.spacing) stride = arguments[*access.spacing];
         if (access.count) {
             value = arguments[*access.count];

@@ -1,5 +1,6 @@
 #include "rewriter/catalogue.hpp"
 
+#include "rewriter/harmless_access.hpp"
 #include "rewriter/refusal.hpp"
 
 namespace cleat::rewriter {
@@ -10,6 +11,39 @@ using twin::Object;
 namespace {
 
 std::string spelling_of(QualType type) { return type.getUnqualifiedType().getAsString(); }
+
+std::string shortened(const std::string& text) {
+    constexpr std::size_t longest = 60;
+    return text.size() > longest ? text.substr(0, longest) + "..." : text;
+}
+
+bool computes_with_reals(const Stmt& statement) {
+    return isa<BinaryOperator, CallExpr>(statement) &&
+           llvm::any_of(statement.children(), [](const Stmt* operand) {
+               return cast<Expr>(operand)->getType()->hasFloatingRepresentation();
+           });
+}
+
+/// Notes the calls that read or write the image in a parameter of the kernel, or of a function that gets it.
+void add_image_uses(const Kernel& kernel, const ParmVarDecl& image, std::uint32_t argument,
+                    twin::Plan& plan) {
+    for (const Expr* mention : kernel.mentions_of(image)) {
+        while (isa<ImplicitCastExpr, ParenExpr>(kernel.parent(*mention)))
+            mention = cast<Expr>(kernel.parent(*mention));
+        const auto* call = dyn_cast<CallExpr>(kernel.parent(*mention));
+        if (!call) continue;
+        const std::size_t index = std::distance(call->arg_begin(), llvm::find(call->arguments(), mention));
+        if (const FunctionDecl* callee = own_callee(*call); callee && index < callee->getNumParams())
+            add_image_uses(kernel, *callee->getParamDecl(index), argument, plan);
+        const bool writes = builtin_name(*call).startswith("write_image");
+        const auto is_alike = [&](const twin::ImageUse& use) {
+            return use.argument == argument && use.writes == writes;
+        };
+        if ((writes || builtin_name(*call).startswith("read_image")) &&
+            llvm::none_of(plan.image_uses, is_alike))
+            plan.image_uses.push_back({kernel.place_of(*call), argument, writes});
+    }
+}
 
 bool needs_special_values(const Stmt& statement) {
     constexpr llvm::StringLiteral tests[] = {"isnan", "isinf", "isfinite", "isunordered", "isordered"};
@@ -45,6 +79,10 @@ Catalogue::Catalogue(const Kernel& kernel, twin::Plan& plan) : kernel_{kernel}, 
     plan.parameters = kernel.entry().getNumParams();
     for (const ParmVarDecl* parameter : kernel.entry().parameters())
         plan.objects.push_back(describe_parameter(*parameter));
+    kernel.walk_all([&](const Stmt& statement) {
+        if (may_store_back(kernel, statement) && !isa<CompoundAssignOperator>(statement))
+            stored_back_.insert(kernel.text_of(*target_of(statement)->IgnoreParens()));
+    });
 }
 
 Object Catalogue::describe_parameter(const ParmVarDecl& parameter) const {
@@ -68,26 +106,33 @@ Object Catalogue::describe_parameter(const ParmVarDecl& parameter) const {
     return object;
 }
 
-std::uint32_t Catalogue::object_of(const VarDecl& variable) {
-    const auto [entry, is_new] = objects_.try_emplace(&variable, plan_.objects.size());
-    if (!is_new) return entry->second;
+std::uint32_t Catalogue::add_object(Object object) {
     if (plan_.objects.size() == twin::null_object) throw Refusal{"it has more than 65,000 variables"};
+    plan_.objects.push_back(std::move(object));
+    return plan_.objects.size() - 1;
+}
+
+std::uint32_t Catalogue::object_of(const VarDecl& variable) {
+    if (const auto known = objects_.find(&variable); known != objects_.end()) return known->second;
     const bool is_local = variable.getType().getAddressSpace() == LangAS::opencl_local;
-    plan_.objects.push_back({.name = as_written(variable.getName().str()),
-                             .kind = is_local ? Object::Kind::local_variable : Object::Kind::variable,
-                             .bytes = kernel_.size_of(variable.getType())});
-    return entry->second;
+    return objects_[&variable] =
+               add_object({.name = as_written(variable.getName().str()),
+                           .kind = is_local ? Object::Kind::local_variable : Object::Kind::variable,
+                           .bytes = kernel_.size_of(variable.getType())});
+}
+
+std::uint32_t Catalogue::object_of(const StringLiteral& literal) {
+    return add_object({.name = shortened(kernel_.text_of(literal)),
+                       .kind = Object::Kind::variable,
+                       .bytes = kernel_.size_of(literal.getType())});
 }
 
 std::uint32_t Catalogue::add_site(const Stmt& at, twin::Site site, unsigned part) {
-    constexpr std::size_t longest_expression = 60;
     if (site.place.empty()) site.place = kernel_.place_of(at);
     if (const auto* expression = dyn_cast<Expr>(&at)) {
         llvm::raw_string_ostream out{site.expression};
         expression->IgnoreParens()->printPretty(out, nullptr, kernel_.ast().getPrintingPolicy());
-        site.expression = as_written(site.expression);
-        if (site.expression.size() > longest_expression)
-            site.expression.replace(longest_expression, std::string::npos, "...");
+        site.expression = shortened(as_written(site.expression));
     }
     sites_[{&at, part}] = plan_.sites.size();
     plan_.sites.push_back(std::move(site));
@@ -99,38 +144,25 @@ std::optional<std::uint32_t> Catalogue::site_of(const Stmt& at, unsigned part) c
     return found == sites_.end() ? std::nullopt : std::optional{found->second};
 }
 
-void Catalogue::note_fate(std::uint32_t site, const Fate& fate) {
-    if (fate.use == Use::unknown || (fate.is_partial && fate.use < Use::copied)) return;
-    fates_[site] = fate;
-    overwrites_.insert(fate.overwrites.begin(), fate.overwrites.end());
-}
-
-void Catalogue::link_fates() {
-    for (const auto& [number, fate] : fates_) {
-        twin::Site& site = plan_.sites[number];
-        site.use = fate.use;
-        site.is_partly_used = fate.is_partial;
-        if (fate.staged_in) site.staged_at = site_of(*fate.staged_in);
-        for (const Stmt* assignment : fate.overwrites) {
-            const std::optional<std::uint32_t> traced = site_of(*assignment);
-            if (traced) site.overwritten_at.push_back(*traced);
-            if (!traced) site.use = Use::unknown;
-        }
-    }
-}
-
 std::uint64_t longest_trace(const Kernel& kernel, const twin::Plan& plan) {
     std::map<const FunctionDecl*, std::uint64_t> known;
     return bodies_run_by(kernel.entry(), known) * plan.sites.size();
 }
 
-void survey(const Kernel& kernel, bool promises_finite_math, twin::Plan& plan) {
+void survey(const Kernel& kernel, const BuildOptions& options, twin::Plan& plan) {
     constexpr std::uint32_t all_dimensions = 7;
+    for (const ParmVarDecl* parameter : kernel.entry().parameters()) {
+        if (parameter->getType()->isImageType())
+            add_image_uses(kernel, *parameter, parameter->getFunctionScopeIndex(), plan);
+    }
     kernel.walk_all([&](const Stmt& statement) {
-        if (promises_finite_math && plan.unsafe_math.empty() && needs_special_values(statement))
+        plan.may_reassociate |= options.allows_reassociation && computes_with_reals(statement);
+        if (options.promises_finite_math && plan.unsafe_math.empty() && needs_special_values(statement))
             plan.unsafe_math = kernel.place_of(statement);
         if (isa<AsmStmt>(statement)) plan.has_assembly = plan.has_untraced_writes = true;
         const llvm::StringRef name = builtin_name(statement);
+        plan.has_other_effects |= name == "printf" || name.contains("pipe") || name.contains("write") ||
+                                  name.startswith("enqueue_");
         plan.has_sub_groups |= name.contains("sub_group");
         if (!name.startswith("get_") || name.contains("image")) return;
         const auto& call = cast<CallExpr>(statement);

@@ -97,6 +97,7 @@ std::string Definedness::load(const CastExpr& load, const std::string& offset) {
 
 std::string Definedness::store(const Expr& change, const std::string& offset) {
     const auto* binary = dyn_cast<BinaryOperator>(&change);
+    if (carries_on(kernel_, change)) return call("__cleat_update", *target_of(change), offset, true);
     if ((binary && binary->getOpcode() == BO_Assign) || sets_bits(change))
         return call("__cleat_define", *target_of(change), offset, false);
     return call(fate_of_updated(kernel_, change).matters() ? "__cleat_use" : "__cleat_update",

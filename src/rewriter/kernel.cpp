@@ -36,6 +36,22 @@ const Expr* target_of(const Stmt& statement) {
     return unary && unary->isIncrementDecrementOp() ? unary->getSubExpr() : nullptr;
 }
 
+const Expr* loaded_by(const Stmt* statement) {
+    const auto* load = dyn_cast_or_null<CastExpr>(statement);
+    return load && load->getCastKind() == CK_LValueToRValue ? load->getSubExpr()->IgnoreParens() : nullptr;
+}
+
+bool is_jump(const Stmt& statement) { return isa<ReturnStmt, BreakStmt, ContinueStmt, GotoStmt>(statement); }
+
+const Expr* condition_of(const Stmt& statement) {
+    if (const auto* branch = dyn_cast<IfStmt>(&statement)) return branch->getCond();
+    if (const auto* loop = dyn_cast<ForStmt>(&statement)) return loop->getCond();
+    if (const auto* loop = dyn_cast<WhileStmt>(&statement)) return loop->getCond();
+    if (const auto* loop = dyn_cast<DoStmt>(&statement)) return loop->getCond();
+    const auto* choice = dyn_cast<SwitchStmt>(&statement);
+    return choice ? choice->getCond() : nullptr;
+}
+
 const FunctionDecl* own_callee(const Stmt& statement) {
     const auto* call = dyn_cast<CallExpr>(&statement);
     return call && call->getDirectCallee() ? call->getDirectCallee()->getDefinition() : nullptr;
@@ -94,7 +110,7 @@ void Kernel::add_function(const FunctionDecl& function) {
     if (!is_in_source(function))
         throw Refusal{"it calls '" + function.getName().str() + "', which cleat cannot follow"};
     functions_.push_back(&function);
-    restore_parentheses(function.getBody());
+    restore_locations(function.getBody());
     callers_.push_back(&function);
     walk(function.getBody(), [&](const Stmt& statement) {
         for (const Stmt* child : statement.children()) parents_[child] = &statement;
@@ -103,20 +119,35 @@ void Kernel::add_function(const FunctionDecl& function) {
     callers_.pop_back();
 }
 
-/// clang drops those of a vector literal with one value, so that `(int2)(0)` would seem to end at the 0.
-void Kernel::restore_parentheses(Stmt* statement) {
+void Kernel::restore_locations(Stmt* statement) {
     if (!statement) return;
-    for (Stmt* child : statement->children()) restore_parentheses(child);
-    auto* literal = dyn_cast<CStyleCastExpr>(statement);
-    if (!literal || !literal->getType()->isVectorType() || literal->getRParenLoc().isMacroID()) return;
-    const std::size_t open = text().find('(', end_of(literal->getRParenLoc()));
-    if (open >= begin_of(literal->getSubExpr()->getBeginLoc())) return;
+    for (Stmt* child : statement->children()) restore_locations(child);
+    if (auto* literal = dyn_cast<CStyleCastExpr>(statement)) restore_parentheses(*literal);
+    if (auto* call = dyn_cast<CallExpr>(statement)) restore_name(*call);
+}
+
+/// clang drops those of a vector literal with one value, so that `(int2)(0)` would seem to end at the 0.
+void Kernel::restore_parentheses(CStyleCastExpr& literal) {
+    if (!literal.getType()->isVectorType() || literal.getRParenLoc().isMacroID()) return;
+    const std::size_t open = text().find('(', end_of(literal.getRParenLoc()));
+    if (open >= begin_of(literal.getSubExpr()->getBeginLoc())) return;
+    const std::size_t close = text().find(')', end_of(literal.getEndLoc()));
+    literal.setSubExpr(new (ast()) ParenExpr{location_at(open), location_at(close), literal.getSubExpr()});
+}
+
+/// clang declares `to_global` and its like anew for each address space, and the call then seems to start at
+/// its argument.
+void Kernel::restore_name(CallExpr& call) {
+    auto* name = dyn_cast<DeclRefExpr>(call.getCallee()->IgnoreParenImpCasts());
+    if (!name || name->getLocation().isValid() || call.getNumArgs() == 0) return;
+    const std::size_t start =
+        text().rfind(name->getDecl()->getName().str(), begin_of(call.getArg(0)->getBeginLoc()) - 1);
+    if (start != std::string::npos) name->setLocation(location_at(start));
+}
+
+SourceLocation Kernel::location_at(std::size_t offset) const {
     const SourceManager& sources = ast().getSourceManager();
-    const auto at = [&](std::size_t offset) {
-        return sources.getComposedLoc(sources.getMainFileID(), offset);
-    };
-    const std::size_t close = text().find(')', end_of(literal->getEndLoc()));
-    literal->setSubExpr(new (ast()) ParenExpr{at(open), at(close), literal->getSubExpr()});
+    return sources.getComposedLoc(sources.getMainFileID(), offset);
 }
 
 void Kernel::examine(const Stmt& statement) {
@@ -127,13 +158,7 @@ void Kernel::examine(const Stmt& statement) {
         add_function(*callee);
     }
     if (const auto* name = dyn_cast<DeclRefExpr>(&statement)) {
-        const VarDecl* variable = variable_of(name);
-        if (variable && variable->hasGlobalStorage() &&
-            variable->getType().getAddressSpace() == LangAS::opencl_global &&
-            !variable->getType().isConstant(ast())) {
-            throw Refusal{"it uses '" + variable->getName().str() +
-                          "', a variable at program scope, which a twin cannot share"};
-        }
+        mentions_[variable_of(name)].push_back(name);
     } else if (const auto* unary = dyn_cast<UnaryOperator>(&statement);
                unary && unary->getOpcode() == UO_AddrOf) {
         const Expr* whole = unary->getSubExpr()->IgnoreParens();
@@ -157,6 +182,28 @@ void Kernel::walk_all(llvm::function_ref<void(const Stmt&)> visit) const {
 }
 
 const Stmt* Kernel::parent(const Stmt& statement) const { return parents_.lookup(&statement); }
+
+const std::vector<const Expr*>& Kernel::mentions_of(const VarDecl& variable) const {
+    static const std::vector<const Expr*> none;
+    const auto found = mentions_.find(&variable);
+    return found == mentions_.end() ? none : found->second;
+}
+
+const VarDecl* Kernel::initialized_by(const Expr& value) const {
+    const auto* declarations = dyn_cast_or_null<DeclStmt>(parent(value));
+    if (!declarations) return nullptr;
+    for (const Decl* declared : declarations->decls()) {
+        const auto* variable = dyn_cast<VarDecl>(declared);
+        if (variable && variable->getInit() == &value) return variable;
+    }
+    return nullptr;
+}
+
+bool Kernel::is_discarded(const Expr& value) const {
+    const Stmt* outer = parent(value);
+    if (isa_and_nonnull<CompoundStmt>(outer)) return !isa_and_nonnull<StmtExpr>(parent(*outer));
+    return outer && !isa<Expr, DeclStmt, ReturnStmt, AsmStmt>(outer) && condition_of(*outer) != &value;
+}
 
 const Expr* Kernel::only_call_around(const Stmt& statement) const {
     if (const Stmt* outer = parent(statement)) return only_call_around(*outer);

@@ -10,6 +10,7 @@
 
 #include "protocol/archive.hpp"
 #include "rewriter/build_options.hpp"
+#include "rewriter/program_scope.hpp"
 #include "rewriter/prover.hpp"
 #include "rewriter/refusal.hpp"
 #include "rewriter/twin_writer.hpp"
@@ -39,8 +40,9 @@ twin::Plan plan_for(const twin::Request& request) try {
     }
 
     const Kernel kernel{source, request, options.language};
+    refuse_changing_variables(kernel);
     Catalogue catalogue{kernel, plan};
-    survey(kernel, options.promises_finite_math, plan);
+    survey(kernel, options, plan);
     plan.source = write_twin(kernel, catalogue);
     plan.longest_trace = longest_trace(kernel, plan);
     state_obligations(kernel, catalogue);

@@ -21,11 +21,16 @@ const char* address_macro(QualType object) {
 }  // namespace
 
 bool needs_lookup(const Kernel& kernel, const Stmt& statement) {
-    const auto* load = dyn_cast<CastExpr>(&statement);
-    if (!load || load->getCastKind() != CK_LValueToRValue || !load->getType()->isPointerType()) return false;
-    const LangAS space = load->getType()->getPointeeType().getAddressSpace();
-    return (space == LangAS::opencl_global || space == LangAS::opencl_generic) &&
-           !kernel.is_plain(variable_of(load->getSubExpr()));
+    const auto* pointer = dyn_cast<Expr>(&statement);
+    if (!pointer || !pointer->getType()->isPointerType()) return false;
+    const LangAS space = pointer->getType()->getPointeeType().getAddressSpace();
+    if (space != LangAS::opencl_global && space != LangAS::opencl_generic) return false;
+    if (const Expr* source = loaded_by(pointer)) return !kernel.is_plain(variable_of(source));
+    if (const Expr* target = target_of(*pointer))
+        return !kernel.is_plain(variable_of(target)) && !kernel.is_discarded(*pointer);
+    const auto* conversion = dyn_cast<CastExpr>(pointer);
+    return conversion ? conversion->getCastKind() == CK_IntegralToPointer
+                      : builtin_name(*pointer) == "to_global";
 }
 
 std::string Origins::of(const Expr& pointer) {

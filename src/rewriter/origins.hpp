@@ -37,7 +37,7 @@ private:
     std::string declarations_;
 };
 
-/// Whether it loads a pointer to global memory from anywhere but a plain variable.
+/// Whether it gives a pointer to global memory that has lost its origin, in memory or in an integer.
 bool needs_lookup(const Kernel& kernel, const clang::Stmt& statement);
 
 }  // namespace cleat::rewriter

@@ -15,7 +15,7 @@ typedef struct {
     __global uint* report;
     uint launch;
     __global uint4* trace;
-    uint room, is_traced;
+    uint room, is_traced, has_noted;
     __cleat_origin returned;
 #if __CLEAT_TABLE
     __cleat_origin buffers[__CLEAT_TABLE];
@@ -137,21 +137,25 @@ int __cleat_check_pixel(__cleat_state* state, uint site, uint object, int4 at, i
 
 #if __CLEAT_TRACE
 
-// The first and the last groups are traced, as many as have `items` work-items together.
-void __cleat_start_trace(__cleat_state* state, __global uint4* trace, uint items, uint records) {
+// The first and the last groups are traced, as many as have `items` work-items together. The group with the
+// id `edge` takes the place of one of them. The launch's first work-item has a bonus of room.
+void __cleat_start_trace(__cleat_state* state, __global uint4* trace, uint items, uint records, uint edge) {
     uint size = get_local_size(0) * get_local_size(1) * get_local_size(2);
     ulong groups = (ulong)get_num_groups(0) * get_num_groups(1) * get_num_groups(2);
     ulong group = ((ulong)get_group_id(2) * get_num_groups(1) + get_group_id(1)) * get_num_groups(0) + get_group_id(0);
     uint item = (get_local_id(2) * get_local_size(1) + get_local_id(1)) * get_local_size(0) + get_local_id(0);
     uint traced = (uint)min(groups, (ulong)max(2u, items / size));
-    uint slice = records / (traced * size);
+    uint bonus = records / 17, slice = (records - bonus) / (traced * size);
     ulong from_end = groups - group;
-    int is_traced = (group < traced / 2) | (from_end <= traced - traced / 2);
-    ulong place = group < traced / 2 ? group : traced - from_end;
-    state->trace = trace + (is_traced ? 2 + (place * size + item) * slice : 0);
-    state->room = is_traced ? slice : 0;
+    uint edge_group = edge / (uint)get_local_size(0), last = traced - traced / 2;
+    int has_edge = (traced > 2) & (edge_group >= traced / 2) & (groups - edge_group > last);
+    int is_edge = has_edge & (group == edge_group), is_first = (group == 0) & (item == 0);
+    int is_traced = (group < traced / 2) | is_edge | (from_end <= last - has_edge);
+    ulong place = group < traced / 2 ? group : is_edge ? traced / 2 : traced - from_end;
+    state->trace = trace + (is_first ? 2 : is_traced ? 2 + bonus + (place * size + item) * slice : 0);
+    state->room = is_first ? slice + bonus : is_traced ? slice : 0;
     state->is_traced = is_traced;
-    if (group == 0 && item == 0) {
+    if (is_first) {
         trace[0] = (uint4)((uint)get_local_size(0), (uint)get_local_size(1), (uint)get_local_size(2), slice);
         trace[1] = (uint4)((uint)get_num_groups(0), (uint)get_num_groups(1), (uint)get_num_groups(2), traced);
     }
@@ -165,9 +169,15 @@ void __cleat_note(__cleat_state* state, uint site, uint object, uint offset, uin
 
 void __cleat_note_access(__cleat_state* state, uint site, __cleat_origin origin, ulong address, uint value) {
     if (origin.is_inert) return;
+    state->has_noted = 1;
     long offset = (long)(address - origin.base);
     int is_known = offset == (int)offset && !(origin.is_guessed && (offset < origin.low || offset >= origin.high));
     __cleat_note(state, site, is_known ? origin.id / 4 : 0xFFFF, (uint)offset, value);
+}
+
+// A passage only tells what became of a traced load's value.
+void __cleat_note_passage(__cleat_state* state, uint site) {
+    if (state->has_noted) __cleat_note(state, site, 0, 0, 0);
 }
 
 // A private variable's shadow. Its first word is 1 + the site that first updated an element without a value.

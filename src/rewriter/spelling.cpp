@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <regex>
+
 namespace cleat::rewriter {
 
 using namespace clang;
@@ -25,11 +27,17 @@ std::string Spelling::zeroed(const Expr& like, const std::string& name) const {
     return format("{} {} = {};", type_of(like), name, like.getType()->isRecordType() ? "{}" : "0");
 }
 
+std::string Spelling::hash_of(const std::string& name, std::uint64_t bytes) {
+    return format("__cleat_hash((const uchar*)&{}, {})", name, bytes);
+}
+
 /// Spelt out where possible: the expression's own text may have another type before its implicit conversions,
 /// or call a function whose parameters have changed.
 std::string Spelling::written_type(const Expr& value) const {
-    const std::string name =
-        value.getType().getUnqualifiedType().getAsString(kernel_.ast().getPrintingPolicy());
+    std::string name = value.getType().getUnqualifiedType().getAsString(kernel_.ast().getPrintingPolicy());
+    // OpenCL C has no such keyword, only the typedefs.
+    if (name.find("_Atomic(") != std::string::npos)
+        name = std::regex_replace(name, std::regex{R"(_Atomic\((?:(u)nsigned )?(\w+)\))"}, "atomic_$1$2");
     if (name.find("(unnamed") != std::string::npos || name.find("(anonymous") != std::string::npos) {
         std::map<std::size_t, std::string, std::greater<>> hidden_arguments;
         walk(&value, [&](const Stmt& inner) {

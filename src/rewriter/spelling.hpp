@@ -14,6 +14,8 @@ public:
     std::string type_of(const clang::Expr& value) const;
     /// Declares a variable of the value's type.
     std::string zeroed(const clang::Expr& like, const std::string& name) const;
+    /// What the trace has of the value in a variable.
+    static std::string hash_of(const std::string& name, std::uint64_t bytes);
     /// The `use` of __cleat_check.
     static int use_bits(const twin::Site& site) { return (site.writes() ? 1 : 0) + (site.reads() ? 2 : 0); }
 

@@ -13,14 +13,8 @@ const VarDecl* event_variable(const Kernel& kernel, const CallExpr& call) {
         const auto* address = dyn_cast<UnaryOperator>(call.getArg(1)->IgnoreParenImpCasts());
         return address && address->getOpcode() == UO_AddrOf ? variable_of(address->getSubExpr()) : nullptr;
     }
-    const Stmt& parent = *kernel.parent(call);
-    if (const auto* declarations = dyn_cast<DeclStmt>(&parent)) {
-        for (const Decl* declared : declarations->decls()) {
-            const auto* variable = dyn_cast<VarDecl>(declared);
-            if (variable && variable->getInit() == &call) return variable;
-        }
-    }
-    return variable_of(target_of(parent));
+    const VarDecl* declared = kernel.initialized_by(call);
+    return declared ? declared : variable_of(target_of(*kernel.parent(call)));
 }
 
 /// Whether each mention of an event only starts a copy, joins one to it, or awaits it.

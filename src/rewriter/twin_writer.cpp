@@ -29,9 +29,10 @@ std::size_t start_of(const Kernel& kernel, const FunctionDecl& function) {
 }
 
 std::string hidden_parameters(const FunctionDecl& function, bool is_entry) {
-    std::string text = is_entry ? "__global uint* __cleat_slots, __global uint4* __cleat_trace, uint "
-                                  "__cleat_launch, uint __cleat_items, uint __cleat_records"
-                                : "__cleat_state* __cleat";
+    std::string text = is_entry
+                           ? "__global uint* __cleat_slots, __global uint4* __cleat_trace, uint "
+                             "__cleat_launch, uint __cleat_items, uint __cleat_records, uint __cleat_edge"
+                           : "__cleat_state* __cleat";
     for (const ParmVarDecl* parameter : function.parameters()) {
         if (!parameter->getType()->isPointerType()) continue;
         const unsigned index = parameter->getFunctionScopeIndex();
@@ -50,9 +51,11 @@ unsigned table_length(const Kernel& kernel) {
 
 std::string entry_opening(const FunctionDecl& entry) {
     std::string text =
-        "__cleat_state __cleat_own = {__cleat_slots, __cleat_launch, __cleat_trace, 0, 0, __CLEAT_UNKNOWN};\n"
+        "__cleat_state __cleat_own = {__cleat_slots, __cleat_launch, __cleat_trace, 0, 0, 0, "
+        "__CLEAT_UNKNOWN};\n"
         "__cleat_state* __cleat = &__cleat_own;\n"
-        "__CLEAT_TRACED(__cleat_start_trace(__cleat, __cleat_trace, __cleat_items, __cleat_records);)\n";
+        "__CLEAT_TRACED(__cleat_start_trace(__cleat, __cleat_trace, __cleat_items, __cleat_records, "
+        "__cleat_edge);)\n";
     for (const ParmVarDecl* parameter : entry.parameters()) {
         if (!parameter->getType()->isPointerType() || parameter->getName().empty()) continue;
         const unsigned index = parameter->getFunctionScopeIndex();

@@ -32,6 +32,12 @@ void KernelFindings::judge(const twin::Plan& plan, const Launch& launch) {
                   {bytes, is_short ? given.bounds.high : as_number(given.size)}},
                  plan, launch, index);
     }
+    for (const twin::ImageUse& use : plan.image_uses) {
+        if ((launch.arguments.at(use.argument).bounds.floor_and_flags & (use.writes ? 1 : 2)) == 0) continue;
+        complete({use.writes ? Fault::kernel_writes_read_only : Fault::kernel_reads_write_only,
+                  {in_kernel(use.place)}},
+                 plan, launch, use.argument);
+    }
     judge_range(plan, launch);
     if (!plan.unsafe_math.empty()) {
         complete({Fault::unsafe_math, {in_kernel(plan.unsafe_math)}, kernel_noun(plan)}, plan, launch,
@@ -58,7 +64,7 @@ void KernelFindings::judge_range(const twin::Plan& plan, const Launch& launch) {
     const auto has_site = [&](twin::Site::Kind kind) {
         return std::ranges::count(plan.sites, kind, &twin::Site::kind) > 0;
     };
-    for (std::uint32_t axis = 1; axis < range.dimensions; ++axis) {
+    for (std::uint32_t axis = 0; range.dimensions > 1 && axis < range.dimensions; ++axis) {
         if (range.global[axis] < 2 || plan.ids_asked == 0 || (plan.ids_asked >> axis & 1) != 0 ||
             plan.sites.empty() || has_site(twin::Site::Kind::atomic))
             continue;
@@ -81,6 +87,12 @@ void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const 
     rules::Draft draft{.parts = {at_site(plan, launch, {number, std::to_array(slot.item)})}};
     switch (static_cast<Breach>((slot.key - 1) % twin::breach_kinds)) {
         case Breach::bounds: {
+            // Of a variable, only a pointer that was never set has no room at all.
+            if (!argument && slot.object < plan.objects.size() && slot.low == slot.high &&
+                plan.objects[slot.object].bytes != 0) {
+                draft.fault = Fault::uninitialized_variable;
+                break;
+            }
             const bool is_whole_argument =
                 argument && slot.low == argument->bounds.low && slot.high == argument->bounds.high;
             const std::int64_t element = std::max<std::int64_t>(

@@ -65,6 +65,8 @@ struct Launch {
     model::SiteId site = 0;
     Geometry geometry;
     std::vector<Argument> arguments;
+    /// For a traced launch: an id in dimension 0, less the offset, whose group is in the sample too.
+    std::uint32_t edge = 0;
 };
 
 }  // namespace cleat::kernels

@@ -45,9 +45,10 @@ bool Races::store_alike(const Touch& a, const Touch& b, bool in_group) const {
 bool Races::is_harmless(const Touch& earlier, const Touch& later, bool in_group,
                         const Touches& writes) const {
     if (store_alike(earlier, later, in_group)) return true;
-    const Touch& reader = site_of(later).writes() ? earlier : later;
-    const Touch& writer = site_of(later).writes() ? later : earlier;
+    const Touch& reader = changes(later) ? earlier : later;
+    const Touch& writer = changes(later) ? later : earlier;
     if (site_of(reader).kind != twin::Site::Kind::read) return false;
+    if (site_of(reader).is_filter && site_of(writer).is_idempotent) return true;
     // Where all store one value, each may also read back its own.
     return site_of(writer).compares || std::ranges::any_of(writes.kept, [&](const Touch& own) {
                return own && own.item == reader.item && own.record < reader.record &&
@@ -58,7 +59,7 @@ bool Races::is_harmless(const Touch& earlier, const Touch& later, bool in_group,
 Conflict Races::add(const Touch& touch, AccessHistory& history) {
     const twin::Site& site = site_of(touch);
     Conflict conflict;
-    for (const Touches* earlier : {&history.writes, site.writes() ? &history.reads : nullptr,
+    for (const Touches* earlier : {&history.writes, changes(touch) ? &history.reads : nullptr,
                                    site.is_atomic() ? nullptr : &history.atomics}) {
         for (const Touch& other : earlier ? std::span{earlier->kept} : std::span<const Touch>{}) {
             if (!other || (conflict.other && !conflict.is_excused)) continue;
@@ -73,7 +74,7 @@ Conflict Races::add(const Touch& touch, AccessHistory& history) {
         }
     }
     if (site.kind != twin::Site::Kind::atomic_read)
-        (site.is_atomic() ? history.atomics : site.writes() ? history.writes : history.reads).add(touch);
+        (site.is_atomic() ? history.atomics : changes(touch) ? history.writes : history.reads).add(touch);
     return conflict;
 }
 

@@ -15,6 +15,8 @@ struct Touch {
     std::uint32_t waits = 0;
     /// An atomic may have put it after some other work-item's accesses.
     bool has_acquired = false;
+    /// It stores the value that is there, and so races as a read does.
+    bool stores_back = false;
 
     explicit operator bool() const { return record != nullptr; }
 };
@@ -61,6 +63,7 @@ private:
     };
 
     const twin::Site& site_of(const Touch& touch) const { return plan_.sites[touch.record->site - 1]; }
+    bool changes(const Touch& touch) const { return site_of(touch).writes() && !touch.stores_back; }
     bool are_ordered_in_group(const Touch& earlier, const Touch& later) const;
     bool store_alike(const Touch& a, const Touch& b, bool in_group) const;
     bool is_harmless(const Touch& earlier, const Touch& later, bool in_group, const Touches& writes) const;

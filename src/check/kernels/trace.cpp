@@ -8,7 +8,7 @@
 #include <set>
 
 #include "check/kernels/divergence.hpp"
-#include "check/kernels/races.hpp"
+#include "check/kernels/held_values.hpp"
 
 namespace cleat::kernels {
 namespace {
@@ -21,17 +21,11 @@ constexpr std::uint64_t most_copied_elements = 1 << 16;
 /// Each takes about 300 bytes.
 constexpr std::size_t most_granules = 1 << 21;
 
-/// A value that comes from memory which nothing had written.
-struct Undefined {
-    Touch load;
-    std::uint64_t at = 0;
-    bool is_computed = false;
-};
-
 struct Granule {
     AccessHistory history;
     /// What was last stored here, if that is undefined.
     Undefined content;
+    bool is_written = false;
 };
 
 /// By number. The table has only pointers, since it is half empty.
@@ -66,6 +60,12 @@ struct TracedMemory {
     Granules granules;
     boost::icl::interval_set<std::uint64_t> written;
 };
+
+/// Whether the kernel never uses these bytes of the value that the site loads.
+bool is_unused(const Site& site, std::uint64_t first, std::uint64_t count) {
+    return first + count <= site.used_bytes.size() &&
+           std::ranges::count(std::span{site.used_bytes}.subspan(first, count), 1) == 0;
+}
 
 /// Replays the accesses, one group after another and one stretch between barriers after another.
 class Replay {
@@ -146,6 +146,8 @@ private:
             if (plan_.objects[object].is_local()) memories_[object].granules.clear();
         }
         staged_.clear();
+        held_.clear();
+        last_values_.clear();
         group_ = {};
         const auto items = std::span{slices_.of_item}.subspan(first, slices_.group_size);
         std::vector<Records> left(items.begin(), items.end());
@@ -179,11 +181,33 @@ private:
             if (site.kind < Kind::copy_from && is_followed(record)) {
                 Touch touch = touch_of(record, item);
                 touch.has_acquired = has_acquired;
+                touch.stores_back = stores_back(touch);
                 replay(touch, begin_of(record));
+            } else if (site.kind == Kind::passing) {
+                for (Undefined value : held_.pass(item, record.site - 1)) {
+                    value.is_computed |= site.use == Use::used;
+                    if (is_fault(value, false))
+                        add(TracedFault::Kind::uninitialized, value.load, nullptr, value.at);
+                }
             }
             has_acquired |= site.may_acquire;
         }
         return has_acquired;
+    }
+
+    /// Whether it stores what its work-item last saw there. It has to be given each access, in order.
+    bool stores_back(const Touch& touch) {
+        const TraceRecord& record = *touch.record;
+        const Site& site = site_of(record);
+        if (site.kind == Kind::update && site.may_store_back && record.value == 1) return true;
+        const std::tuple place{touch.item, record.object, record.offset};
+        if (!site.writes()) {
+            if (site.has_value) last_values_[place] = &record;
+            return false;
+        }
+        const auto load = last_values_.extract(place);
+        return load && site.kind == Kind::write && site.may_store_back &&
+               load.mapped()->value == record.value && site_of(*load.mapped()).bytes == site.bytes;
     }
 
     /// `stretch` is the first work-item's, up to and with the barrier.
@@ -212,7 +236,8 @@ private:
         // After an acquisition, it may read what a group outside the sample wrote.
         const bool knows_contents = knows_all_writes_ && !memory.is_opaque &&
                                     (!argument || (argument->written && !touch.has_acquired));
-        if (site.reads() && site.use != Use::unknown && knows_contents) follow_load(touch, begin, memory);
+        const bool may_be_used = site.use != Use::unknown || !site.holders.empty();
+        if (site.reads() && may_be_used && knows_contents) follow_load(touch, begin, memory);
         if (!memory.is_written) return;
 
         Undefined content;
@@ -220,7 +245,9 @@ private:
             if (auto node = staged_.extract({touch.item, touch.record->site - 1})) content = node.mapped();
         }
         for (std::uint64_t at = begin; at < begin + site.bytes; at += memory.granule) {
+            if (is_unused(site, at - begin, memory.granule)) continue;
             Granule& granule = memory.granules[at / memory.granule];
+            granule.is_written |= site.writes();
             if (site.writes()) granule.content = content;
             const Conflict conflict = races_.add(touch, granule.history);
             if (!conflict.other) continue;
@@ -239,17 +266,20 @@ private:
         const Site& site = site_of(*touch.record);
         std::optional<Undefined> value = undefined_in(touch, begin, memory);
         if (!value) return;
+        held_.add(touch.item, site, *value);
         value->is_computed |= site.use == Use::used || site.use == Use::staged_result;
         if (site.use < Use::copied) {
             if (site.staged_at) staged_.try_emplace({touch.item, *site.staged_at}, *value);
             return;
         }
-        // Copying a buffer's padding is no use of it. An input that is all padding is a fault, though.
-        const bool may_be_padding = argument_of(value->load.record->object) && !value->is_computed;
-        const bool is_fault =
-            !(may_be_padding || site.is_partly_used) || is_blank_input(value->load.record->object);
-        if (is_fault && !is_overwritten(touch))
+        if (is_fault(*value, site.is_partly_used) && !is_overwritten(touch))
             add(TracedFault::Kind::uninitialized, value->load, nullptr, value->at);
+    }
+
+    /// Copying a buffer's padding is no use of it. An input that is all padding is a fault, though.
+    bool is_fault(const Undefined& value, bool is_partly_used) const {
+        const bool may_be_padding = argument_of(value.load.record->object) && !value.is_computed;
+        return !(may_be_padding || is_partly_used) || is_blank_input(value.load.record->object);
     }
 
     bool is_blank_input(std::uint32_t object) const {
@@ -276,10 +306,9 @@ private:
         std::optional<Undefined> found;
         for (std::uint64_t at = begin; at < begin + site.bytes; at += memory.granule) {
             const Granule* granule = memory.granules.find(at / memory.granule);
-            const bool is_written =
-                (granule && !(granule->history.writes.empty() && granule->history.atomics.empty())) ||
-                (argument && argument->written &&
-                 argument->written->may_cover(at, at + memory.granule, site.is_scalar));
+            const bool is_written = (granule && granule->is_written) ||
+                                    (argument && argument->written &&
+                                     argument->written->may_cover(at, at + memory.granule, site.is_scalar));
             if (!is_written) {
                 found = Undefined{touch, begin};
             } else if (granule && granule->content.load) {
@@ -338,6 +367,9 @@ private:
     } group_;
     /// By work-item, and the site that is going to store it.
     std::map<std::pair<std::uint32_t, std::uint32_t>, Undefined> staged_;
+    HeldValues held_;
+    /// The loads whose values may be stored back, by work-item, object and offset.
+    std::map<std::tuple<std::uint32_t, std::uint32_t, std::uint32_t>, const TraceRecord*> last_values_;
     std::set<std::tuple<bool, std::uint32_t, std::uint32_t, std::uint32_t>> seen_;
     std::vector<TracedFault> faults_;
 };

@@ -86,13 +86,18 @@ void CheckedLaunch::choose(const model::Command& command) {
     if (is_proved_) twin_->knowledge().note_proved(*launch_);
     const TraceSize trace = trace_size();
     if (is_proved_ && trace.items == 0) return;
+    given_ = watch.given();
+    if (is_proved_ && plan.may_reassociate) {
+        rehearsal_ = Rehearsal::of(plan, *launch_, given_, command);
+        if (!rehearsal_) return;
+    }
 
     Twins& twins = Twins::of(session_);
     if (trace.items > 0) {
         attach_written(*kernel_, plan, *launch_);
         leave_inputs_untraced(plan, *launch_);
+        launch_->edge = likely_edge(plan, *launch_);
     }
-    given_ = watch.given();
     twins.findings(session_);
     report_ = twins.reports.open(session_, twin_, command.request.queue, *launch_, trace);
     if (report_) {
@@ -111,10 +116,11 @@ cl_int CheckedLaunch::launch(const std::function<cl_int(cl_kernel)>& enqueue) {
                                 std::max<std::uint64_t>(range_.local[2], 1);
     const bool fits = group <= 32 || group <= ask<std::size_t>(clGetKernelWorkGroupInfo, original,
                                                                twin_->device(), CL_KERNEL_WORK_GROUP_SIZE);
-    failure_ = fits ? twin_->launch(open_sites_, given_, *launch_, hidden_, enqueue)
-                    : "its group is larger than the driver says it may be";
+    failure_ = !fits        ? "its group is larger than the driver says it may be"
+               : rehearsal_ ? rehearsal_->run(*twin_, open_sites_, given_, *launch_, hidden_)
+                            : twin_->launch(open_sites_, given_, *launch_, hidden_, enqueue);
     session_.state().own_call = was_own;
-    return failure_.empty() ? CL_SUCCESS : enqueue(nullptr);
+    return failure_.empty() && !rehearsal_ ? CL_SUCCESS : enqueue(nullptr);
 }
 
 void CheckedLaunch::committed(const model::Command& command) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "check/model/command.hpp"
+#include "check/twins/rehearsal.hpp"
 #include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
@@ -38,6 +39,7 @@ private:
     std::vector<bool> open_sites_;
     bool is_proved_ = false;
     GivenSettings given_;
+    std::optional<Rehearsal> rehearsal_;
     std::optional<TwinReports::Handle> report_;
     HiddenArguments hidden_;
     /// Why the twin did not run.

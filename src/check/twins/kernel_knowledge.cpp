@@ -35,7 +35,7 @@ std::uint64_t KernelKnowledge::proof_key(const kernels::Launch& launch) const {
         const kernels::Argument& argument = launch.arguments[index];
         words.push_back((argument.size * 4) + (argument.is_null ? 2 : 0) + (argument.is_aligned ? 1 : 0));
         if (matters_to_proof_[index]) words.push_back(argument.integer);
-        if (!plan.objects[index].is_pointer()) continue;
+        if (plan.objects[index].kind == twin::Object::Kind::value) continue;
         for (const std::int64_t bound :
              {argument.bounds.low, argument.bounds.high, argument.bounds.floor_and_flags})
             words.push_back(bound);

@@ -30,8 +30,19 @@ TraceSize trace_size_for(const twin::Plan& plan, const kernels::Geometry& range,
                                  : longest_seen == 0 && plan.longest_trace == 0 ? 1 << 22
                                                                                 : most_records;
     const std::uint64_t wanted = std::min(all_items, std::max(items, items_of_two_groups)) * most;
+    const std::uint64_t records = std::max(std::min(wanted, budget), items * fewest);
     return {static_cast<std::uint32_t>(items),
-            static_cast<std::uint32_t>(std::max(std::min(wanted, budget), items * fewest))};
+            static_cast<std::uint32_t>(records + records / (twin::bonus_share - 1))};
+}
+
+std::uint32_t likely_edge(const twin::Plan& plan, const kernels::Launch& launch) {
+    std::uint64_t count = 0;
+    for (const twin::Term& term : plan.terms) {
+        const std::uint64_t value =
+            term.op == twin::Term::Op::argument ? launch.arguments.at(term.number).integer : 0;
+        if (value <= INT32_MAX) count = std::max(count, value);
+    }
+    return (count - std::min(count, launch.geometry.offset[0])) % launch.geometry.global[0];
 }
 
 }  // namespace cleat::intercept

@@ -15,4 +15,8 @@ struct TraceSize {
 TraceSize trace_size_for(const twin::Plan& plan, const kernels::Geometry& range, std::uint64_t longest_seen,
                          bool is_full);
 
+/// Where a kernel's data ends, if its largest integer argument counts that: the id that a loop in strides of
+/// the range leaves idle first.
+std::uint32_t likely_edge(const twin::Plan& plan, const kernels::Launch& launch);
+
 }  // namespace cleat::intercept

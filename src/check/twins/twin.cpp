@@ -39,9 +39,9 @@ bool Twin::set_arguments(cl_kernel kernel, const GivenSettings& given, const ker
     const auto add = [&](const auto& value) {
         codes |= clSetKernelArg(kernel, index++, sizeof value, &value);
     };
-    std::apply(
-        [&](const auto&... values) { (add(values), ...); },
-        std::tie(hidden.report, hidden.trace, hidden.launch, hidden.traced_items, hidden.trace_records));
+    std::apply([&](const auto&... values) { (add(values), ...); },
+               std::tie(hidden.report, hidden.trace, hidden.launch, hidden.traced_items, hidden.trace_records,
+                        launch.edge));
     for (std::size_t parameter = 0; parameter < given.arguments.size(); ++parameter) {
         if (plan().objects[parameter].is_pointer()) add(launch.arguments[parameter].bounds);
     }

@@ -48,6 +48,7 @@ public:
             {"build", &Programs::build},
             {"build-in-pieces", &Programs::build_in_pieces},
             {"build-cached", &Programs::build_cached},
+            {"build-or-skip", &Programs::build_or_skip},
             {"rebuild", &Programs::rebuild},
             {"header", &Programs::header},
             {"compile", &Programs::compile},
@@ -119,8 +120,11 @@ private:
         const std::string name = word.substr(0, word.find(':'));
         const std::size_t number = name == word ? 0 : std::stoul(word.substr(name.size() + 1));
         if (const Memory::Object* object = memory_.find(name)) {
-            return object->svm ? clSetKernelArgSVMPointer(kernel, index, object->svm + number)
-                               : clSetKernelArg(kernel, index, sizeof(cl_mem), &object->handle);
+            if (object->svm) return clSetKernelArgSVMPointer(kernel, index, object->svm + number);
+            const cl_int code = clSetKernelArg(kernel, index, sizeof(cl_mem), &object->handle);
+            // For an image whose flags don't fit its parameter.
+            if (code == CL_INVALID_ARG_VALUE) std::_Exit(skipped);
+            return code;
         }
         if (name == "null") return clSetKernelArg(kernel, index, sizeof(cl_mem), nullptr);
         if (name == "local") return clSetKernelArg(kernel, index, number, nullptr);

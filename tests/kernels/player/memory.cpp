@@ -68,13 +68,15 @@ void Memory::svm(const Words& words) {
 void Memory::image(const Words& words) {
     const cl_image_format format{CL_RGBA, CL_SIGNED_INT32};
     cl_image_desc shape{};
-    shape.image_type = words.size() > 3 ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
+    const bool is_deep = words.size() > (access_of(words) ? 4 : 3);
+    shape.image_type = is_deep ? CL_MEM_OBJECT_IMAGE3D : CL_MEM_OBJECT_IMAGE2D;
     shape.image_width = words.number(1);
     shape.image_height = words.number(2);
-    shape.image_depth = words.size() > 3 ? words.number(3) : 1;
+    shape.image_depth = is_deep ? words.number(3) : 1;
     auto pixels = counting(shape.image_width * shape.image_height * shape.image_depth * sizeof(cl_int4));
     cl_int code = 0;
-    cl_mem made = clCreateImage(device_.context, CL_MEM_COPY_HOST_PTR, &format, &shape, pixels.data(), &code);
+    cl_mem made = clCreateImage(device_.context, access_of(words) | CL_MEM_COPY_HOST_PTR, &format, &shape,
+                                pixels.data(), &code);
     require(code);
     objects_[words[0]] = {made};
 }

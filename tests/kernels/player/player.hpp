@@ -54,7 +54,7 @@ public:
     void buffer(const Words& words);      ///< NAME BYTES [read-only|write-only] [blank]
     void sub_buffer(const Words& words);  ///< NAME PARENT OFFSET BYTES [read-only|write-only]
     void svm(const Words& words);         ///< NAME BYTES [read-only|write-only] [blank]
-    void image(const Words& words);       ///< NAME WIDTH HEIGHT [DEPTH], with four ints to a pixel
+    void image(const Words& words);       ///< NAME WIDTH HEIGHT [DEPTH] [read-only|write-only], of int4
     void fill(const Words& words);        ///< NAME OFFSET BYTES
     void write(const Words& words);       ///< NAME OFFSET BYTES
     void map(const Words& words);         ///< NAME OFFSET BYTES, which it writes and unmaps
@@ -78,6 +78,7 @@ public:
     void build(const Words& words);            ///< OPTION...; prints the status if it fails
     void build_in_pieces(const Words& words);  ///< BYTES OPTION..., from unterminated strings of that length
     void build_cached(const Words& words);     ///< FILE OPTION..., which keeps the binary for the next run
+    void build_or_skip(const Words& words);    ///< OPTION..., for a language that a driver may lack
     void rebuild(const Words& words);          ///< OPTION...
     void header(const Words& words);           ///< NAME FILE, for the compilations that follow
     void compile(const Words& words);          ///< FILE OPTION...

@@ -1,4 +1,5 @@
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 
 #include "player.hpp"
@@ -65,6 +66,12 @@ std::string Programs::binary() const {
 void Programs::build(const Words& words) {
     adopt(from_text(source_));
     rebuild(words);
+}
+
+void Programs::build_or_skip(const Words& words) {
+    adopt(from_text(source_));
+    if (clBuildProgram(program_, 0, nullptr, words.joined_from(0).c_str(), nullptr, nullptr) != CL_SUCCESS)
+        std::_Exit(skipped);
 }
 
 void Programs::rebuild(const Words& words) {

@@ -26,6 +26,7 @@ typedef struct {
 
 int at(const View* view, int index) { return view->data[index * view->stride]; }
 global const int* after(global const int* p, int count) { return p + count; }
+int take(global const int** cursor) { return *(*cursor)++; }
 
 kernel void edges(global const int* in, constant int* table, global Item* items, global const List* list,
                   global int* middle, global const int* absent, local int* scratch, global int* out, int n) {
@@ -51,6 +52,8 @@ kernel void edges(global const int* in, constant int* table, global Item* items,
     View view = {in, 3};
     global const int* both[2] = {in, (global const int*)list};
     sum += at(&view, 5) + both[i % 2][i % 2 ? 7 : 15];
+    global const int* cursor = in + 15;
+    sum += take(&cursor) + *(global const int*)((size_t)in + 4 * i) + "xyz"[i % 4];
 
     // From a member back to the struct that holds it, and over a whole struct as words.
     global Item* item = (global Item*)((global char*)&items[3].before);

@@ -1,7 +1,7 @@
 // Images, async copies, atomics and unaligned data, used rightly.
 //> build
-//> image flat 8 4
-//> image drawn 8 4
+//> image flat 8 4 read-only
+//> image drawn 8 4 write-only
 //> buffer in 128 read-only
 //> buffer copied 128 blank
 //> buffer counts 16

@@ -35,6 +35,7 @@ kernel void produce(global int* large, global Padded* padded, global int3* vecto
     vectors[i].x = vectors[i].y = vectors[i].z = i;
 }
 
+int second(int first, int other) { return other; }
 void set(int* target, int value) { *target = value; }
 
 kernel void consume(global const int* pieces, global const Padded* padded, global const int3* vectors,
@@ -60,5 +61,24 @@ kernel void consume(global const int* pieces, global const Padded* padded, globa
     int sum = pieces[i] + pieces[256 + i] + large[30000 + i] + copy.tag + copy.value + neighbour.value + vector.z;
     sum += late + by_pointer + words[l % 4] + partly[l % 2] + whole + 4 * fraction + by_lanes.y;
     if (l < 4) sum += chosen;
+    // Unwritten values that are replaced, or left behind, before the use that others get to.
+    int replaced = never[i], carried = 0, total = 0, shifted;
+    global const int* set_later;
+    if (!zero) replaced = 1;
+    if (l < 8) sum += replaced;
+    for (int k = 4; k >= 0; --k) {
+        int value = half_full[k];
+        if (k < 4) out[i] = value * 2;
+    }
+    for (int k = 0; k <= 4; ++k) {
+        int value = half_full[k];
+        if (k > 0) out[i] = total + 1;
+        total = total + value;
+    }
+    carried = carried + never[i];
+    if (zero) out[i] = carried;
+    for (int k = 0; k < 4; ++k) shifted = (shifted << 8) + k;
+    if (!zero) set_later = pieces;
+    sum += second(never[i], 1) + *set_later + (shifted & 0xFFFF);
     out[i] = sum + (zero ? never[i] : 0);
 }

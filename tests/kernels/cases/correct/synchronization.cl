@@ -5,6 +5,12 @@
 //> repeat 3 ordered 32/8 data data out 24
 //> print data out
 
+typedef struct {
+    int mass, force;
+} Body;
+
+int mass_of(Body body) { return body.mass; }
+
 int total_of(local int* values, int l) {
     for (int reach = 4; reach > 0; reach /= 2) {
         barrier(CLK_LOCAL_MEM_FENCE);
@@ -28,6 +34,15 @@ kernel void ordered(global int* data, global const int* alias, global int* out, 
     atomic_add(data + 65, i);
     atomic_max(data + 66, i);
     sum += data[67] + alias[i];
+    // Parts that are loaded and not used, a store of what is there, and a read that only saves an atomic.
+    global Body* bodies = (global Body*)(data + 68);
+    Body first = bodies[0];
+    int4 corner = vload4(18, data);
+    if (i == 1) bodies[0].force = data[75] = 7;
+    sum += first.mass + mass_of(bodies[0]) + (corner * 2).xyz.z;
+    data[80 + i] = min(data[80 + i], data[80] + l);
+    if (i < 4) data[76 + i] |= data[76] & 1 << l;
+    if (i + 200 > data[127]) atomic_max(data + 127, i + 200);
     bytes[l] = l;
     if (l == 0) lanes.x = 1;
     if (l == 1) lanes.y = 2;

@@ -55,6 +55,10 @@ int at(const View* view, int index) {
 
 void advance(global const int** cursor) { ++*cursor; }
 
+int take(global const int** cursor) {
+    return *(*cursor)++;  //! kernel-out-of-bounds.read in | index 16
+}
+
 kernel void pointers(global const int* in, global int* out, global int* sink, int one) {
     int i = get_global_id(0), sum = 0, scalar = 3, pair[2] = {0, 0};
     sum += *(in + i + 1);  //! kernel-out-of-bounds.read in | index 16
@@ -80,6 +84,12 @@ kernel void pointers(global const int* in, global int* out, global int* sink, in
     sum += both[i % 2][16];  //! kernel-out-of-bounds.read in | index 16
     advance(&cursor);
     sum += *cursor;  //! kernel-out-of-bounds.read in | index 16
+    sum += take(&cursor);
+    sum += *(global const int*)((size_t)in + 4 * i + 4);  //! kernel-out-of-bounds.read in | index 16
+
+    constant char* digits = "0123456789";
+    sum += digits[11 * one];  //! kernel-out-of-bounds.read "0123456789" | index 11 | has 11 bytes
+    sum += "xyz"[4 * one];  //! kernel-out-of-bounds.read "xyz" | index 4
     sink[i] = sum + pair[0];
 }
 

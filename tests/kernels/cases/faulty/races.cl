@@ -6,7 +6,7 @@
 //> buffer out 32
 //> launch unawaited 8/8 data out sink
 // Only the first and the last of many groups meet, and a fence does not order them.
-//> launch far_apart 65536/8 data
+//> launch far_apart 65536/8 data 30001
 
 kernel void in_a_group(global int* data, local int* scratch, global int* sink) {
     local int tile[8], unfenced[8], reused[8], total, counter, word;
@@ -25,6 +25,14 @@ kernel void in_a_group(global int* data, local int* scratch, global int* sink) {
     if (l == 1) sum += ((local char*)&word)[1];
     if (l == 0) vstore4((int4)(1), 4, data);  //! kernel-race.group data +1 | byte 72
     if (l == 1) data[18] = 2;
+
+    // Unlike their look-alikes, these see what the other work-item stores.
+    if (l == 0) data[35] = 0;  //! kernel-race.group data +1 | byte 140
+    int4 lanes = ((global int4*)data)[8];
+    sum += lanes.x + lanes.zw.y;
+    data[l + 40] = min(data[l + 40], data[next + 40] - 5);  //! kernel-race.group data +0
+    atomic_max(data + 50, l);  //! kernel-race.group data +1
+    if (data[50] == l) sum += 1;
 
     // A barrier orders only the memory that it fences.
     data[l] = l;  //! kernel-race.group data +2
@@ -56,11 +64,16 @@ kernel void across_groups(global int* data, global const int* alias, global int*
     sink[i] = sum;
 }
 
-kernel void far_apart(global int* data) {
+kernel void far_apart(global int* data, int count) {
     size_t i = get_global_id(0);
     if (i == 0) data[0] = 1;  //! kernel-race.groups data +2 | work-item 0 writes | work-item 65535 writes
     mem_fence(CLK_GLOBAL_MEM_FENCE);
     if (i == get_global_size(0) - 1) data[0] = 2;
+    // The group in which the data ends is watched too, and the first work-item for longer than the others.
+    if (i == 0) data[1] = 1;  //! kernel-race.groups data +1 | work-item 30001 writes
+    if (i == count) data[1] = 2;
+    if (i == 8) data[1000] = 1;  //! kernel-race.groups data +1 | byte 4000
+    for (int k = 3; i == 0 && k <= 1000; ++k) data[2] += data[k];
 }
 
 // A copy is under way until it is awaited, whatever barriers come first.

@@ -47,9 +47,12 @@ kernel void consume(global const int* fresh, global const int* filled, global co
     sink[i] = sum;
 }
 
+int twice(int value) { return 2 * value; }
+
 kernel void inside(global int* totals, local int* scratch, global int* sink, int zero) {
     local int tile[8], counter;
-    int l = get_local_id(0), sum = 0, sometimes, accumulator, partly[4], counts[4];
+    int l = get_local_id(0), sum = 0, sometimes, accumulator, partly[4], counts[4], largest, total = 0;
+    global int* unset;
     totals[l] += 1;  //! uninitialized-read.memory totals
     atomic_inc(totals + 8);  //! uninitialized-read.memory totals | byte 32
     atomic_inc(&counter);  //! uninitialized-read.memory counter
@@ -64,5 +67,20 @@ kernel void inside(global int* totals, local int* scratch, global int* sink, int
     for (int k = 0; k < 3; ++k) partly[k] = k;
     sum += partly[l / 2];  //! uninitialized-read.variable partly
     counts[l / 2] += 1;  //! uninitialized-read.variable counts
-    sink[l] = sum + accumulator + counts[l / 2];
+    for (int k = 0; k < 2; ++k) largest = max(k, largest);  //! uninitialized-read.variable largest
+    if (zero) unset = sink;
+    sum += *unset;  //! uninitialized-read.variable unset
+    for (int k = 0; k < 2; ++k) sum = sum + totals[9];  //! uninitialized-read.memory totals | byte 36
+    sum += twice(totals[10]) + twice(l);  //! uninitialized-read.memory totals | byte 40
+    int guarded = totals[11];  //! uninitialized-read.memory totals | byte 44 | work-item 3
+    if (l == 3) sink[8] = guarded * 2;
+    for (int k = 0; k < 2; ++k) {
+        int term = totals[12];  //! uninitialized-read.memory totals | byte 48
+        total = mad24(term, k, total);
+    }
+    int late = totals[13];  //! uninitialized-read.memory totals | byte 52
+    sink[l] = sum + largest + accumulator + counts[l / 2];
+    if (zero) return;
+    sink[l] = total;
+    sink[l + 16] = late + 1;
 }
