@@ -30,6 +30,20 @@ typedef struct {
 // Makes the paths after a barrier meet, before they meet those that never reached it. Without this PoCL takes
 // every branch on the way to go alike for the whole group, and a twin can hang.
 #define __CLEAT_JOIN { volatile int __cleat_joined = 0; }
+// Where a branch leads to a barrier, PoCL 7 can give a group's first work-item the global id of the next group's. The
+// twin's own loops bring that out. Its local ids are right.
+#if __CLEAT_HAS_BARRIERS && defined(POCL_DEVICE_ADDRESS_BITS)
+size_t __cleat_global_id(uint axis) {
+    return get_global_offset(axis) + get_group_id(axis) * get_local_size(axis) + get_local_id(axis);
+}
+#undef get_global_id
+#define get_global_id __cleat_global_id
+// A compiler that knows the trace to stay full makes a second copy of the branches that follow. PoCL 7 then sends a
+// whole group the way of its first work-item.
+#define __CLEAT_ROOM(state) (*(volatile uint*)&state->room)
+#else
+#define __CLEAT_ROOM(state) state->room
+#endif
 #define __CLEAT_UNKNOWN __cleat_make(0, -0x4000000000000000L, 0x4000000000000000L, 0xFFFF)
 
 __cleat_origin __cleat_make(ulong base, long low, long high, uint object) {
@@ -162,7 +176,7 @@ void __cleat_start_trace(__cleat_state* state, __global uint4* trace, uint items
 }
 
 void __cleat_note(__cleat_state* state, uint site, uint object, uint offset, uint value) {
-    if (state->room == 0) return;
+    if (__CLEAT_ROOM(state) == 0) return;
     --state->room;
     *state->trace++ = (uint4)(site + 1, object, offset, value);
 }

@@ -3,6 +3,7 @@
 #include <clang/AST/Attr.h>
 #include <fmt/format.h>
 
+#include "rewriter/barriers.hpp"
 #include "rewriter/body_writer.hpp"
 #include "rewriter/refusal.hpp"
 
@@ -105,7 +106,9 @@ std::string write_twin(const Kernel& kernel, Catalogue& catalogue) {
 
     catalogue.link_fates();
 
-    std::string source = format("#define __CLEAT_TABLE {}\n", table_length(kernel)) + prelude;
+    std::string source = format("#define __CLEAT_TABLE {}\n#define __CLEAT_HAS_BARRIERS {:d}\n",
+                                table_length(kernel), has_collective(kernel.entry().getBody())) +
+                         prelude;
     // It is the default then, but NVIDIA's is generic, and the twin's pointers have to agree with the
     // program's.
     if (!kernel.ast().getLangOpts().OpenCLGenericAddressSpace)

@@ -2,7 +2,9 @@
 //> build
 //> buffer data 512
 //> buffer out 128 blank
-//> repeat 3 ordered 32/8 data data out 24
+//> launch ordered 32/8 data data out 24
+//> print out
+//> repeat 2 ordered 32/8
 //> print data out
 
 typedef struct {
@@ -33,7 +35,7 @@ kernel void ordered(global int* data, global const int* alias, global int* out, 
     data[64] = count;
     atomic_add(data + 65, i);
     atomic_max(data + 66, i);
-    sum += data[67] + alias[i];
+    sum += data[67];
     // Parts that are loaded and not used, a store of what is there, and a read that only saves an atomic.
     global Body* bodies = (global Body*)(data + 68);
     Body first = bodies[0];
@@ -48,7 +50,7 @@ kernel void ordered(global int* data, global const int* alias, global int* out, 
     if (l == 1) lanes.y = 2;
     tile[l] = data[i] += i;
     barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE);
-    sum += data[i - l + (l + 1) % 8] + bytes[7 - l] + flag + lanes.x + lanes.y;
+    sum += alias[i] + data[i - l + (l + 1) % 8] + bytes[7 - l] + flag + lanes.x + lanes.y;
     sum += ((local char*)&flag)[1] + vload2(1, bytes).y;
     sum += total_of(tile, l);
 
