@@ -72,6 +72,11 @@ TEST(KernelReports, SuppressionsAndBaselinesGoByTheKernelsLine) {
     }
 }
 
+TEST(KernelReports, AMacroIsShownBelowItsUse) {
+    EXPECT_THAT(Stage{case_file("faulty/includes.cl")}.checked().outcome.err,
+                testing::HasSubstr("through the macro at "));
+}
+
 TEST(KernelReports, ACrashNamesTheKernelsThatWereNotAwaited) {
     const CheckedRun checked = Stage{case_file("small.cl"),
                                      {"build", "buffer a 4", "buffer b 4", "launch gather 1 a b", "finish",

@@ -108,7 +108,10 @@ private:
         for (std::size_t i = 0; i < std::min(callers.size(), most_callers); ++i) {
             const bool cut = i + 1 == most_callers && callers.size() > most_callers;
             const std::string more = cut ? fmt::format(", and {} more", callers.size() - most_callers) : "";
-            line("        ", "", "called from " + place(*callers[i]) + more, ansi::faint);
+            const bool is_macro = site.role == "in-kernel" && callers[i]->function.empty();
+            line("        ", "",
+                 (is_macro ? "through the macro at " : "called from ") + place(*callers[i]) + more,
+                 ansi::faint);
         }
     }
 
