@@ -21,7 +21,10 @@ bool swap_programs_action(int signal, const struct sigaction* action, struct sig
 /// For a signal that turns out to be the program's.
 void pass_on(int signal, siginfo_t* info, ucontext_t& context);
 
-/// Keeps the program's handlers off the thread's stack, and from blocking a taken signal.
-void adjust_other_handlers();
+/// A handler that blocked SIGSYS or SIGSEGV would die of its own system call or access, while the key is
+/// denied.
+void unblock_taken(struct sigaction& action);
+/// Does that for all present handlers, and may also keep them off the thread's stack.
+void adjust_other_handlers(bool leave_stack);
 
 }  // namespace cleat::platform::own_signals

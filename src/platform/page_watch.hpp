@@ -29,7 +29,7 @@ bool has_keys();
 
 struct Effort {
     std::int64_t steps = 0;
-    /// With the key denied, each system call and each OpenCL call costs a trap.
+    /// With the key denied, each system call and each OpenCL call costs a trap. With none, there is no key.
     std::int64_t traps = 0;
     /// Also put the key on pages that the memory shares with other data.
     bool keys_shared_pages = false;
@@ -57,6 +57,9 @@ inline bool disarm() {
     disarm_now();
     return true;
 }
+
+/// A jump out of a signal handler leaves a thread without the key, and threads that it starts inherit that.
+void restore_key();
 
 void thread_ends();
 void forked();

@@ -10,6 +10,7 @@ public:
     explicit Call(Entrance entrance)
         : caller{thread(), site_of(entrance)}, entrance_{state().entrance, entrance} {
         state().begin_call();
+        page_watch::restore_key();
         // Callbacks run on the driver's threads, which are not ours to watch.
         was_armed_ = thread().callback.description.empty();
         if (known().follows_failure) tracker().going_on(entrance.call);

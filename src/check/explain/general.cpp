@@ -39,6 +39,15 @@ std::string in_hex(std::uint64_t number) {
     return "0x" + std::string{digits.begin(), std::to_chars(digits.begin(), digits.end(), number, 16).ptr};
 }
 
+std::string query_name(cl_uint name) {
+    // The build takes these from CL/cl.h.
+    static constexpr std::pair<cl_uint, const char*> names[] = {
+#include "query_names.inc"
+    };
+    const auto* found = std::ranges::find(names, name, &std::pair<cl_uint, const char*>::first);
+    return found != std::end(names) ? found->second : "query " + in_hex(name);
+}
+
 }  // namespace
 
 Cause handles(const Inquiry& inquiry, std::span<const GivenHandle> given) {
@@ -181,11 +190,11 @@ Cause query(const Inquiry& inquiry, cl_uint name, std::size_t room, std::optiona
     if (inquiry.code != CL_INVALID_VALUE) return {};
     if (!needed)
         return {
-            say("the driver does not know query ", in_hex(name), " here"),
+            say("the driver does not know ", query_name(name), " here"),
             "check that the name is one for this function, and that the device has its version or extension"};
     if (*needed <= room) return {};
     return {
-        say("the answer to query ", in_hex(name), " takes ", *needed, " bytes, and there is room for ", room),
+        say("the answer to ", query_name(name), " takes ", *needed, " bytes, and there is room for ", room),
         "use the type that the specification gives; for a text or a list, ask for the size first"};
 }
 

@@ -68,8 +68,10 @@ Cause unset_argument(const Inquiry& inquiry, cl_kernel kernel, const model::Kern
     if (found == arguments.end()) return {};
     const model::SiteId setter = found->setter.site;
     const std::string name = name_of(inquiry, kernel, found - arguments.begin());
+    const auto unset =
+        std::ranges::count(arguments, 0U, [](const model::Argument& one) { return one.setter.site; });
     if (setter == 0)
-        return {name + " was never set",
+        return {say(name, " was never set", unset > 1 ? say(", nor were ", unset - 1, " more") : ""),
                 say("call clSetKernelArg for each of its ", arguments.size(), " arguments"),
                 {made(known)}};
     return {name + " has no value, because setting it failed",

@@ -34,12 +34,15 @@ Cause bad_flags(cl_mem_flags flags, const void* host) {
 
 Cause bad_size(const Inquiry& inquiry, cl_context context, std::size_t size) {
     if (size == 0)
-        return {"the size is 0", "allocate at least one byte; a kernel may be given NULL for a buffer"};
+        return {
+            "the size is 0", "allocate at least one byte; a kernel may be given NULL for a buffer", {}, true};
     const auto most = inquiry.most_in<cl_ulong>(context, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
     if (size <= most) return {};
     return {
         say("the size of ", size, " bytes is more than the ", most, " that the device allows for one object"),
-        "keep within CL_DEVICE_MAX_MEM_ALLOC_SIZE; a huge size may be a negative int"};
+        "keep within CL_DEVICE_MAX_MEM_ALLOC_SIZE; a huge size may be a negative int",
+        {},
+        static_cast<std::int64_t>(size) < 0};
 }
 
 Cause bad_dimensions(const Inquiry& inquiry, cl_context context, const cl_image_desc& shape) {

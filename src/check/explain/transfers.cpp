@@ -75,7 +75,12 @@ Cause bad_object(const Inquiry& inquiry, const Touch& touch, const Memory& memor
 
     const model::Range bytes = model::region_of(touch, &memory, image).extent();
     const std::uint64_t end = bytes.end - memory.offset;
-    if (end > memory.size || touch.base > memory.size || touch.size[0] > memory.size)
+    if (static_cast<std::int64_t>(touch.base | touch.size[0]) < 0)
+        return {say("the offset is ", static_cast<std::int64_t>(touch.base), " and the size ",
+                    static_cast<std::int64_t>(touch.size[0]), ", if read as signed"),
+                "neither may be negative",
+                {made(memory)}};
+    if (end > memory.size)
         return {say("the ", verb_of(request, touch), " ends at byte ", end, " of ",
                     rules::with_article(memory.noun), " of ", memory.size),
                 "give offsets and sizes in bytes, and make the buffer as large as they need",

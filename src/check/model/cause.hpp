@@ -22,6 +22,8 @@ struct Cause {
     std::string condition;
     std::string fix;
     std::vector<Clue> clues;
+    /// No program would try that to see whether it works.
+    bool is_no_probe = false;
     /// What the driver itself said, or a build's log.
     std::string detail;
 };

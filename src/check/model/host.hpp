@@ -17,7 +17,7 @@ struct FrameMark {
 };
 
 /// Why the host must leave some memory alone.
-enum class Watching : std::uint8_t { pending, ended_mapping, stale };
+enum class Watching : std::uint8_t { destination, pending_mapping, ended_mapping, stale };
 
 /// What the model and the rules need from the checked process. Tests supply their own.
 class Host {

@@ -45,7 +45,7 @@ Zone* new_zone(std::atomic<Zone*>& slot, std::uint64_t number) {
     return slot;
 }
 
-Zone* zone_of(std::uint64_t address, bool may_add) {
+[[gnu::always_inline]] inline Zone* zone_of(std::uint64_t address, bool may_add) {
     const std::uint64_t number = address / zone_bytes;
     for (std::size_t probe = 0; probe < most_probes; ++probe) {
         std::atomic<Zone*>& slot = zones[(number + (probe * 1021)) % zones.size()];

@@ -39,7 +39,10 @@ constinit std::atomic<void (*)(int)> next_exit = nullptr;
 CLEAT_EXPORT int sigaction(int number, const struct ::sigaction* action,
                            struct ::sigaction* before) noexcept {
     if (platform::own_signals::swap_programs_action(number, action, before)) return 0;
-    return next_function(next_sigaction, "sigaction")(number, action, before);
+    if (!action) return next_function(next_sigaction, "sigaction")(number, action, before);
+    struct ::sigaction adjusted = *action;
+    platform::own_signals::unblock_taken(adjusted);
+    return next_function(next_sigaction, "sigaction")(number, &adjusted, before);
 }
 
 CLEAT_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {

@@ -13,9 +13,9 @@ constexpr std::uint64_t times_always_watched = 3;
 constexpr model::Time refill_ns_per_step = 400'000;
 /// Whatever the pool holds, so that finding a prompt touch does not depend on the machine's speed.
 constexpr std::int64_t assured_steps = 500;
-/// A correct program waits for a transfer in the end, but may never use a mapping or a host pointer again.
-constexpr std::int64_t steps_for_pending = 20'000;
-constexpr std::int64_t steps_for_others = 3'000;
+constexpr std::int64_t usual_steps = 20'000;
+/// A correct program goes on to wait for a transfer, but never comes back to a mapping.
+constexpr std::int64_t steps_after_unmap = 3'000;
 constexpr std::int64_t sampled_traps = 200;
 
 /// ThreadSanitizer's runtime cannot be interrupted at any instruction.
@@ -34,11 +34,11 @@ bool can_step() {
 
 std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId site, model::Watching what,
                                                                model::Time now) {
-    if (watches_all_ && platform::page_watch::has_keys())
+    using enum model::Watching;
+    // A key makes a page writable, and a mapping may be of the program's read-only memory.
+    if (watches_all_ && platform::page_watch::has_keys() && what != pending_mapping)
         return {{.traps = std::numeric_limits<std::int64_t>::max(), .keys_shared_pages = true}};
-    const std::int64_t wanted = !can_step()                        ? 0
-                                : what == model::Watching::pending ? steps_for_pending
-                                                                   : steps_for_others;
+    const std::int64_t wanted = !can_step() ? 0 : what == ended_mapping ? steps_after_unmap : usual_steps;
     if (watches_all_) return {{.steps = 5 * wanted}};
 
     const std::uint64_t time = ++times_[site];
@@ -49,7 +49,7 @@ std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId sit
     pool_ = std::min(pool_ + refill, full_pool);
     const std::int64_t steps = std::min(wanted, std::max(pool_, is_early ? assured_steps : 0));
     pool_ -= steps;
-    return {{.steps = steps, .traps = sampled_traps}};
+    return {{.steps = steps, .traps = what == destination || what == stale ? sampled_traps : 0}};
 }
 
 }  // namespace cleat::intercept

@@ -75,19 +75,22 @@ void pass_on(int signal, siginfo_t* info, ucontext_t& context) {
     }
 }
 
-void adjust_other_handlers() {
+void unblock_taken(struct sigaction& action) {
+    if (!is_taken[SIGSYS] || taker != getpid()) return;
+    for (const int own : {SIGSYS, SIGSEGV, SIGTRAP}) sigdelset(&action.sa_mask, own);
+}
+
+void adjust_other_handlers(bool leave_stack) {
     for (int signal = 1; signal < NSIG; ++signal) {
         struct sigaction action{};
         if (is_taken[signal] || system_sigaction(signal, nullptr, &action) != 0 || !is_handler(action))
             continue;
-        bool is_changed = (action.sa_flags & SA_ONSTACK) == 0;
-        action.sa_flags |= SA_ONSTACK;
-        for (int own = 1; own < NSIG; ++own) {
-            if (!is_taken[own] || sigismember(&action.sa_mask, own) == 0) continue;
-            sigdelset(&action.sa_mask, own);
-            is_changed = true;
-        }
-        if (is_changed) system_sigaction(signal, &action, nullptr);
+        const struct sigaction before = action;
+        if (leave_stack) action.sa_flags |= SA_ONSTACK;
+        unblock_taken(action);
+        // The first word has all three.
+        if (action.sa_flags != before.sa_flags || action.sa_mask.__val[0] != before.sa_mask.__val[0])
+            system_sigaction(signal, &action, nullptr);
     }
 }
 

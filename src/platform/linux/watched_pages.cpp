@@ -79,7 +79,7 @@ std::uint32_t add_watch(const Region& memory, std::uint32_t site, Effort effort,
         watch = std::ranges::find_if(slots, [](const Watch& slot) { return !slot.is_live; });
     if (watch == slots.end()) return 0;
     watch->pages = effort.keys_shared_pages ? pages_around(memory.extent()) : pages_inside(memory);
-    const bool has_key = key != 0 && set_key(watch->pages, key);
+    const bool has_key = key != 0 && effort.traps > 0 && set_key(watch->pages, key);
     if (!has_key && effort.steps == 0) return 0;
 
     const auto index = static_cast<std::size_t>(watch - slots.begin());
@@ -124,6 +124,8 @@ std::uint32_t watch_at(std::uint64_t address) {
     }
     return 0;
 }
+
+Range extent_of(std::uint32_t watch) { return slots[watch % slots.size()].memory.extent(); }
 
 bool spend_step() {
     bool is_afforded = false;

@@ -13,6 +13,7 @@ void remove_all_watches();
 
 /// The watch that covers the byte, or 0.
 std::uint32_t watch_at(std::uint64_t address);
+Range extent_of(std::uint32_t watch);
 /// These charge each watch, and tell whether any could still afford it.
 bool spend_step();
 bool spend_trap();

@@ -15,12 +15,6 @@ std::uint64_t value_of(ZydisRegister name, const ucontext_t& context) {
     return number < places.size() ? context.uc_mcontext.gregs[places[number]] : 0;
 }
 
-bool is_unaligned_move(ZydisMnemonic mnemonic) {
-    return mnemonic == ZYDIS_MNEMONIC_MOVUPS || mnemonic == ZYDIS_MNEMONIC_MOVDQU ||
-           mnemonic == ZYDIS_MNEMONIC_VMOVUPS || mnemonic == ZYDIS_MNEMONIC_VMOVDQU ||
-           mnemonic == ZYDIS_MNEMONIC_VMOVDQU64;
-}
-
 bool touches_nothing(const ZydisDecodedInstruction& decoded, const ucontext_t& context) {
     constexpr ZydisInstructionAttributes repeated =
         ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
@@ -60,8 +54,7 @@ Instruction next_instruction(const ucontext_t& context) {
             base + (value_of(memory.index, context) * memory.scale) + memory.disp.value;
         *access = {{address, address + (operand.size / 8)},
                    (operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0};
-        result.may_be_scanning =
-            access->bytes.size() >= 16 && !access->writes && !is_unaligned_move(decoded.mnemonic);
+        result.reads_vector = access->bytes.size() >= 16 && !access->writes;
         ++access;
     }
     return result;

@@ -18,8 +18,7 @@ struct Instruction {
     /// The unused ones are empty.
     std::array<Access, 2> accesses;
     bool is_system_call = false;
-    /// It reads a vector as string functions do when they look for the end, and so may read past that.
-    bool may_be_scanning = false;
+    bool reads_vector = false;
 };
 
 Instruction next_instruction(const ucontext_t& context);

@@ -6,9 +6,12 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include <cerrno>
+#include <climits>
 #include <cstdlib>
+#include <span>
 #include <utility>
 
 #include "platform/debugger.hpp"
@@ -27,7 +30,8 @@ constexpr int user_dispatch_code = 2;  // SYS_USER_DISPATCH
 /// SS_AUTODISARM, without which a handler could not give the program its own stack back.
 constexpr int auto_disarm = static_cast<int>(1U << 31);
 constexpr unsigned key_register_component = 9;
-constexpr std::size_t signal_stack_bytes = 256 << 10;
+constexpr std::size_t signal_stack_bytes = 8 << 20;  // The program's handlers may run on it too.
+constexpr std::array needed_signals{SIGTRAP, SIGSEGV, SIGSYS};
 
 constinit int protection_key = 0;
 constinit TouchHandler on_touch = nullptr;
@@ -50,6 +54,9 @@ struct WatchedThread {
     std::uint8_t steps_in_linker;
     void* signal_stack;
     stack_t programs_signal_stack;
+    /// Those of the needed signals that the program has blocked. They are open only while it is armed.
+    sigset_t blocked;
+    std::uint64_t last_vector_read;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local WatchedThread self{};
 
@@ -88,6 +95,9 @@ void stand_down(ucontext_t& context) {
     if (!std::exchange(is_armed, false)) return;
     context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
     context.uc_stack = self.programs_signal_stack;
+    for (const int signal : needed_signals) {
+        if (sigismember(&self.blocked, signal) != 0) sigaddset(&context.uc_sigmask, signal);
+    }
 }
 
 void report_touch(std::uint32_t watch, bool written) {
@@ -101,9 +111,15 @@ bool look_at_system_call(long number, const ucontext_t& context) {
     const bool fills_buffer = number == SYS_read || number == SYS_pread64 || number == SYS_recvfrom;
     const bool has_buffer =
         fills_buffer || number == SYS_write || number == SYS_pwrite64 || number == SYS_sendto;
-    if (has_buffer && context.uc_mcontext.gregs[REG_RDX] != 0) {
-        if (const std::uint32_t watch = watch_at(context.uc_mcontext.gregs[REG_RSI]))
-            report_touch(watch, fills_buffer);
+    const auto& registers = context.uc_mcontext.gregs;
+    const iovec one{reinterpret_cast<void*>(registers[REG_RSI]),
+                    static_cast<std::size_t>(registers[REG_RDX])};
+    std::span<const iovec> buffers{&one, has_buffer ? 1U : 0U};
+    if ((number == SYS_writev || number == SYS_readv) && one.iov_base && one.iov_len <= IOV_MAX)
+        buffers = {static_cast<const iovec*>(one.iov_base), one.iov_len};
+    for (const iovec& buffer : buffers) {
+        const std::uint32_t watch = buffer.iov_len != 0 ? watch_at(address_of(buffer.iov_base)) : 0;
+        if (watch != 0) report_touch(watch, fills_buffer || number == SYS_readv);
     }
     // These change the thread's signals or make a thread.
     const auto upsetting = {SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigsuspend,
@@ -114,16 +130,34 @@ bool look_at_system_call(long number, const ucontext_t& context) {
     return std::ranges::find(upsetting, number) == upsetting.end();
 }
 
+/// The C library's string functions read whole vectors, and so a little beyond a string that lies beside the
+/// watched memory.
+bool is_over_read(const Instruction& next, std::uint64_t address, std::uint32_t watch,
+                  const ucontext_t& context) {
+    constexpr std::uint64_t reach = 256;
+    constexpr std::uint64_t page_size = 4096;
+    if (!next.reads_vector) return false;
+    const Range watched = watch != 0 ? extent_of(watch) : Range{};
+    const bool runs_into_it =
+        address - watched.begin < reach && watched.begin - self.last_vector_read - 1 < reach;
+    // Near the end of a page they start early, so as not to cross it.
+    const bool starts_early = page_size - (address % page_size) <= reach / 2 &&
+                              watched.end % page_size > address % page_size &&
+                              watched.end - address < reach / 2;
+    if (watch == 0) self.last_vector_read = address;
+    return (runs_into_it || starts_early) &&
+           module_at(reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP])) == c_library;
+}
+
 void look_at_next_instruction(ucontext_t& context) {
     const Instruction next = next_instruction(context);
     if (next.is_system_call && !look_at_system_call(context.uc_mcontext.gregs[REG_RAX], context))
         stand_down(context);
     for (const auto& [bytes, writes] : next.accesses) {
+        if (bytes.empty()) continue;
         // One that lies only partly inside is a wide load of a neighbour, or has a mask.
-        const std::uint32_t watch = bytes.empty() ? 0 : watch_at(bytes.begin);
-        if (watch == 0 || watch_at(bytes.end - 1) == 0) continue;
-        const auto* code = reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
-        if (!next.may_be_scanning || module_at(code) != c_library) report_touch(watch, writes);
+        const std::uint32_t watch = watch_at(bytes.end - 1) != 0 ? watch_at(bytes.begin) : 0;
+        if (!is_over_read(next, bytes.begin, watch, context) && watch != 0) report_touch(watch, writes);
     }
 }
 
@@ -150,9 +184,8 @@ void on_key_fault(const siginfo_t& info, ucontext_t& context) {
     // Signal handlers are denied the key without being watched.
     if (!is_armed || self.phase != Phase::denied) return set_rights_on_return(context, true);
     const std::uint64_t address = address_of(info.si_addr);
-    const auto* code = reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP]);
     const std::uint32_t watch = watch_at(address);
-    if (watch != 0 && !(next_instruction(context).may_be_scanning && module_at(code) == c_library)) {
+    if (!is_over_read(next_instruction(context), address, watch, context) && watch != 0) {
         report_touch(watch, (context.uc_mcontext.gregs[REG_ERR] & write_fault) != 0);
     } else {
         charge_neighbour(address);
@@ -195,21 +228,24 @@ void on_signal(int signal, siginfo_t* info, void* pointer) {
 /// The thread's own stack may be watched or small, and so may one that the program has set up for signals.
 bool swap_signal_stack() {
     if (!self.signal_stack) {
-        void* memory =
-            mmap(nullptr, signal_stack_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        void* memory = mmap(nullptr, signal_stack_bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
         if (memory == MAP_FAILED) return false;
         self.signal_stack = memory;
     }
     const stack_t stack{self.signal_stack, auto_disarm, signal_stack_bytes};
-    return sigaltstack(&stack, &self.programs_signal_stack) == 0;
+    stack_t before{};
+    if (sigaltstack(&stack, &before) != 0) return false;
+    if (before.ss_sp != self.signal_stack) self.programs_signal_stack = before;
+    return true;
 }
 
 /// A system call would fail on a denied page, so each has to be caught and let through.
-bool prepare_denial(const sigset_t& blocked) {
-    if (!any_key() || sigismember(&blocked, SIGSEGV) != 0 || sigismember(&blocked, SIGSYS) != 0) return false;
+bool prepare_denial() {
+    if (!any_key()) return false;
     own_signals::take(SIGSEGV, on_signal);
     void* const handler_return = own_signals::take(SIGSYS, on_signal);
-    if (any_shared_page()) own_signals::adjust_other_handlers();
+    own_signals::adjust_other_handlers(any_shared_page());
     constexpr unsigned long handler_return_bytes = 16;
     self.has_dispatch =
         self.has_dispatch || prctl(PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, handler_return,
@@ -218,12 +254,15 @@ bool prepare_denial(const sigset_t& blocked) {
 }
 
 bool prepare_thread() {
-    sigset_t blocked;
-    pthread_sigmask(SIG_SETMASK, nullptr, &blocked);
-    if (sigismember(&blocked, SIGTRAP) != 0) return false;
+    if (!swap_signal_stack()) return false;
     own_signals::take(SIGTRAP, on_signal);
-    self.may_be_denied = prepare_denial(blocked);
-    return swap_signal_stack();
+    self.may_be_denied = prepare_denial();
+    sigset_t needed;
+    sigemptyset(&needed);
+    for (const int signal : needed_signals) sigaddset(&needed, signal);
+    pthread_sigmask(SIG_UNBLOCK, &needed, &self.blocked);
+    sigandset(&self.blocked, &self.blocked, &needed);
+    return true;
 }
 
 }  // namespace
@@ -268,7 +307,12 @@ void disarm_now() {
     if (protection_key != 0) pkey_set(protection_key, 0);
     const int saved_errno = errno;
     sigaltstack(&self.programs_signal_stack, nullptr);
+    if (sigisemptyset(&self.blocked) == 0) pthread_sigmask(SIG_BLOCK, &self.blocked, nullptr);
     errno = saved_errno;
+}
+
+void restore_key() {
+    if (protection_key != 0 && pkey_get(protection_key) != 0) pkey_set(protection_key, 0);
 }
 
 void thread_ends() {

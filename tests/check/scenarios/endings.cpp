@@ -61,3 +61,14 @@ SILENT(release_before_user_event, context_of_one_that_is_set) {
     ok(clReleaseContext(context));
     ok(clReleaseEvent(gate));
 }
+
+SCENARIO(likely_cause, a_query_after_the_work_is_done, "", "dies") {
+    fetch(w.q, w.data);
+    needs(!has_custom_device(w));
+    _exit(1);
+}
+
+REPORTS(failed_call, an_empty_buffer_is_no_probe, "warning[failed-call]") {
+    clCreateBuffer(w.context, 0, 0, nullptr, nullptr);  // here
+    w.buffer();
+}

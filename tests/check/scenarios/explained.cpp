@@ -184,7 +184,7 @@ REPORTS(explained, programs_and_queries, "*[failed-call]") {
     clCreateKernel(broken, "k", nullptr);
     //: string 0 of the source is NULL
     w.new_program(nullptr);
-    //: the answer to query 0x1004 takes 8 bytes, and there is room for 4
+    //: the answer to CL_DEVICE_MAX_WORK_GROUP_SIZE takes 8 bytes, and there is room for 4
     clGetDeviceInfo(w.device, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof number, &number, nullptr);
     //: the callback is NULL, and its user_data is not
     clCreateContext(nullptr, 1, &w.device, nullptr, &number, nullptr);
@@ -279,6 +279,9 @@ REPORTS(explained, refused_transfers, "*[failed-call]") {
         clEnqueueReadBufferRect(w.q, w.data, CL_TRUE, zero.data(), zero.data(), rows.data(), row_pitch,
                                 slice_pitch, 0, 0, w.host.data(), 0, nullptr, nullptr);
     };
+    REFUSE_NEXT(clEnqueueReadBuffer, CL_INVALID_VALUE);
+    //: the offset is -4 and the size 8
+    read(w, w.data, -4, 8);
     //: the slice pitch 32 is less than 4 rows of 16 bytes
     read_box(16, 32);
     REFUSE_NEXT(clEnqueueReadBufferRect, CL_INVALID_VALUE);

@@ -7,6 +7,7 @@
 #include <memory>
 #include <thread>
 
+#include <sys/uio.h>
 #include <cstring>
 #include "scenarios/scenario.hpp"
 
@@ -288,12 +289,14 @@ SCENARIO(host_race, the_program_keeps_its_view_of_its_signals, "", "watched") {
     static volatile std::sig_atomic_t traps = 0;
     const auto count_trap = +[](int) { traps = traps + 1; };
     std::signal(SIGTRAP, count_trap);
+    stack_t before{};
+    sigaltstack(nullptr, &before);
     download(w.q, w.data, w.host.data());
     require(std::signal(SIGTRAP, count_trap) == count_trap);
     std::raise(SIGTRAP);
     ok(clFinish(w.q));
     stack_t stack{};
-    require(traps == 1 && sigaltstack(nullptr, &stack) == 0 && stack.ss_size != 256 << 10);
+    require(traps == 1 && sigaltstack(nullptr, &stack) == 0 && stack.ss_sp == before.ss_sp);
 }
 
 SCENARIO(host_race, a_string_ends_just_before_the_destination, "", "watched") {
@@ -308,4 +311,46 @@ SCENARIO(host_race, large_destination_read_after_long_work, "error[host-race]", 
     download(w.q, w.data, result);
     for (int round = 0; round < 1'000'000; ++round) touch(round);
     touch(*result);  // here
+}
+
+SCENARIO(host_race, a_handler_that_blocks_all_makes_a_system_call, "", "watched") {
+    static volatile std::sig_atomic_t is_done = 0;
+    struct sigaction action{};
+    action.sa_handler = [](int) { is_done = getppid() > 0 ? 1 : 0; };
+    sigfillset(&action.sa_mask);
+    sigaction(SIGUSR1, &action, nullptr);
+    const std::jthread sender{[target = pthread_self()] {
+        sleep_ms(400);
+        pthread_kill(target, SIGUSR1);
+    }};
+    download(w.q, w.data, pages());
+    while (is_done == 0) {
+    }
+}
+
+SCENARIO(host_race, destination_compared_by_a_thread_that_blocks_signals, "error[host-race]", "watched") {
+    static const Ints expected{};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, nullptr);
+    download(w.q, w.data, w.host.data());
+    touch(std::memcmp(w.host.data(), expected.data(), bytes));  // here
+    ok(clFinish(w.q));
+    pthread_sigmask(SIG_BLOCK, nullptr, &all);
+    require(sigismember(&all, SIGTRAP) == 1);
+}
+
+SCENARIO(host_race, destination_gathered_into_a_file, "error[host-race]", "watched") {
+    const iovec piece{w.host.data(), 4};
+    download(w.q, w.data, w.host.data());
+    require(writev(STDOUT_FILENO, &piece, 1) == 4);  // here
+}
+
+SCENARIO(host_race, read_only_memory_stays_so, "", "watched") {
+    void* constants = mmap(nullptr, bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    cl_mem buffer = w.buffer(CL_MEM_USE_HOST_PTR | CL_MEM_READ_ONLY, constants);
+    unmap(w.q, buffer,
+          clEnqueueMapBuffer(w.q, buffer, CL_FALSE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr));
+    ok(clFinish(w.q));
+    require(getentropy(constants, 1) == -1);
 }

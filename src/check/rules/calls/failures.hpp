@@ -33,7 +33,7 @@ public:
                             CL_INVALID_BINARY, CL_INVALID_KERNEL_NAME, CL_INVALID_PROPERTY,
                             CL_DEVICE_NOT_AVAILABLE, CL_INVALID_GL_SHAREGROUP_REFERENCE_KHR});
         if (unsupported) return suspect_as_cause(failure(caller, code, cause));
-        if (may_fall_back) {
+        if (may_fall_back && !cause.is_no_probe) {
             report_try(caller, failure(caller, code, cause), {Try::At::creation, kind_of(type)});
         } else {
             report(caller, failure(caller, code, cause));
@@ -185,6 +185,10 @@ private:
     }
 
     void suspect_as_cause(Draft draft) {
+        // A program that has done its work and then asks about its devices fails for some other reason.
+        const std::string_view call = findings_.journal().call_at(draft.parts.front().site);
+        if (model_.commands > 0 && (call.starts_with("clGetDevice") || call.starts_with("clGetPlatform")))
+            return;
         draft.fault = Fault::likely_cause;
         draft.holds = Holds::if_failed;
         likely_cause_.withdraw();

@@ -63,7 +63,9 @@ HostUse& HostUses::add(HostUse::Kind kind, const Region& region, const Position&
 
     if (is_pending(use) && unreadable_++ == 0) host_.watch_reads(true);
     use.page_watch = host_.watch_pages(region, command.at.command.site,
-                                       is_pending(use) ? Watching::pending : Watching::ended_mapping);
+                                       kind == HostUse::Kind::destination ? Watching::destination
+                                       : is_pending(use)                  ? Watching::pending_mapping
+                                                                          : Watching::ended_mapping);
     if (use.page_watch != 0) by_page_watch_[use.page_watch] = &use;
     return use;
 }
