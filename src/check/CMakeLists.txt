@@ -44,8 +44,7 @@ set_target_properties(cleat-check PROPERTIES
 foreach(target cleat-check-core cleat-check)
     set_target_properties(${target} PROPERTIES
         CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON UNITY_BUILD_BATCH_SIZE 0)
-    # In every build type: dlsym and realloc have to end in tail calls.
-    target_compile_options(${target} PRIVATE -foptimize-sibling-calls $<IF:$<CONFIG:Debug,None>,-O1,-O3>)
+    target_compile_options(${target} PRIVATE $<IF:$<CONFIG:Debug,None>,-O0,-O3>)
     # A call passes through many small functions of both targets. Clang would need another linker.
     if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE MATCHES "^(Debug|None)$")
         set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION ON)
@@ -53,6 +52,7 @@ foreach(target cleat-check-core cleat-check)
 endforeach()
 
 # These run before a sanitizer has started, inside its own lookups, or between any two of its instructions.
+# They are optimized in every build type, since dlsym and the allocator's functions have to end in tail calls.
 file(GLOB processor_sources ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
 set_source_files_properties(entry/routes.cpp entry/deletes.cpp process/allocator.cpp process/heap_blocks.cpp process/quarantine.cpp
     process/system_calls.cpp ../platform/linux/modules.cpp ../platform/linux/own_signals.cpp

@@ -48,7 +48,7 @@ TEST_P(Explanations, NameTheConditionAndTheFix) {
     ASSERT_FALSE(GetParam().texts.empty());
     for (const auto& [line, text] : GetParam().texts) {
         const auto found = std::ranges::find_if(
-            findings, [&, line = line](const auto& one) { return is_called_from(one, line); });
+            findings, [number = line](const auto& one) { return is_called_from(one, number); });
         if (found == findings.end()) {
             ADD_FAILURE_AT(CLEAT_EXPLAINED, line) << "no finding for: " << text;
             continue;

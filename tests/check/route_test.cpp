@@ -13,7 +13,11 @@ constexpr int calls_in_work = 6;
 
 /// With all of the machine's drivers, so that their order shows.
 Command with_all_drivers(std::vector<std::string> arguments) {
-    return {std::move(arguments), {{"OCL_ICD_VENDORS", std::nullopt}, {"RUSTICL_ENABLE", "llvmpipe"}}};
+    // The loader unloads a driver that has no device, and with it what that had allocated.
+    return {std::move(arguments),
+            {{"OCL_ICD_VENDORS", std::nullopt},
+             {"RUSTICL_ENABLE", "llvmpipe"},
+             {"ASAN_OPTIONS", "detect_leaks=0"}}};
 }
 
 /// Gives the program's output.
@@ -88,7 +92,6 @@ TEST(Hosts, ProgramWithAddressSanitizer) {
 TEST(Hosts, ProgramWithItsOwnAllocator) { expect_work_is_seen(on_default_driver({CLEAT_OWN_ALLOCATOR})); }
 
 TEST(Hosts, WatchedPagesDisturbNoSanitizerOrAllocator) {
-    if (!has_protection_keys()) GTEST_SKIP() << "this processor has no protection keys";
     for (const char* program : {CLEAT_SANITIZED, CLEAT_OWN_ALLOCATOR}) {
         Command command = on_default_driver({program});
         command.environment["ASAN_OPTIONS"] = "detect_leaks=0";

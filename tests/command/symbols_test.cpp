@@ -63,7 +63,9 @@ TEST_F(Symbols, OfAStrippedProgramAreOffsetsThatFitTheUnstrippedOne) {
 
 TEST_F(Symbols, OfAReplacedOrDeletedProgramAreNotGuessed) {
     for (const char* afterwards : {"rm app", R"(rm app; cp "$1" app)"}) {
-        const std::string script = std::string(R"(cp "$0" app; ./app leak; )") + afterwards;
+        // Cleat is stopped meanwhile, or it could read the symbols in time.
+        const std::string script =
+            std::string(R"(cp "$0" app; kill -STOP $PPID; ./app leak; )") + afterwards + "; kill -CONT $PPID";
         const Frame frame = stack_of({"sh", "-c", script, subject, CLEAT_OPTIMIZED_SUBJECT}).at(0);
         EXPECT_EQ(std::tie(frame.function, frame.module, frame.line), std::tuple("", "app", 0));
     }

@@ -56,7 +56,7 @@ REPORTS(loop, one_event_is_leaked, "error[leak]") {
     }
 }
 
-REPORTS(loop, another_thread_releases_its_buffer, "error[released-kernel-arg]") {
+SCENARIO(loop, another_thread_releases_its_buffer, "error[released-kernel-arg]", "dies") {
     cl_mem buffer = w.new_buffer();
     cl_kernel kernel = w.kernel("bump", {buffer});
     for (int round = 0; round < rounds; ++round) {
