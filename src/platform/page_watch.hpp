@@ -58,6 +58,15 @@ inline bool disarm() {
     return true;
 }
 
+/// While it lives, an armed thread takes no steps. It is for long stretches that touch no watched memory.
+class Unstepped {
+public:
+    Unstepped();
+    Unstepped(const Unstepped&) = delete;
+    Unstepped& operator=(const Unstepped&) = delete;
+    ~Unstepped();
+};
+
 /// A jump out of a signal handler leaves a thread without the key, and threads that it starts inherit that.
 void restore_key();
 

@@ -118,6 +118,13 @@ void block_ends(void* block, Entrance entrance) {
                 next_allocator.free_may_be_nested);
 }
 
+[[gnu::always_inline]] inline void free_block(void* block, const void* frame) noexcept {
+    heap_blocks::remove(block);
+    if (quarantine::takes(block)) return;
+    if (anything_watched()) block_ends(block, {"free", frame});
+    next_allocator.free(block);
+}
+
 }  // namespace
 
 void free_now(void* block) { next_allocator.free(block); }
@@ -156,10 +163,10 @@ void block_is_deleted(void* block, const void* frame) {
 // The usual operator delete comes here too. Exporting that as well would break plug-ins that replace it.
 CLEAT_EXPORT void free(void* block) noexcept {
     if (!block || !find_allocator()) return;
-    heap_blocks::remove(block);
-    if (quarantine::takes(block)) return;
-    if (anything_watched()) block_ends(block, {"free", __builtin_dwarf_cfa()});
-    next_allocator.free(block);
+    if (!page_watch::is_armed || !next_allocator.is_c_library)
+        return free_block(block, __builtin_dwarf_cfa());
+    const page_watch::Unstepped unstepped;
+    free_block(block, __builtin_dwarf_cfa());
 }
 
 CLEAT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
@@ -173,6 +180,8 @@ CLEAT_EXPORT void* realloc(void* block, std::size_t size) noexcept {
 CLEAT_EXPORT void* malloc(std::size_t size) noexcept {
     if (!find_allocator()) return nullptr;
     if (!notes_blocks()) return next_allocator.malloc(size);
+    if (!page_watch::is_armed) return noted(next_allocator.malloc(size), size);
+    const page_watch::Unstepped unstepped;
     return noted(next_allocator.malloc(size), size);
 }
 

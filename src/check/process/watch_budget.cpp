@@ -13,7 +13,7 @@ constexpr std::uint64_t times_always_watched = 3;
 constexpr model::Time refill_ns_per_step = 400'000;
 /// Whatever the pool holds, so that finding a prompt touch does not depend on the machine's speed.
 constexpr std::int64_t assured_steps = 500;
-constexpr std::int64_t usual_steps = 20'000;
+constexpr std::int64_t usual_steps = 14'000;
 /// A correct program goes on to wait for a transfer, but never comes back to a mapping.
 constexpr std::int64_t steps_after_unmap = 3'000;
 constexpr std::int64_t sampled_traps = 200;

@@ -18,7 +18,7 @@ public:
     void refund(std::int64_t steps) { pool_ += steps; }
 
 private:
-    static constexpr std::int64_t full_pool = 24'000;
+    static constexpr std::int64_t full_pool = 16'000;
 
     bool watches_all_;
     tsl::robin_map<model::SiteId, std::uint64_t, model::Scatter> times_;

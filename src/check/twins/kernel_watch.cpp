@@ -39,6 +39,8 @@ void KernelWatch::set(cl_uint index, std::size_t size, const void* value,
     GivenArgument& argument = given_.arguments[index];
     const std::span bytes{static_cast<const char*>(value), value ? size : 0};
     argument.setter = setter;
+    if (argument.is_set && argument.size == size && std::ranges::equal(argument.bytes, bytes)) return;
+    latest_objects_.reset();
     argument.is_set = true;
     argument.size = size;
     argument.bytes.assign(bytes.begin(), bytes.end());
@@ -102,6 +104,7 @@ void KernelWatch::follow(model::Handle queue, const std::shared_ptr<Twin>& twin)
     if (twin != twin_) {
         twin_ = twin;
         queues_ = {};
+        latest_objects_.reset();
     }
     if (std::ranges::count(queues_, queue) > 0) return;
     std::shift_right(queues_.begin(), queues_.end(), 1);
@@ -114,19 +117,30 @@ bool KernelWatch::may_run_unchanged(const model::Kernel& kernel, ArgumentObjects
     if (!twin_ || std::ranges::find(queues_, queue) == queues_.end()) return false;
     const twin::Plan& plan = twin_->plan();
     checked = plan.refusal.empty();
-    // A launch on a buffer with unwritten parts has to be noted there.
+    // A handle may name another buffer by now, or a pool may have lent it out again.
+    std::uint64_t state = 0;
     for (std::size_t index = 0; index < objects.size(); ++index) {
         const auto* memory = objects[index] && objects[index]->type == model::Type::memory
                                  ? static_cast<const model::Memory*>(objects[index])
                                  : nullptr;
-        if (memory && memory->storage && memory->storage->may_be_unwritten &&
+        if (objects[index])
+            state = model::mix({state, objects[index]->serial, objects[index]->references > 0 ? 1U : 0U});
+        if (!memory || !memory->storage) continue;
+        state += memory->storage->lent_bytes.load(std::memory_order_relaxed);
+        // A launch on a buffer with unwritten parts has to be noted there.
+        if (memory->storage->may_be_unwritten &&
             kernel.arguments[index].parameter.access != model::Parameter::Access::read_only)
             return false;
     }
     if (!checked) return true;
-    scratch_.site = site;
     KernelKnowledge& known = twin_->knowledge();
-    return describe(objects, plan, range, scratch_) && known.has_proved(scratch_) && known.passes_untraced();
+    if (latest_objects_ != state || latest_.site != site || latest_.geometry != range) {
+        latest_objects_.reset();
+        latest_.site = site;
+        if (!describe(objects, plan, range, latest_) || !known.has_proved(latest_)) return false;
+        latest_objects_ = state;
+    }
+    return known.passes_untraced();
 }
 
 }  // namespace cleat::intercept

@@ -83,7 +83,9 @@ private:
     std::shared_ptr<Twin> twin_;
     /// Some that are on the twin's device, the latest first.
     std::array<model::Handle, 4> queues_{};
-    kernels::Launch scratch_;
+    /// The latest launch that was found among the proved ones, while no argument has changed since.
+    kernels::Launch latest_;
+    std::optional<std::uint64_t> latest_objects_;
 };
 
 }  // namespace cleat::intercept

@@ -22,9 +22,10 @@ TraceSize trace_size_for(const twin::Plan& plan, const kernels::Geometry& range,
     const std::uint64_t fewest =
         plan.longest_trace != 0 ? std::min<std::uint64_t>(plan.longest_trace + 1, 64) : 64;
     const std::uint64_t most = plan.longest_trace != 0 ? plan.longest_trace + 1
-                               : longest_seen != 0     ? std::max<std::uint64_t>(4 * longest_seen, 1024)
-                               : is_full               ? 1 << 16
-                                                       : 1 << 12;
+                               : longest_seen != 0
+                                   ? std::max<std::uint64_t>(4 * longest_seen, is_full ? 64 : 1024)
+                               : is_full ? 1 << 16
+                                         : 1 << 12;
     const std::uint64_t items = std::min(all_items, is_full ? most_records / fewest : sampled_items);
     const std::uint64_t budget = !is_full                                       ? 1 << 19
                                  : longest_seen == 0 && plan.longest_trace == 0 ? 1 << 22

@@ -11,13 +11,26 @@ constexpr std::uint64_t prompt_reads = 64;
 constexpr model::Time pause_over_read = 20;
 
 cl_mem zeroed_buffer(cl_context context, std::size_t bytes) {
-    std::vector<char> zeros(bytes);
-    return clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes, zeros.data(), nullptr);
+    // Unlike a vector's, calloc's fresh pages need not be written.
+    const std::unique_ptr<void, decltype(&std::free)> zeros{std::calloc(bytes, 1), std::free};
+    return clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_COPY_HOST_PTR, bytes, zeros.get(), nullptr);
 }
 
 void release(const HiddenArguments& buffers) {
     if (buffers.report) clReleaseMemObject(buffers.report);
     if (buffers.trace) clReleaseMemObject(buffers.trace);
+}
+
+kernels::Verdict judge_in_place(cl_command_queue queue, const TwinReport& report) {
+    const std::size_t records = header_records + report.buffers.trace_records;
+    void* mapped = clEnqueueMapBuffer(queue, report.buffers.trace, CL_TRUE, CL_MAP_READ, 0,
+                                      records * sizeof(twin::TraceRecord), 0, nullptr, nullptr, nullptr);
+    if (!mapped) return {};
+    kernels::Verdict verdict = kernels::judge_trace(report.twin->plan(), report.launches.front(),
+                                                    {static_cast<const twin::TraceRecord*>(mapped), records});
+    clEnqueueUnmapMemObject(queue, report.buffers.trace, mapped, 0, nullptr, nullptr);
+    clFinish(queue);
+    return verdict;
 }
 
 bool would_be_told_alike(const kernels::Launch& a, const kernels::Launch& b) {
@@ -95,7 +108,6 @@ void TwinReports::collect(Session& session, kernels::KernelFindings& findings, b
 void TwinReports::read(Session& session, const TwinReport& report, kernels::KernelFindings& findings) {
     const twin::Plan& plan = report.twin->plan();
     std::vector<twin::ReportSlot> slots(twin::report_slots);
-    std::vector<twin::TraceRecord> trace;
     kernels::Verdict verdict;
     const bool has_run =
         !report.commands.empty() && std::ranges::none_of(report.commands, &model::Position::aborted);
@@ -103,20 +115,15 @@ void TwinReports::read(Session& session, const TwinReport& report, kernels::Kern
         const std::scoped_lock lock{queues_mutex_};
         cl_command_queue& queue = queues_[{report.twin->context(), report.twin->device()}];
         if (!queue) queue = clCreateCommandQueue(report.twin->context(), report.twin->device(), 0, nullptr);
-        const auto fetch = [&](cl_mem buffer, auto& into) {
-            const std::size_t bytes = std::span{into}.size_bytes();
-            if (!has_run || clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, into.data(), 0, nullptr,
-                                                nullptr) != CL_SUCCESS)
-                into.clear();
-        };
-        fetch(report.buffers.report, slots);
-        if (report.buffers.trace) {
-            trace.resize(header_records + report.buffers.trace_records);
-            fetch(report.buffers.trace, trace);
+        if (!has_run ||
+            clEnqueueReadBuffer(queue, report.buffers.report, CL_TRUE, 0, std::span{slots}.size_bytes(),
+                                slots.data(), 0, nullptr, nullptr) != CL_SUCCESS) {
+            slots.clear();
+        } else if (report.buffers.trace) {
+            // Under this mutex, since one launch's trace completes what is known of the next one's buffers.
+            verdict = judge_in_place(queue, report);
         }
         release(report.buffers);
-        // Under this mutex, since one launch's trace completes what is known of the next one's buffers.
-        if (!trace.empty()) verdict = kernels::judge_trace(plan, report.launches.front(), trace);
     });
     for (const twin::ReportSlot& slot : slots) {
         if (slot.key != 0 && slot.launch < report.launches.size())

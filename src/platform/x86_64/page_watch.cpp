@@ -311,6 +311,12 @@ void disarm_now() {
     errno = saved_errno;
 }
 
+Unstepped::Unstepped() { set_trap_flag(false); }
+
+Unstepped::~Unstepped() {
+    if (is_armed && self.phase == Phase::stepping) set_trap_flag(true);
+}
+
 void restore_key() {
     if (protection_key != 0 && pkey_get(protection_key) != 0) pkey_set(protection_key, 0);
 }
