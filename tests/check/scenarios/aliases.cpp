@@ -88,7 +88,7 @@ REPORTS(race, image_of_a_buffer, "error[race]") {
     fill(w.queue(), w.data, 124, 4);  // here
 }
 
-REPORTS(race, image_of_an_image, "error[race]") {
+SCENARIO(race, image_of_an_image, "error[race]", "strict") {
     cl_mem image = w.image();
     fill_row(w.q, image_of(w, image, CL_MEM_OBJECT_IMAGE2D));
     fill_row(w.queue(), image);  // here
