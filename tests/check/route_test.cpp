@@ -13,11 +13,7 @@ constexpr int calls_in_work = 6;
 
 /// With all of the machine's drivers, so that their order shows.
 Command with_all_drivers(std::vector<std::string> arguments) {
-    // The loader unloads a driver that has no device, and with it what that had allocated.
-    return {std::move(arguments),
-            {{"OCL_ICD_VENDORS", std::nullopt},
-             {"RUSTICL_ENABLE", "llvmpipe"},
-             {"ASAN_OPTIONS", "detect_leaks=0"}}};
+    return {std::move(arguments), {{"OCL_ICD_VENDORS", std::nullopt}, {"RUSTICL_ENABLE", "llvmpipe"}}};
 }
 
 /// Gives the program's output.
