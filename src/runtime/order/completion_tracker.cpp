@@ -151,6 +151,7 @@ void completion_tracker::drain(engine_lock& lock, queue_state& queue) {
 }
 
 void completion_tracker::bound_backlog(engine_lock& lock, queue_state& queue) {
+    if (defers_backlog) return;
     if (queue.submitted() - queue.completed() > queue.options.backlog) [[unlikely]] {
         const sequence halfway = std::min(queue.submitted() - queue.options.backlog / 2, queue.marked());
         if (halfway > queue.completed()) advance(lock, queue, halfway);

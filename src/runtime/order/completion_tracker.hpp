@@ -28,6 +28,8 @@ public:
     void drain(engine_lock& lock, queue_state& queue);
     /// Waits while a queue has too much in the driver.
     void bound_backlog(engine_lock& lock, queue_state& queue);
+    /// Set by a thread that must not sleep now, and will call bound_backlog() itself when it may.
+    static inline constinit thread_local bool defers_backlog = false;
     /// Starts a watcher if one is needed, and forgets an abandoned queue once it is done.
     void tend(engine_lock& lock, queue_state& queue);
     /// Asks the driver which checkpoints have ended, so that the watcher need not.

@@ -166,6 +166,7 @@ bool engine::demand_all(std::chrono::microseconds patience) {
 }
 
 void engine::shut_down() {
+    if (on_closing) on_closing();
     engine_lock lock{*this};
     closed_ = true;
     const std::vector<std::shared_ptr<queue_state>> queues = queues_;
@@ -179,6 +180,8 @@ void engine::shut_down() {
     queues_.clear();
     submission.serializer().forget_ended();
     shared_trackers.clear();
+    lock.unlock();
+    if (on_closed) on_closed();
 }
 
 }  // namespace cleat::detail

@@ -24,6 +24,9 @@ public:
     cleat::device sub_device;
     const owned<cl_context> native;
     const device_traits traits;
+    /// For data that outlives the context. shut_down() calls them outside the lock: the first while commands
+    /// are still taken, and the second once all have ended.
+    std::function<void()> on_closing, on_closed;
     device_heap device_memory;
     host_heap host_memory;
     const std::shared_ptr<detail::dispatcher> dispatcher;
