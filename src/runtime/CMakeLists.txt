@@ -1,4 +1,11 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(WIN32)
+    list(FILTER sources EXCLUDE REGEX "_posix\\.cpp$")
+    # The macros of windows.h must not reach other files.
+    set_source_files_properties(devices/operating_system_windows.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+else()
+    list(FILTER sources EXCLUDE REGEX "_windows\\.cpp$")
+endif()
 add_library(cleat ${sources})
 add_library(cleat::cleat ALIAS cleat)
 
@@ -9,4 +16,4 @@ target_compile_definitions(cleat PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEP
 target_link_libraries(cleat PUBLIC OpenCL::OpenCL Threads::Threads)
 # Otherwise position-independent code keeps GCC from inlining the library's functions into each other.
 target_compile_options(cleat PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
-set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(cleat PROPERTIES UNITY_BUILD_BATCH_SIZE 0 WINDOWS_EXPORT_ALL_SYMBOLS ON DEFINE_SYMBOL "")

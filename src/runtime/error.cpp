@@ -5,6 +5,8 @@
 
 #include <CL/cl_ext.h>
 
+#include <algorithm>
+
 namespace cleat {
 namespace {
 
@@ -17,10 +19,15 @@ std::string compose_message(const std::string& message, std::source_location whe
         text += status_name(status);
     }
     // A line in cleat's own sources would tell the user nothing.
-    const std::string_view file = where.file_name();
+    std::string file = where.file_name();
+    std::ranges::replace(file, '\\', '/');
     if (where.line() != 0 && file.find("src/runtime/") == file.npos &&
         file.find("include/cleat/") == file.npos) {
-        text.append(" (at ").append(file).append(":").append(std::to_string(where.line())).append(")");
+        text.append(" (at ")
+            .append(where.file_name())
+            .append(":")
+            .append(std::to_string(where.line()))
+            .append(")");
     }
     if (!build_log.empty()) text.append("\n").append(build_log);
     return text;

@@ -9,6 +9,7 @@ target_link_libraries(cleat-fault-layer PRIVATE OpenCL::OpenCL Threads::Threads)
 file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
 add_executable(library-tests ${suites})
 target_include_directories(library-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(library-tests PRIVATE CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_link_libraries(library-tests PRIVATE cleat::cleat cleat-fault-layer GTest::gtest_main)
 # The tests are longer to optimize than to run, and UBSan is for the library's code.
 target_compile_options(library-tests PRIVATE -O0 -fno-sanitize=undefined -Wno-psabi)
@@ -32,7 +33,8 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
 endforeach()
 
 # With enough cores PoCL gets transfer queues too, though it shares the host's memory.
-cleat_add_driver_test(library.many-cores pocl ${CMAKE_COMMAND} -E env POCL_MAX_PTHREAD_COUNT=8 ${transfers})
+cleat_add_driver_test(library.many-cores pocl ${transfers})
+set_property(TEST library.many-cores.pocl APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
     --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)
@@ -53,11 +55,31 @@ if(CLEAT_CHECKER)
 endif()
 # The two share a cache, so one of them would get the other's binary.
 foreach(value 1 2)
-    cleat_add_driver_test(library.build-flags.${value} pocl
-        ${CMAKE_COMMAND} -E env POCL_EXTRA_BUILD_FLAGS=-DFROM_OUTSIDE=${value} $<TARGET_FILE:library-process> build-flags)
+    cleat_add_driver_test(library.build-flags.${value} pocl $<TARGET_FILE:library-process> build-flags)
+    set_property(TEST library.build-flags.${value}.pocl APPEND PROPERTY ENVIRONMENT
+        POCL_EXTRA_BUILD_FLAGS=-DFROM_OUTSIDE=${value})
     set_tests_properties(library.build-flags.${value}.pocl PROPERTIES
         PASS_REGULAR_EXPRESSION "built with ${value}" RESOURCE_LOCK build-flags)
 endforeach()
+
+if(WIN32)
+    add_library(library-plugin SHARED plugin.cpp)
+    target_link_libraries(library-plugin PRIVATE cleat::cleat)
+    add_executable(library-plugin-user plugin_user.cpp)
+    target_link_libraries(library-plugin-user PRIVATE library-plugin)
+    foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+        cleat_add_driver_test(library.exit.plugin ${driver} $<TARGET_FILE:library-plugin-user>)
+        set_tests_properties(library.exit.plugin.${driver} PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\nunloaded\n$")
+    endforeach()
+    add_test(NAME example.stereo.unicode COMMAND ${CMAKE_COMMAND} -DFOLDER=${CMAKE_CURRENT_BINARY_DIR}
+        "-DEXAMPLE=${CMAKE_CROSSCOMPILING_EMULATOR};$<TARGET_FILE:example-stereo>"
+        -P ${CMAKE_CURRENT_SOURCE_DIR}/stereo_plain.cmake)
+    set_tests_properties(example.stereo.unicode PROPERTIES TIMEOUT 240)
+else()
+    add_test(NAME library.old-loader COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/old_loader.sh
+        $<TARGET_FILE:cleat> ${OpenCL_INCLUDE_DIR}/CL/cl.h)
+    set_tests_properties(library.old-loader PROPERTIES TIMEOUT 30)
+endif()
 
 # Compiles a case of wrong_argument.cpp. A second argument is what its first error must say.
 function(cleat_add_compile_test case)

@@ -73,7 +73,8 @@ public:
     }
 
     // The first test builds it, and the others get it from the cache.
-    cleat::context cached = make_context({.on_error = errors.handler(), .cache_directory = cache().path});
+    cleat::context cached =
+        make_context({.on_error = errors.handler(), .cache_directory = utf8(cache().path)});
     cleat::queue queue{cached};
     cleat::program typed = cached.build(typed_kernels);
     cleat::buffer<float> result = queue.alloc<float>(1);

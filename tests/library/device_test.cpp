@@ -3,11 +3,7 @@
 namespace {
 
 cleat::device best_device_given(const std::string& selector) {
-    const char* before = std::getenv("CLEAT_DEVICE");
-    const std::shared_ptr<void> restore{nullptr, [saved = std::string(before ? before : "")](void*) {
-                                            setenv("CLEAT_DEVICE", saved.c_str(), 1);
-                                        }};
-    setenv("CLEAT_DEVICE", selector.c_str(), 1);
+    const scoped_variable chosen{"CLEAT_DEVICE", selector};
     return cleat::best_device();
 }
 

@@ -7,7 +7,7 @@ set(CLEAT_NO_TEST_RAN "Running 0 tests")
 
 # Adds the test NAME.DRIVER, which runs a command with only that driver visible.
 function(cleat_add_driver_test name driver)
-    add_test(NAME ${name}.${driver} COMMAND ${ARGN})
+    add_test(NAME ${name}.${driver} COMMAND ${CMAKE_CROSSCOMPILING_EMULATOR} ${ARGN})
     set(environment
         OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd
         RUSTICL_ENABLE=llvmpipe

@@ -165,7 +165,6 @@ cl_int fill_buffer(cl_command_queue queue, cl_mem target, const void* pattern, s
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value,
                          size_t* size_out) {
     const char* claim = nullptr;
-    if (name == CL_PLATFORM_VERSION && wanted_faults().old_platform) claim = "OpenCL 1.2 ";
     if (name == CL_PLATFORM_NAME && wanted_faults().spinning_platform) claim = "NVIDIA CUDA";
     if (!claim) return real.clGetPlatformInfo(platform, name, size, value, size_out);
     if (value) std::memcpy(value, claim, std::min(size, std::strlen(claim) + 1));
@@ -174,6 +173,7 @@ cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t 
 }
 
 cl_int set_event_callback(cl_event event, cl_int when, void (*notify)(cl_event, cl_int, void*), void* data) {
+    if (wanted_faults().refuses_callbacks) return CL_INVALID_OPERATION;
     const callbacks treatment = wanted_faults().event_callbacks;
     if (treatment == callbacks::delivered) return real.clSetEventCallback(event, when, notify, data);
     if (treatment == callbacks::delayed) {
@@ -186,12 +186,18 @@ cl_int set_event_callback(cl_event event, cl_int when, void (*notify)(cl_event, 
     return CL_SUCCESS;
 }
 
+cl_int set_destructor_callback(cl_mem memory, void (*notify)(cl_mem, void*), void* data) {
+    if (wanted_faults().refuses_callbacks) return CL_INVALID_OPERATION;
+    return real.clSetMemObjectDestructorCallback(memory, notify, data);
+}
+
 void install_hooks() {
     driver = real;
     driver.clGetEventInfo = get_event_info;
     driver.clGetDeviceInfo = get_device_info;
     driver.clGetPlatformInfo = get_platform_info;
     driver.clSetEventCallback = set_event_callback;
+    driver.clSetMemObjectDestructorCallback = set_destructor_callback;
     driver.clCreateBuffer = create_buffer;
     driver.clRetainMemObject = retain_memory;
     driver.clReleaseMemObject = release_memory;
@@ -209,7 +215,6 @@ void install_hooks() {
     HOOK(clReleaseContext);
     HOOK(clGetContextInfo);
     HOOK(clCreateCommandQueue);
-    HOOK(clCreateCommandQueueWithProperties);
     HOOK(clRetainCommandQueue);
     HOOK(clReleaseCommandQueue);
     HOOK(clGetCommandQueueInfo);

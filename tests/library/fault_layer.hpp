@@ -21,8 +21,8 @@ struct faults {
     bool device_unavailable = false;
     /// As CLEAT_TEST_SEPARATE_MEMORY does.
     bool separate_memory = false;
-    /// Claims to be OpenCL 1.2.
-    bool old_platform = false;
+    /// Those of events and of memory objects' ends, as Wine does.
+    bool refuses_callbacks = false;
     /// Claims to be the driver whose waits spin.
     bool spinning_platform = false;
     /// If above 0, no more than this many bytes of buffers may exist.

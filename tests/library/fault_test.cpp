@@ -153,9 +153,27 @@ TEST_F(LayerFaults, InChoosingADeviceAndBuilding) {
     EXPECT_TRUE(fail_each_call([&] { build_in(ctx); }).contains("clCreateProgramWithSource"));
 
     const scratch_folder cache;
-    const cleat::context caching = make_context({.cache_directory = cache.path});
+    const cleat::context caching = make_context({.cache_directory = utf8(cache.path)});
     build_in(caching);
     EXPECT_TRUE(fail_each_call([&] { build_in(caching); }).contains("clCreateProgramWithBinary"));
+}
+
+TEST_F(LayerFaults, ADriverMayRefuseAllCallbacks) {
+    fault_layer::inject({.refuses_callbacks = true});
+    cleat::host_array<int> values{ctx, large};
+    std::ranges::fill(values, 4);
+    auto data = first.upload(std::move(values));
+    const cleat::buffer<int> theirs{ctx, cleat::retain(data.native())};
+    data.reset();
+    first.finish();
+    cleat::host_array<int> later{ctx, large};
+    std::ranges::fill(later, 5);
+
+    const cleat::event outside{ctx, cleat::retain(first.submit(add, large, theirs, 1).native())};
+    outside.wait();
+    EXPECT_TRUE(contents(theirs) == ints(large, 5));
+    EXPECT_TRUE(std::ranges::count(later, 5) == large);
+    EXPECT_EQ(fault_layer::calls_to("clSetEventCallback"), 1);
 }
 
 TEST_F(LayerFaults, DroppedAndDelayedCallbacksChangeNothing) {

@@ -209,12 +209,11 @@ TEST_F(Heaps, CanBeTurnedOff) {
     reopen({.enabled = false});
     expect_no_reuse();
 
-    setenv("CLEAT_HEAP", "off", 1);
+    const scoped_variable off{"CLEAT_HEAP", "off"};
     reopen({});
     expect_no_reuse();
-    setenv("CLEAT_HEAP", "of", 1);
+    const scoped_variable misspelt{"CLEAT_HEAP", "of"};
     EXPECT_ERROR(make_context(), invalid_argument, "CLEAT_HEAP must be 'on' or 'off'");
-    unsetenv("CLEAT_HEAP");
 }
 
 TEST_F(Heaps, TemporariesOfMixedSizesStayWithinTheBudget) {

@@ -1,6 +1,8 @@
 #include "rig.hpp"
 
-#define CL_HPP_TARGET_OPENCL_VERSION 300
+// So that the tests link with a loader of that version.
+#define CL_HPP_TARGET_OPENCL_VERSION 120
+#define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #include <CL/opencl.hpp>
 
 using Interop = Rig;

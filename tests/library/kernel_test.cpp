@@ -61,7 +61,7 @@ TEST_F(Kernels, TheSignatureIsChecked) {
                  "argument 1 (amount) of kernel 'add' is int, not float");
     EXPECT_ERROR((program.kernel<inout<float>, int>("add")), invalid_argument,
                  "is global int*, not inout<float>");
-    EXPECT_ERROR((program.kernel<inout<int>, long>("add")), invalid_argument, "not long");
+    EXPECT_ERROR((program.kernel<inout<int>, cl_long>("add")), invalid_argument, "not long");
     EXPECT_ERROR((program.kernel<in<int>, int>("add")), invalid_argument,
                  "needs a const or constant pointer");
     EXPECT_ERROR((program.kernel<out<int>, out<int>, int>("scale")), invalid_argument,

@@ -52,7 +52,8 @@ TEST_F(Order, ReadersAndDisjointSlicesDoNotWaitForEachOther) {
 }
 
 TEST_F(Order, WhereTheDriverWouldAbortOnlyLaunchesOverOneGridOverlap) {
-    if (!cleat::detail::quirks::aborts_on_overlapping_launches(ctx.device())) GTEST_SKIP() << "it would not";
+    if (!cleat::detail::quirks::aborts_on_overlapping_launches(ctx.device()))
+        GTEST_SKIP() << "this driver does not abort on overlapping launches";
     const std::array data{filled(0), filled(0), filled(0), filled(0)};
     const cleat::queue third{ctx};
     const cleat::queue fourth{ctx};

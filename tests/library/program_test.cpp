@@ -1,20 +1,24 @@
 #include "rig.hpp"
+#include "runtime/devices/quirks.hpp"
 
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <sstream>
+
+constexpr bool is_windows = std::filesystem::path::preferred_separator == '\\';
 
 class Programs : public testing::Test {
 public:
     scratch_folder scratch;
     std::filesystem::path folder = scratch.path;
     std::filesystem::path cache = folder / "cache";
-    cleat::context ctx = Rig::make_context({.cache_directory = cache});
+    cleat::context ctx = Rig::make_context({.cache_directory = utf8(cache)});
 
-    std::string save(const std::string& name, const std::string& text) const {
+    std::string save(const std::filesystem::path& name, const std::string& text) const {
         std::filesystem::create_directories((folder / name).parent_path());
-        std::ofstream{folder / name} << text;
-        return folder / name;
+        std::ofstream{folder / name, std::ios::binary} << text;
+        return utf8(folder / name);
     }
 
     int answer_of(const cleat::program& built) const {
@@ -63,7 +67,9 @@ TEST_F(Programs, ADamagedEntryIsRebuilt) {
     ctx.build(source, "-DVALUE=1");
     const std::filesystem::path entry = entries().at(0);
     const auto middle = std::filesystem::file_size(entry) / 2;
-    std::fstream{entry, std::ios::in | std::ios::out}.seekp(static_cast<std::streamoff>(middle)) << "damage";
+    std::fstream{entry, std::ios::in | std::ios::out | std::ios::binary}.seekp(
+        static_cast<std::streamoff>(middle))
+        << "damage";
     EXPECT_FALSE(ctx.build(source, "-DVALUE=1").from_cache());
     std::filesystem::resize_file(entry, middle);
     EXPECT_FALSE(ctx.build(source, "-DVALUE=1").from_cache());
@@ -75,10 +81,10 @@ TEST_F(Programs, ADamagedEntryIsRebuilt) {
 TEST_F(Programs, AnEntryOfAnotherVersionIsRebuilt) {
     ctx.build(source, "-DVALUE=1");
     const std::filesystem::path entry = entries().at(0);
-    std::string body = (std::ostringstream{} << std::ifstream{entry}.rdbuf()).str();
+    std::string body = (std::ostringstream{} << std::ifstream{entry, std::ios::binary}.rdbuf()).str();
     body.erase(0, body.find('\n') + 1);
     const auto is_loaded = [&] {
-        std::ofstream{entry} << std::hash<std::string>{}(body) << '\n' << body;
+        std::ofstream{entry, std::ios::binary} << std::hash<std::string>{}(body) << '\n' << body;
         return ctx.build(source, "-DVALUE=1").from_cache();
     };
     EXPECT_TRUE(is_loaded());
@@ -116,10 +122,12 @@ TEST_F(Programs, ProcessesShareTheCache) {
         EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
         return;
     }
-    const std::string child = "CLEAT_TEST_SHARED_CACHE='" + cache.string() + "' '" +
-                              std::filesystem::canonical("/proc/self/exe").string() +
-                              "' --gtest_filter=Programs.ProcessesShareTheCache >/dev/null";
-    EXPECT_EQ(std::system((child + " & " + child + " && wait $!").c_str()), 0);
+    const scoped_variable shared{"CLEAT_TEST_SHARED_CACHE", cache};
+    const std::string child = '"' + testing::internal::GetArgvs().at(0) +
+                              "\" --gtest_filter=Programs.ProcessesShareTheCache --gtest_brief";
+    auto other = std::async(std::launch::async, [&] { return std::system(child.c_str()); });
+    EXPECT_EQ(std::system(child.c_str()), 0);
+    EXPECT_EQ(other.get(), 0);
     EXPECT_EQ(entries().size(), 1U);
     EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
 }
@@ -131,12 +139,78 @@ TEST_F(Programs, AnUnwritableCacheIsNoErrorButAMissingFileIs) {
 }
 
 TEST_F(Programs, FilesMayHaveAByteOrderMarkAndLieInAFolderWithASpace) {
+    if (is_windows && cleat::detail::quirks::needs_plain_include_paths(ctx.device()))
+        GTEST_SKIP() << "this driver takes no quoted folder, and Windows has no symbolic link to stand in";
     save("my kernels/value.h", "\xEF\xBB\xBF#define VALUE 6\r\n");
     const std::string file =
         save("my kernels/a.cl", std::string("\xEF\xBB\xBF#include \"value.h\"\r\n") + source);
     EXPECT_EQ(answer_of(ctx.build_file(file)), 6);
     EXPECT_ERROR(ctx.build_file(save("wide.cl", std::string("\xFF\xFEk\0e\0", 6))), invalid_argument,
                  "UTF-16");
+}
+
+TEST_F(Programs, PathsMayHoldAnyUnicode) {
+    // No code page has all of these, and the last takes two units of UTF-16.
+    const std::filesystem::path name = u8"é-ядро-核-🧲";
+    cache = folder / name / "cache";
+    ctx = Rig::make_context({.cache_directory = utf8(cache)});
+    const std::filesystem::path file = folder / name / name;
+    save(file, "#include \"" + utf8(name) + ".h\"\n" + source);
+    const auto header = std::filesystem::path{file}.concat(".h");
+    save(header, "#define VALUE 7\n");
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 7);
+    EXPECT_TRUE(ctx.build_file(utf8(file)).from_cache());
+    EXPECT_EQ(entries().size(), 1U);
+    save(header, "#define VALUE 8\n");
+    EXPECT_EQ(answer_of(ctx.build_file(file)), 8);
+    EXPECT_ERROR(ctx.build_file(file.parent_path()), invalid_argument, utf8(name) + ": Is a directory");
+}
+
+TEST_F(Programs, ANameThatIsNotUtf8IsRefusedOnlyOnWindows) {
+    const std::string name = utf8(folder) + "/caf\xE9s";
+    if (is_windows) {
+        EXPECT_ERROR(ctx.build_file(name), invalid_argument, "not UTF-8");
+        EXPECT_ERROR(Rig::make_context({.cache_directory = name}), invalid_argument, "not UTF-8");
+    } else {
+        EXPECT_EQ(answer_of(ctx.build_file(save(name, source), "-DVALUE=1")), 1);
+    }
+}
+
+TEST_F(Programs, TheFolderOfAQuotedOptionKeepsItsSeparators) {
+    const auto header = folder / "inner" / "value.h";
+    const std::string options = "-DVALUE=1 -I \"" + utf8(header.parent_path()) + '"';
+    const std::string text = std::string("#if 0\n#include <value.h>\n#endif\n") + source;
+    save(header, "// one");
+    ctx.build(text, options);
+    EXPECT_TRUE(ctx.build(text, options).from_cache());
+    save(header, "// two");
+    EXPECT_FALSE(ctx.build(text, options).from_cache());
+}
+
+TEST_F(Programs, TheDefaultCacheIsAmongTheUsersCaches) {
+    const std::filesystem::path home = folder / u8"Zoë-核";
+    const scoped_variable unchosen{"CLEAT_CACHE_DIR", ""};
+    // After the driver has started, since it may have a cache of its own there.
+    const scoped_variable base{is_windows ? "LOCALAPPDATA" : "XDG_CACHE_HOME", home};
+    Rig::make_context().build(source, "-DVALUE=1");
+    cache = home / "cleat";
+    EXPECT_EQ(entries().size(), 1U);
+
+    cache = home / "chosen";
+    const scoped_variable chosen{"CLEAT_CACHE_DIR", cache};
+    Rig::make_context().build(source, "-DVALUE=1");
+    EXPECT_EQ(entries().size(), 1U);
+}
+
+TEST_F(Programs, AnEntryThatIsBeingReadIsNoErrorToReplace) {
+    ctx.build(source, "-DVALUE=1");
+    std::filesystem::resize_file(entries().at(0), 10);
+    std::ifstream reader{entries().at(0)};
+    EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
+    EXPECT_EQ(entries().size(), 1U);
+    reader.close();
+    ctx.build(source, "-DVALUE=1");
+    EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
 }
 
 TEST_F(Programs, SpirvIsBuiltOrRefusedByName) {

@@ -11,6 +11,7 @@
 #include <latch>
 #include <mutex>
 #include <numeric>
+#include <random>
 #include <thread>
 
 using namespace std::chrono_literals;
@@ -63,12 +64,50 @@ inline constexpr const char* arithmetic = R"(
         to[get_global_id(0)] = factor * from[get_global_id(0)];
     })";
 
+/// A path as the library takes it.
+inline std::string utf8(const std::filesystem::path& path) {
+    const std::u8string text = path.u8string();
+    return {text.begin(), text.end()};
+}
+
+/// Sets an environment variable for as long as it lives. An empty value removes it.
+class scoped_variable {
+public:
+    scoped_variable(const std::string& name, const std::filesystem::path& value)
+        : name_(name), before_(get()) {
+        set(value);
+    }
+    ~scoped_variable() { set(before_); }
+
+private:
+#ifdef _WIN32
+    std::filesystem::path get() const {
+        const wchar_t* value = _wgetenv(name_.c_str());
+        return value ? value : L"";
+    }
+    void set(const std::filesystem::path& value) const { _wputenv_s(name_.c_str(), value.c_str()); }
+#else
+    std::filesystem::path get() const {
+        const char* value = std::getenv(name_.c_str());
+        return value ? value : "";
+    }
+    void set(const std::filesystem::path& value) const {
+        value.empty() ? unsetenv(name_.c_str()) : setenv(name_.c_str(), value.c_str(), 1);
+    }
+#endif
+
+    const std::filesystem::path name_;
+    const std::filesystem::path before_;
+};
+
 struct scratch_folder {
     std::filesystem::path path;
 
     scratch_folder() {
-        std::string name = std::filesystem::temp_directory_path() / "cleat-XXXXXX";
-        path = mkdtemp(name.data());
+        do {
+            path =
+                std::filesystem::temp_directory_path() / ("cleat-" + std::to_string(std::random_device{}()));
+        } while (!std::filesystem::create_directory(path));
     }
     ~scratch_folder() { std::filesystem::remove_all(path); }
 };

@@ -51,14 +51,6 @@ TEST_F(LayerTraffic, ReleasesWaitWhileAFollowedUserEventIsUnset) {
     EXPECT_EQ(fault_layer::calls_to("clReleaseMemObject"), 1);
 }
 
-TEST_F(LayerTraffic, AnOldPlatformGetsOnlyOldCalls) {
-    fault_layer::inject({.old_platform = true});
-    const cleat::queue queue{ctx};
-    EXPECT_EQ(queue.download(queue.upload(counting(n))).get(), counting(n));
-    EXPECT_EQ(fault_layer::calls_to("clCreateCommandQueueWithProperties"), 0);
-    EXPECT_EQ(fault_layer::calls_to("clCreateCommandQueue"), 1);
-}
-
 TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
     fault_layer::inject({.spinning_platform = true});
     const cleat::context polled = make_context();

@@ -1,5 +1,6 @@
 // Large transfers, whichever route the device gives them.
 #include "rig.hpp"
+#include "runtime/devices/driver.hpp"
 #include "runtime/devices/quirks.hpp"
 
 class Transfers : public Rig {
@@ -86,6 +87,8 @@ TEST_F(Transfers, BorrowedMemoryIsUsedAtTheCommandsTurn) {
 
 TEST_F(Transfers, ADeviceThatSharesMemoryTakesAHostArrayWithNoCopy) {
     if (!shares_memory()) GTEST_SKIP() << "the device has memory of its own";
+    if (!cleat::detail::takes_destructor_callbacks(cleat::buffer<int>{ctx, 1}.native()))
+        GTEST_SKIP() << "the driver refuses destructor callbacks, so the array is copied";
     auto values = counting_array();
     const void* const address = values.data();
     auto data = first.upload(std::move(values));

@@ -1,18 +1,34 @@
+#include "operating_system.hpp"
 #include "process_exit.hpp"
-#include "runtime/programs/program_cache.hpp"
+#include "runtime/programs/paths.hpp"
 #include "runtime/states.hpp"
 
 namespace cleat {
 namespace detail {
+namespace {
+
+const context_options& checked(const context_options& options, site where) {
+    if (options.cache_directory && !path_of(*options.cache_directory))
+        refuse("the cache directory's name is not UTF-8: " + *options.cache_directory, where);
+    return options;
+}
+
+}  // namespace
+
 context_state::context_state(owned<cl_context> native, const device& target, const context_options& options)
     : core(std::make_shared<engine>(std::move(native), target, options)),
       outsiders(std::make_shared<outside_events>(core->dispatcher)),
-      cache_directory(options.cache_directory.value_or(default_cache_directory())) {
+      cache_directory(options.cache_directory.value_or(operating_system::default_cache_directory())) {
     finish_at_exit(core);
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): the driver's errors are caught inside, which leaves bad_alloc.
 context_state::~context_state() {
+    if (operating_system::other_threads_are_gone()) {
+        // Nothing could finish, and a dead thread may hold any lock, so the context is left as it is.
+        new std::pair{core, outsiders};  // NOLINT(bugprone-unused-raii)
+        return;
+    }
     core->shut_down();
     core->device_memory.pool().close();
     core->host_memory.pool().close();
@@ -39,7 +55,8 @@ context::context(const cleat::device& target, const context_options& options, de
         CL_CONTEXT_PLATFORM, reinterpret_cast<cl_context_properties>(target.platform().native()), 0};
     auto raw =
         detail::create("clCreateContext", where, clCreateContext, properties, 1, &id, nullptr, nullptr);
-    state_of(*this) = std::make_shared<detail::context_state>(std::move(raw), target, options);
+    state_of(*this) =
+        std::make_shared<detail::context_state>(std::move(raw), target, detail::checked(options, where));
 }
 
 context::context(owned<cl_context> native, const cleat::device& target, const context_options& options,
@@ -51,7 +68,8 @@ context::context(owned<cl_context> native, const cleat::device& target, const co
     if (std::find(members.begin(), members.end(), chosen.native()) == members.end()) {
         detail::refuse(chosen.name() + " is not a device of the raw context", where);
     }
-    state_of(*this) = std::make_shared<detail::context_state>(std::move(native), chosen, options);
+    state_of(*this) =
+        std::make_shared<detail::context_state>(std::move(native), chosen, detail::checked(options, where));
 }
 
 void context::trim() const { detail::require(*this, "context")->core->device_memory.trim_both_heaps(); }

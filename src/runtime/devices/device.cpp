@@ -90,7 +90,8 @@ device_type device::type() const {
 bool device::supports_spirv() const {
     // Older versions do not know the query.
     return info<std::string>(CL_DEVICE_VERSION) >= "OpenCL 2.1" &&
-           info<std::string>(CL_DEVICE_IL_VERSION).find("SPIR-V") != std::string::npos;
+           info<std::string>(CL_DEVICE_IL_VERSION).find("SPIR-V") != std::string::npos &&
+           detail::il_creator_of(platform().native());
 }
 
 platform device::platform() const { return cleat::platform{info<cl_platform_id>(CL_DEVICE_PLATFORM)}; }

@@ -12,9 +12,15 @@
 namespace cleat {
 namespace {
 
+#ifdef _WIN32
+constexpr const char* installation_advice =
+    "no OpenCL device was found. Install your GPU's driver from its maker, or Intel's CPU Runtime for "
+    "OpenCL to run on the CPU";
+#else
 constexpr const char* installation_advice =
     "no OpenCL device was found. Install your GPU's OpenCL driver (on Debian: nvidia-opencl-icd, "
     "intel-opencl-icd or mesa-opencl-icd), or pocl-opencl-icd to run on the CPU";
+#endif
 
 /// Sorts before that of a worse device.
 auto rank_of(const device& candidate) {

@@ -21,12 +21,12 @@ postponed_releases& postponed() {
 template <class Native>
 struct counting;
 
-#define CLEAT_COUNTING(NATIVE, NAME)                                 \
-    template <>                                                      \
-    struct counting<NATIVE> {                                        \
-        static constexpr auto retain = clRetain##NAME;               \
-        static constexpr auto release = clRelease##NAME;             \
-        static constexpr const char* retain_call = "clRetain" #NAME; \
+#define CLEAT_COUNTING(NATIVE, NAME)                                             \
+    template <>                                                                  \
+    struct counting<NATIVE> {                                                    \
+        static cl_int retain(NATIVE native) { return clRetain##NAME(native); }   \
+        static cl_int release(NATIVE native) { return clRelease##NAME(native); } \
+        static constexpr const char* retain_call = "clRetain" #NAME;             \
     }
 CLEAT_COUNTING(cl_device_id, Device);
 CLEAT_COUNTING(cl_context, Context);
@@ -38,6 +38,8 @@ CLEAT_COUNTING(cl_sampler, Sampler);
 CLEAT_COUNTING(cl_event, Event);
 #undef CLEAT_COUNTING
 
+void CL_CALLBACK do_nothing(cl_mem /*gone*/, void* /*data*/) {}
+
 }  // namespace
 
 template <class Native>
@@ -47,6 +49,7 @@ void references<Native>::retain(Native native) {
 
 template <class Native>
 void references<Native>::release(Native native) noexcept {
+    if (operating_system::other_threads_are_gone()) return;
     if constexpr (!std::is_same_v<Native, cl_event>) {
         const std::lock_guard lock{postponed().mutex};
         if (postponed().postponements > 0) {
@@ -65,6 +68,16 @@ template struct references<cl_kernel>;
 template struct references<cl_mem>;
 template struct references<cl_sampler>;
 template struct references<cl_event>;
+
+bool takes_destructor_callbacks(cl_mem memory) {
+    return clSetMemObjectDestructorCallback(memory, do_nothing, nullptr) == CL_SUCCESS;
+}
+
+create_with_il il_creator_of(cl_platform_id platform) {
+    if (const auto core = operating_system::loaders_create_with_il()) return core;
+    return reinterpret_cast<create_with_il>(
+        clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR"));
+}
 
 release_postponement::release_postponement() {
     const std::lock_guard lock{postponed().mutex};

@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "operating_system.hpp"
+
 namespace cleat::detail {
 
 [[noreturn, gnu::cold]] void refuse(const std::string& reason, site where);
@@ -60,6 +62,13 @@ std::string query_text(const char* call, Function function, Keys... keys) {
     text.push_back('\0');
     return text.data();
 }
+
+/// Finds out by giving the object one that does nothing.
+bool takes_destructor_callbacks(cl_mem memory);
+
+using operating_system::create_with_il;
+/// The loader's clCreateProgramWithIL, or else that of cl_khr_il_program. Null if there is neither.
+create_with_il il_creator_of(cl_platform_id platform);
 
 /// Releasing anything but an event is undefined while a command waits for an unset user event, in any
 /// context. As long as one of these exists, cleat's releases are put off.

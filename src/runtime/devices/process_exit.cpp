@@ -1,6 +1,7 @@
 #include "process_exit.hpp"
 
-#include <unistd.h>
+#include "operating_system.hpp"
+
 #include <cstdio>
 
 namespace cleat::detail {
@@ -13,7 +14,7 @@ struct known_context {
     /// They outlast the engine when a continuation closes the context.
     std::weak_ptr<worker_pool> workers;
     /// A forked child has none of the threads.
-    pid_t process;
+    std::uint64_t process;
 };
 
 struct known_contexts {
@@ -28,7 +29,8 @@ struct known_contexts {
     std::vector<known_context> of_this_process() {
         const std::lock_guard lock{mutex};
         std::vector<known_context> found = all;
-        std::erase_if(found, [](const known_context& one) { return one.process != getpid(); });
+        std::erase_if(found,
+                      [](const known_context& one) { return one.process != operating_system::process_id(); });
         return found;
     }
 };
@@ -57,34 +59,24 @@ bool finish_round(clock::time_point deadline) {
     return waited;
 }
 
-/// A thread's own objects go before all static ones and atexit() functions, whenever those were made.
-struct exit_watch {
-    exit_watch() = default;
-    exit_watch(const exit_watch&) = delete;
-    exit_watch& operator=(const exit_watch&) = delete;
-
-    ~exit_watch() {
-        if (callback_scope::is_active()) return;
-        // Continuations give more commands, but so may a thread that will never stop.
-        constexpr int most_rounds = 8;
-        const auto deadline = clock::now() + 1min;
-        for (int round = 0; round < most_rounds && finish_round(deadline);) ++round;
-    }
-};
-
-/// Static objects are made on the main thread.
-[[maybe_unused]] const bool main_thread_is_watched = [] {
-    thread_local const exit_watch watch;
-    return true;
-}();
+void finish_all() {
+    if (callback_scope::is_active() || operating_system::other_threads_are_gone()) return;
+    // Continuations give more commands, but so may a thread that will never stop.
+    constexpr int most_rounds = 8;
+    // Further calls at the same exit do not get another minute each.
+    static const auto deadline = clock::now() + 1min;
+    if (clock::now() > deadline) return;
+    for (int round = 0; round < most_rounds && finish_round(deadline);) ++round;
+}
 
 }  // namespace
 
 void finish_at_exit(const std::shared_ptr<engine>& core) {
+    operating_system::call_at_exit(finish_all);
     known_contexts& known = known_contexts::instance();
     const std::lock_guard lock{known.mutex};
     std::erase_if(known.all, [](const known_context& one) { return one.workers.expired(); });
-    known.all.push_back({core, core->dispatcher->workers().weak_from_this(), getpid()});
+    known.all.push_back({core, core->dispatcher->workers().weak_from_this(), operating_system::process_id()});
 }
 
 }  // namespace cleat::detail

@@ -60,6 +60,8 @@ private:
     static bool may_keep() noexcept {
 #ifdef __SANITIZE_ADDRESS__
         return false;  // Reuse would hide a use after free.
+#elif defined(__MINGW32__)
+        return false;  // It frees a thread's variables before it runs their destructors.
 #else
         if (mine.thread_has_ended) return false;
         thread_local const thread_cleaner cleaner;
@@ -95,11 +97,12 @@ private:
     static void prefetch(const spare* next) {
         constexpr std::size_t cache_line = 64;
         for (std::size_t offset = 0; next && offset < sizeof(T) + cache_line; offset += cache_line) {
-            const char* const address = reinterpret_cast<const char*>(next) + std::min(offset, sizeof(T) - 1);
+            [[maybe_unused]] const char* const address =
+                reinterpret_cast<const char*>(next) + std::min(offset, sizeof(T) - 1);
 #ifdef __x86_64__
             // The built-in only fetches for reading, unless the build is for a particular processor.
             asm volatile("prefetchw (%0)" : : "r"(address));
-#else
+#elif defined(__GNUC__)
             __builtin_prefetch(address, 1);
 #endif
         }

@@ -22,6 +22,9 @@ bool spin_until(const std::function<bool()>& condition, clock::duration patience
 #ifdef __x86_64__
         // Leaves the core to its other hardware thread.
         for (int pause = 0; pause < 4; ++pause) __builtin_ia32_pause();
+#elif defined(__aarch64__)
+        // Most cores treat `yield` as nothing.
+        asm volatile("isb");
 #endif
     }
     return false;

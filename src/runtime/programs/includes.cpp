@@ -1,6 +1,7 @@
 #include "includes.hpp"
 
-#include <filesystem>
+#include "paths.hpp"
+
 #include <fstream>
 #include <iomanip>
 #include <set>
@@ -12,11 +13,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// Nothing if an option brings in files in some other way.
+/// A backslash escapes nothing where it separates folders.
+constexpr char escape = fs::path::preferred_separator == '\\' ? '\0' : '\\';
+
+/// Nothing if an option brings in files in some other way, or names them in an unknown encoding.
 std::optional<std::vector<fs::path>> search_directories(std::string_view options) {
     if (options.starts_with("-i") || options.find(" -i") != options.npos) return std::nullopt;
     std::vector<fs::path> directories{"."};
-    for (const include_option& option : include_options(options)) directories.emplace_back(option.directory);
+    for (const include_option& option : include_options(options)) {
+        const auto directory = path_of(option.directory);
+        if (!directory) return std::nullopt;
+        directories.push_back(*directory);
+    }
     return directories;
 }
 
@@ -73,13 +81,13 @@ std::vector<include_option> include_options(std::string_view options) {
         words >> word;
         if (!word.starts_with("-I")) continue;
         words.seekg(start + std::streamoff{2});
-        if (words >> std::quoted(word))
+        if (words >> std::quoted(word, '"', escape))
             found.push_back({static_cast<std::size_t>(start), static_cast<std::size_t>(words.tellg()), word});
     }
     return found;
 }
 
-std::optional<std::string> read_file(const std::string& path) {
+std::optional<std::string> read_file(const fs::path& path) {
     std::error_code ignored;
     std::ifstream file{path, std::ios::binary};
     if (!file || fs::is_directory(path, ignored)) return std::nullopt;
@@ -107,13 +115,16 @@ std::optional<std::string> included_text(std::string_view source, std::string_vi
         std::vector<fs::path> places = *directories;
         places.push_back(next.directory);
         for (const std::string& name : *names) {
+            const auto relative = path_of(name);
+            if (!relative) return std::nullopt;
             for (const fs::path& place : places) {
                 std::error_code missing;
-                const fs::path file = place / name;
+                const fs::path file = place / *relative;
                 const fs::path identity = fs::canonical(file.parent_path(), missing) / file.filename();
                 if (missing || !seen.insert(identity).second) continue;
                 if (auto contents = read_file(identity)) {
-                    result += identity.string() + " " + std::to_string(contents->size()) + "\n" + *contents;
+                    result += text_of(identity).value_or("") + " " + std::to_string(contents->size()) + "\n" +
+                              *contents;
                     open.push_back({std::move(*contents), identity.parent_path()});
                 }
             }

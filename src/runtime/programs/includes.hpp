@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -7,7 +8,7 @@
 
 namespace cleat::detail {
 
-std::optional<std::string> read_file(const std::string& path);
+std::optional<std::string> read_file(const std::filesystem::path& path);
 
 /// A `-I DIRECTORY`, and its place in the build options.
 struct include_option {

@@ -1,6 +1,7 @@
 #include "compiler.hpp"
 #include "includes.hpp"
 #include "kernel_state.hpp"
+#include "paths.hpp"
 #include "program_cache.hpp"
 #include "runtime/devices/quirks.hpp"
 
@@ -168,18 +169,24 @@ program context::build(std::string_view source, std::string_view options, detail
 }
 
 program context::build_file(const std::string& path, std::string_view options, detail::site where) const {
-    errno = 0;
-    const std::optional<std::string> source = detail::read_file(path);
+    const auto file = detail::path_of(path);
+    if (!file) detail::refuse("the file's name is not UTF-8: " + path, where);
+    const std::optional<std::string> source = detail::read_file(*file);
     if (!source) {
-        detail::refuse("cannot read " + path + ": " + std::generic_category().message(errno ? errno : EISDIR),
-                       where);
+        const int reason = errno;
+        std::error_code unknown;
+        const bool is_directory = std::filesystem::is_directory(*file, unknown);
+        detail::refuse(
+            "cannot read " + path + ": " + std::generic_category().message(is_directory ? EISDIR : reason),
+            where);
     }
     if (const auto bytes = std::as_bytes(std::span{*source}); detail::is_spirv(bytes))
         return build_spirv(bytes, options, where);
     if (source->starts_with("\xFF\xFE") || source->starts_with("\xFE\xFF"))
         detail::refuse(path + " is in UTF-16; save it as UTF-8", where);
 
-    const std::string directory = std::filesystem::absolute(path).parent_path();
+    const std::string directory =
+        detail::text_of(std::filesystem::absolute(*file).parent_path()).value_or(".");
     std::ostringstream searching;
     searching << "-I ";
     if (directory.find_first_of(" \t\"'") == directory.npos) {
@@ -208,8 +215,8 @@ program context::build_spirv(std::span<const std::byte> module, std::string_view
     built->core = core;
     const std::string flags{options};
     take_build(*built,
-               build_native(create("clCreateProgramWithIL", where, clCreateProgramWithIL, core->native.get(),
-                                   module.data(), module.size()),
+               build_native(create("clCreateProgramWithIL", where, il_creator_of(target.platform().native()),
+                                   core->native.get(), module.data(), module.size()),
                             target, flags),
                flags, where);
     built->has_variables = has_program_variables(built->native.get(), target);

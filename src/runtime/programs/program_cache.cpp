@@ -1,9 +1,9 @@
 #include "program_cache.hpp"
 
 #include "includes.hpp"
+#include "paths.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 #include <iomanip>
@@ -19,8 +19,9 @@ constexpr std::string_view entry_format = "cleat program 2";
 constexpr std::string_view extension = ".cleat-program";
 constexpr std::uintmax_t most_bytes = std::uintmax_t{256} << 20;
 
-std::string entry_path(const std::string& directory, const std::string& key) {
-    return directory + "/" + short_hash(key).append(extension);
+/// The context has checked the directory's name.
+std::filesystem::path entry_path(const std::string& directory, const std::string& key) {
+    return path_of(directory + "/" + short_hash(key).append(extension)).value_or("");
 }
 
 std::string serialize(const std::string& key, const cached_program& built) {
@@ -71,14 +72,14 @@ bool is_ours(std::string_view name) {
 }
 
 /// Removes the least recently used entries beyond the limit, other than `newest`.
-void evict(const std::string& directory, const std::filesystem::path& newest) {
+void evict(const std::filesystem::path& newest) {
     namespace fs = std::filesystem;
     std::vector<std::tuple<fs::file_time_type, std::uintmax_t, fs::path>> entries;
     std::uintmax_t total = 0;
     std::error_code failed;
-    for (fs::directory_iterator next{directory, failed}, end; !failed && next != end;
+    for (fs::directory_iterator next{newest.parent_path(), failed}, end; !failed && next != end;
          next.increment(failed)) {
-        if (!is_ours(next->path().filename().string())) continue;
+        if (!is_ours(text_of(next->path().filename()).value_or(""))) continue;
         std::error_code gone;
         const std::uintmax_t bytes = next->file_size(gone);
         if (gone) continue;
@@ -95,13 +96,6 @@ void evict(const std::string& directory, const std::filesystem::path& newest) {
 }
 
 }  // namespace
-
-std::string default_cache_directory() {
-    if (const char* chosen = std::getenv("CLEAT_CACHE_DIR")) return chosen;
-    if (const char* base = std::getenv("XDG_CACHE_HOME"); base && *base) return std::string(base) + "/cleat";
-    if (const char* home = std::getenv("HOME"); home && *home) return std::string(home) + "/.cache/cleat";
-    return "";
-}
 
 std::string short_hash(std::string_view text) { return std::to_string(std::hash<std::string_view>{}(text)); }
 
@@ -125,7 +119,7 @@ std::string cache_key(const device& target, std::string_view source, std::string
 }
 
 std::optional<cached_program> load_program(const std::string& directory, const std::string& key) {
-    const std::string path = entry_path(directory, key);
+    const std::filesystem::path path = entry_path(directory, key);
     const std::string entry = read_file(path).value_or("");
     const std::size_t line_end = entry.find('\n');
     if (line_end == entry.npos) return std::nullopt;
@@ -142,17 +136,18 @@ std::optional<cached_program> load_program(const std::string& directory, const s
 
 void store_program(const std::string& directory, const std::string& key, const cached_program& built) {
     std::error_code failed;
-    std::filesystem::create_directories(directory, failed);
-    const std::string path = entry_path(directory, key);
-    const std::string draft = path + "." + std::to_string(std::random_device{}());
+    const std::filesystem::path path = entry_path(directory, key);
+    std::filesystem::create_directories(path.parent_path(), failed);
+    const auto draft = std::filesystem::path{path}.concat("." + std::to_string(std::random_device{}()));
 
     const std::string body = serialize(key, built);
     std::ofstream file{draft, std::ios::binary};
     file << short_hash(body) << '\n' << body;
     file.close();
+    // Windows refuses while another process reads the entry. Then that one stays, which is as good.
     if (file) std::filesystem::rename(draft, path, failed);
     if (!file || failed) std::filesystem::remove(draft, failed);
-    evict(directory, path);
+    evict(path);
 }
 
 }  // namespace cleat::detail

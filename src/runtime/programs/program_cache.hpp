@@ -15,9 +15,6 @@ struct cached_program {
     bool has_variables = false;
 };
 
-/// "" if the user has no cache directory.
-std::string default_cache_directory();
-
 std::string short_hash(std::string_view text);
 
 /// Everything that decides what a build gives. It is stored in full, so a hash collision only misses.

@@ -1,0 +1,53 @@
+#!/usr/bin/env bash
+# The part of scripts/cross for aarch64. The tests run on an emulated machine with Debian's own kernel, since
+# QEMU's user mode cannot start an arm64 child, and has another kernel's signals.
+# shellcheck disable=SC2154
+sysroot=$work/sysroot
+build=$work/build
+
+# All the headers that the product includes are the same on both processors, so this system's serve.
+compile_only() {
+    scripts/setup run aarch64-compiler
+    local own
+    own=/usr/lib/$(g++ -print-multiarch)
+    PKG_CONFIG_PATH=$own/pkgconfig check_sources -DCMAKE_PREFIX_PATH="$own/cmake" -DCMAKE_LIBRARY_PATH="$own"
+}
+
+# boot: runs the script on stdin in the emulated machine. The processor signs return addresses, and has SVE.
+boot() {
+    cat >"$work/job"
+    echo "$PWD" >"$sysroot/checkout.txt"
+    mkdir -p "$sysroot$PWD"
+    timeout --foreground 3h qemu-system-aarch64 -machine virt -cpu max,pauth-impdef=on,sve256=on,sme=off \
+        -smp "$((jobs < 4 ? jobs : 4))" -m 4G -nic none -display none -monitor none -serial stdio -no-reboot \
+        -kernel "$sysroot"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'quiet panic=-1 mitigations=off' \
+        -fsdev "local,id=sysroot,path=${sysroot//,/,,},security_model=none,readonly=on" \
+        -device virtio-9p-device,fsdev=sysroot,mount_tag=sysroot \
+        -fsdev "local,id=checkout,path=${PWD//,/,,},security_model=none,multidevs=remap" \
+        -device virtio-9p-device,fsdev=checkout,mount_tag=checkout </dev/null
+}
+
+pack() {
+    rm -rf "$work/packed"
+    cpack --config "$build/CPackConfig.cmake" -B "$work/packed"
+    dpkg-deb --extract "$work"/packed/cleat_*_arm64.deb "$work/packed/unpacked"
+}
+
+build_and_test() {
+    scripts/setup aarch64-compiler aarch64
+    scripts/targets/aarch64-sysroot.sh "$work"
+    # As newer distributions build everything.
+    local signed=-mbranch-protection=standard
+    configure . "$build" -DCMAKE_SYSROOT="$sysroot" -DCLEAT_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" \
+        -DCMAKE_C_FLAGS=$signed -DCMAKE_CXX_FLAGS=$signed
+    cmake --build "$build" --parallel "$jobs" --target cleat-cli cleat-demo library-tests library-process \
+        scheduler-tests check-tests kernel-tests platform-tests
+    pack
+
+    mkdir -p "$work/tests"
+    echo "include([[$PWD/tests/cross/aarch64.cmake]])" >"$work/tests/CTestTestfile.cmake"
+    printf 'cd %q && ctest --verbose -R %q\n' "$work/tests" "${chosen:-.}" | boot | tee "$work/tests.log" |
+        grep --line-buffered -E '^ *[0-9]+/[0-9]+ Test' || true
+    tell_outcome "$work/tests.log"
+    echo "aarch64: passed"
+}

@@ -1,0 +1,94 @@
+# The tests that CTest runs on the emulated aarch64 machine. The whole suite would take many hours there, so
+# these are the library's contract, a fault and its correct twin for every rule, and all that depends on the
+# processor.
+cmake_policy(VERSION 3.25)
+cmake_path(SET source NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
+set(work "${source}build/aarch64")
+set(build "${work}/build")
+
+function(emulated name driver)
+    add_test(${name} ${ARGN})
+    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
+        "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20")
+endfunction()
+
+# Runs some cases of a GoogleTest program.
+function(emulated_cases name driver program)
+    list(JOIN ARGN ":" filter)
+    emulated(${name} ${driver} "${program}" --gtest_filter=${filter})
+endfunction()
+
+emulated(platform.stepping pocl "${build}/bin/platform-tests")
+
+# These use the command as the .deb has it.
+set(cleat "${work}/packed/unpacked/usr/bin/cleat")
+emulated(package.doctor pocl "${cleat}" doctor)
+set_tests_properties(package.doctor PROPERTIES PASS_REGULAR_EXPRESSION
+    "system +aarch64.*preload +works.*layer +works.*stacks +works.*watching +works.*no memory protection keys")
+emulated(package.demo pocl "${cleat}" check -- "${build}/bin/cleat-demo")
+set_tests_properties(package.demo PROPERTIES PASS_REGULAR_EXPRESSION
+    "after 100 steps: 50.*missing-flush.*demo.c:[0-9]+.*leak.*99 .*demo.c:[0-9]+.*2 errors in")
+
+emulated_cases(library.contract rusticl "${build}/bin/library-tests" -Layer* Refused*)
+emulated_cases(library.scheduler rusticl "${build}/bin/scheduler-tests" -Simulated*)
+emulated(library.exit pocl "${build}/bin/library-process" continuation)
+set_tests_properties(library.exit PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
+
+# Each line has a scenario's name, the findings that it must get, and its traits.
+execute_process(COMMAND "${build}/tests/check/check-scenarios" OUTPUT_VARIABLE scenarios COMMAND_ERROR_IS_FATAL ANY)
+set(scenarios "\n${scenarios}")
+set(name "([a-z_0-9]+)\\.([a-z_0-9]+)")
+set(run DefaultDriver/Scenarios.Run)
+set(check_tests "${build}/tests/check/check-tests")
+
+# For the rules inside kernels: a file of tests/kernels/cases/faulty, and one of look-alikes from correct/.
+set(kernel_cases
+    kernel-out-of-bounds bounds bounds
+    kernel-race races synchronization
+    barrier-divergence divergence conditional_barriers
+    uninitialized-read uninitialized initialized
+    "misaligned-access.access-flags" alignment_and_flags language
+    "argument-mismatch.range-mismatch.unsafe-math" launches launches)
+set(covered "")
+while(kernel_cases)
+    list(POP_FRONT kernel_cases rules faulty correct)
+    emulated_cases(rule.${rules} pocl "${build}/tests/kernels/kernel-tests" *FaultyKernels*/${faulty} *CorrectKernels*/${correct})
+    file(READ "${source}tests/kernels/cases/faulty/${faulty}.cl" text)
+    string(REPLACE . ";" rules ${rules})
+    foreach(rule IN LISTS rules)
+        if(text MATCHES "//! ${rule}")
+            list(APPEND covered ${rule})
+        endif()
+    endforeach()
+endwhile()
+
+file(STRINGS "${source}src/protocol/faults.def" rules REGEX "^CLEAT_FAULT")
+list(TRANSFORM rules REPLACE "^[^\"]*\"([a-z-]+).*" "\\1")
+list(REMOVE_DUPLICATES rules)
+list(REMOVE_ITEM rules ${covered})
+foreach(rule IN LISTS rules)
+    string(REPLACE - _ family ${rule})
+    set(findings "\t[^\t*]*\\[${rule}\\]")
+    if(NOT scenarios MATCHES "\n(${family})\\.([a-z_0-9]+)${findings}")
+        string(REGEX MATCH "\n${name}${findings}" found "${scenarios}")
+    endif()
+    set(faulty ${CMAKE_MATCH_1}__${CMAKE_MATCH_2})
+    if(NOT scenarios MATCHES "\n${family}\\.")
+        string(REGEX REPLACE "__.*" "" family ${faulty})
+    endif()
+    if(faulty STREQUAL __ OR NOT scenarios MATCHES "\n(${family})\\.([a-z_0-9]+)\t\t")
+        message(FATAL_ERROR "The rule ${rule} lacks a faulty scenario or a silent twin")
+    endif()
+    set(pair ${faulty} ${CMAKE_MATCH_1}__${CMAKE_MATCH_2})
+    list(APPEND taken ${pair})
+    list(TRANSFORM pair PREPEND ${run}/)
+    emulated_cases(rule.${rule} pocl "${check_tests}" ${pair})
+endforeach()
+
+# Stacks, the allocator, signals and watching.
+foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale mapped_use loop transparency)
+    list(TRANSFORM taken PREPEND ${run}/ OUTPUT_VARIABLE others)
+    list(JOIN others : others)
+    emulated_cases(family.${family} pocl "${check_tests}" ${run}/${family}__*-${others})
+endforeach()
+emulated_cases(family.variables pocl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*)

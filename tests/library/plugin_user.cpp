@@ -1,0 +1,3 @@
+void leave_work_pending();
+
+int main() { leave_work_pending(); }
