@@ -44,7 +44,7 @@ build_and_test() {
         scheduler-tests check-tests kernel-tests platform-tests
     pack
 
-    mkdir -p "$work/tests"
+    mkdir -p "$work"/{tests,cache}
     echo "include([[$PWD/tests/cross/aarch64.cmake]])" >"$work/tests/CTestTestfile.cmake"
     printf 'cd %q && ctest --verbose -R %q\n' "$work/tests" "${chosen:-.}" | boot | tee "$work/tests.log" |
         grep --line-buffered -E '^ *[0-9]+/[0-9]+ Test' || true

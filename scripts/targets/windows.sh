@@ -72,7 +72,7 @@ left_out=(
 build_and_test_as() {
     local kind=$1 excluded='^$' index
     configure . "$work/build" -DCMAKE_FIND_ROOT_PATH="$root" -DCLEAT_WERROR=ON -DCMAKE_BUILD_TYPE=Release \
-        -DCMAKE_CXX_FLAGS_RELEASE=-O1 -DCMAKE_CXX_FLAGS=-DBOOST_COMPUTE_MAX_CL_VERSION=102 \
+        -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
         -DCMAKE_CROSSCOMPILING_EMULATOR="$(IFS=';' && echo "${wine[*]}")" "${@:2}"
     cmake --build "$work/build" --parallel "$jobs"
     for ((index = 0; index < ${#left_out[@]}; index += 2)); do

@@ -9,7 +9,7 @@ set(build "${work}/build")
 function(emulated name driver)
     add_test(${name} ${ARGN})
     set_tests_properties(${name} PROPERTIES TIMEOUT 3600 FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
-        "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20")
+        "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20;XDG_CACHE_HOME=${work}/cache")
 endfunction()
 
 # Runs some cases of a GoogleTest program.
@@ -29,8 +29,10 @@ emulated(package.demo pocl "${cleat}" check -- "${build}/bin/cleat-demo")
 set_tests_properties(package.demo PROPERTIES PASS_REGULAR_EXPRESSION
     "after 100 steps: 50.*missing-flush.*demo.c:[0-9]+.*leak.*99 .*demo.c:[0-9]+.*2 errors in")
 
-emulated_cases(library.contract rusticl "${build}/bin/library-tests" -Layer* Refused*)
-emulated_cases(library.scheduler rusticl "${build}/bin/scheduler-tests" -Simulated*)
+# Rusticl compiles again for every launch, which is too slow here for more than a few.
+emulated_cases(library.buffers rusticl "${build}/bin/library-tests" Buffers.*)
+emulated_cases(library.contract pocl "${build}/bin/library-tests" -Layer* Refused*)
+emulated_cases(library.scheduler pocl "${build}/bin/scheduler-tests" -Simulated*)
 emulated(library.exit pocl "${build}/bin/library-process" continuation)
 set_tests_properties(library.exit PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
 
@@ -41,26 +43,10 @@ set(name "([a-z_0-9]+)\\.([a-z_0-9]+)")
 set(run DefaultDriver/Scenarios.Run)
 set(check_tests "${build}/tests/check/check-tests")
 
-# For the rules inside kernels: a file of tests/kernels/cases/faulty, and one of look-alikes from correct/.
-set(kernel_cases
-    kernel-out-of-bounds bounds bounds
-    kernel-race races synchronization
-    barrier-divergence divergence conditional_barriers
-    uninitialized-read uninitialized initialized
-    "misaligned-access.access-flags" alignment_and_flags language
-    "argument-mismatch.range-mismatch.unsafe-math" launches launches)
-set(covered "")
-while(kernel_cases)
-    list(POP_FRONT kernel_cases rules faulty correct)
-    emulated_cases(rule.${rules} pocl "${build}/tests/kernels/kernel-tests" *FaultyKernels*/${faulty} *CorrectKernels*/${correct})
-    file(READ "${source}tests/kernels/cases/faulty/${faulty}.cl" text)
-    string(REPLACE . ";" rules ${rules})
-    foreach(rule IN LISTS rules)
-        if(text MATCHES "//! ${rule}")
-            list(APPEND covered ${rule})
-        endif()
-    endforeach()
-endwhile()
+emulated_cases(kernel-rules pocl "${build}/tests/kernels/kernel-tests" Cases/*/each_rule)
+file(READ "${source}tests/kernels/cases/faulty/each_rule.cl" marked)
+string(REGEX MATCHALL "//! [a-z-]+" covered "${marked}")
+list(TRANSFORM covered REPLACE "//! " "")
 
 file(STRINGS "${source}src/protocol/faults.def" rules REGEX "^CLEAT_FAULT")
 list(TRANSFORM rules REPLACE "^[^\"]*\"([a-z-]+).*" "\\1")

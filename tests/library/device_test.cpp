@@ -39,5 +39,5 @@ TEST(Devices, SubDevicesRunCommands) {
 // Run by itself, with no driver visible.
 TEST(Devices, DISABLED_WithNoneTheErrorSaysWhatToInstall) {
     EXPECT_TRUE(cleat::all_devices().empty());
-    EXPECT_ERROR(cleat::best_device(), no_device, "pocl-opencl-icd");
+    EXPECT_ERROR(cleat::best_device(), no_device, is_windows ? "CPU Runtime" : "pocl-opencl-icd");
 }

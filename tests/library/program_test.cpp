@@ -6,8 +6,6 @@
 #include <future>
 #include <sstream>
 
-constexpr bool is_windows = std::filesystem::path::preferred_separator == '\\';
-
 class Programs : public testing::Test {
 public:
     scratch_folder scratch;

@@ -64,6 +64,8 @@ inline constexpr const char* arithmetic = R"(
         to[get_global_id(0)] = factor * from[get_global_id(0)];
     })";
 
+inline constexpr bool is_windows = std::filesystem::path::preferred_separator == '\\';
+
 /// A path as the library takes it.
 inline std::string utf8(const std::filesystem::path& path) {
     const std::u8string text = path.u8string();

@@ -12,7 +12,9 @@ foreach(row RANGE 1 16)
 endforeach()
 file(WRITE "${folder}/left.pgm" "${left}")
 file(WRITE "${folder}/right.pgm" "${right}")
-execute_process(COMMAND ${EXAMPLE} "${folder}/left.pgm" "${folder}/right.pgm" "${folder}/out.png" --max-disparity 8
+# On Windows, an argument that starts with a slash is an option. Wine has the root as Z:.
+string(REGEX REPLACE "^/" "Z:/" there "${folder}")
+execute_process(COMMAND ${EXAMPLE} "${there}/left.pgm" "${there}/right.pgm" "${there}/out.png" --max-disparity 8
     COMMAND_ERROR_IS_FATAL ANY)
 file(READ "${folder}/out.png" size OFFSET 16 LIMIT 8 HEX)
 if(NOT size STREQUAL 0000004000000010)
