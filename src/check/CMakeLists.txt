@@ -29,8 +29,14 @@ list(TRANSFORM query_names REPLACE "#define ([^ ]+) +(.+)" "{\\2, \"\\1\"},\n")
 string(JOIN "" query_names ${query_names})
 file(CONFIGURE OUTPUT query_names.inc CONTENT "${query_names}")
 target_include_directories(cleat-check PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-find_library(CLEAT_ZYDIS_LIBRARY Zydis REQUIRED)
-target_link_libraries(cleat-check PRIVATE cleat-check-core ${CLEAT_ZYDIS_LIBRARY})
+target_link_libraries(cleat-check PRIVATE cleat-check-core)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    find_library(CLEAT_ZYDIS_LIBRARY Zydis REQUIRED)
+    target_link_libraries(cleat-check PRIVATE ${CLEAT_ZYDIS_LIBRARY})
+else()
+    # The checker finds its return address by its own frame pointers.
+    target_compile_options(cleat-check-core PUBLIC -fno-omit-frame-pointer)
+endif()
 target_compile_definitions(cleat-check PRIVATE CLEAT_COMMAND_FROM_CHECKER="../../bin/cleat")
 target_link_options(cleat-check PRIVATE
     -static-libstdc++ -static-libgcc "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overread;-Wno-stringop-overflow>"
@@ -56,5 +62,5 @@ endforeach()
 file(GLOB processor_sources ../platform/${CMAKE_SYSTEM_PROCESSOR}/*.cpp)
 set_source_files_properties(entry/routes.cpp entry/deletes.cpp process/allocator.cpp process/heap_blocks.cpp process/quarantine.cpp
     process/system_calls.cpp ../platform/linux/modules.cpp ../platform/linux/own_signals.cpp
-    ../platform/linux/watched_pages.cpp ${processor_sources}
+    ../platform/linux/page_watch.cpp ../platform/linux/watched_pages.cpp ${processor_sources}
     PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=all" SKIP_UNITY_BUILD_INCLUSION ON)

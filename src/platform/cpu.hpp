@@ -3,6 +3,8 @@
 
 #if defined(__x86_64__)
 #include "platform/x86_64/cpu.hpp"
+#elif defined(__aarch64__)
+#include "platform/aarch64/cpu.hpp"
 #else
 #error "This processor needs a folder of its own in src/platform"
 #endif

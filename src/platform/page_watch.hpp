@@ -23,8 +23,18 @@ inline bool any_watch() { return live_watches.load(std::memory_order_relaxed) !=
 /// Told of a touch, inside a signal handler.
 using TouchHandler = void (*)(std::uint32_t watch, bool written);
 
+/// What the system kept from being watched.
+enum class Gap : std::uint8_t {
+    /// A watch ran out of steps, where a key would have carried it on.
+    no_keys,
+    /// A thread could not be armed, or not be taken through an instruction.
+    no_steps,
+};
+/// It too may be called inside a signal handler.
+using GapHandler = void (*)(Gap gap);
+
 /// Call before the process has threads, which inherit the right to the key.
-void enable(TouchHandler handler, bool may_use_keys);
+void enable(TouchHandler handler, GapHandler gap_handler, bool may_use_keys);
 bool has_keys();
 
 struct Effort {
@@ -65,6 +75,9 @@ public:
     Unstepped(const Unstepped&) = delete;
     Unstepped& operator=(const Unstepped&) = delete;
     ~Unstepped();
+
+private:
+    bool was_stepping_;
 };
 
 /// A jump out of a signal handler leaves a thread without the key, and threads that it starts inherit that.

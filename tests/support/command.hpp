@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/cpu.hpp"
 #include "support/temporary_directory.hpp"
 
 namespace cleat::test {
@@ -65,7 +66,7 @@ private:
     std::optional<int> status_;
 };
 
-inline bool has_protection_keys() { return pkey_alloc(0, 0) >= 0; }
+inline bool has_protection_keys() { return platform::may_have_keys && pkey_alloc(0, 0) >= 0; }
 
 inline Outcome run(const Command& command) { return RunningCommand(command).finish(); }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 
 #include "check/process/allocator.hpp"
 #include "platform/modules.hpp"
@@ -23,12 +24,15 @@ constexpr std::array<std::string_view, 8> delete_names{"_ZdlPv",
 
 /// A callee ignores the words that it has no parameters for.
 using Delete = void (*)(void*, std::size_t, std::size_t) noexcept;
-constinit std::array<Delete, delete_names.size()> allocators_deletes{};
+constinit std::array<std::atomic<Delete>, delete_names.size()> allocators_deletes{};
 
 template <std::size_t form>
 void checked_delete(void* block, std::size_t second, std::size_t third) noexcept {
     block_is_deleted(block, __builtin_dwarf_cfa());
-    allocators_deletes[form](block, second, third);
+    // The caller's plain read of its rebound slot orders nothing, so the value may still be on its way.
+    Delete own = nullptr;
+    while (!own) own = allocators_deletes[form].load(std::memory_order_acquire);
+    own(block, second, third);
 }
 
 constexpr auto checked_deletes = []<std::size_t... Forms>(std::index_sequence<Forms...>) {

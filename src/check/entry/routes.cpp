@@ -84,9 +84,9 @@ void* route_to(Function function, void* next) {
 
 void* find_linked(Function function, const void* caller) {
     Routes& routes = next_functions[index_of(function)];
-    if (void* known = routes[0].load(std::memory_order_relaxed)) return known;
+    if (void* known = routes[0].load(std::memory_order_acquire)) return known;
     // The checker's own calls carry a handle, so any route takes them to its driver.
-    if (void* other = routes[1].load(std::memory_order_relaxed);
+    if (void* other = routes[1].load(std::memory_order_acquire);
         other && inside_checker && !is_in_checker(other)) {
         return other;
     }

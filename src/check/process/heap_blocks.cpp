@@ -69,7 +69,8 @@ Range block_in_granule(Zone* zone, std::uint64_t address) {
 /// A module that is bound past the checker can free a block unseen. The allocator's own size then differs.
 bool is_still_allocated(Range block) {
     constexpr std::uint64_t flag_bits = 7;
-    constexpr std::uint64_t most_slack = 8192;
+    // A large block has pages of its own.
+    const std::uint64_t most_slack = std::uint64_t{2} * getpagesize();
     const std::uint64_t chunk = reinterpret_cast<const std::uint64_t*>(block.begin)[-1] & ~flag_bits;
     return chunk > block.size() && chunk - block.size() < most_slack;
 }

@@ -18,7 +18,7 @@ inline constinit std::atomic<bool> is_present = false;
 /// Looks for an interpreter in the process.
 void detect();
 
-inline bool present() { return is_present.load(std::memory_order_relaxed); }
+inline bool present() { return is_present.load(std::memory_order_acquire); }
 
 bool is_interpreter_code(const void* address);
 

@@ -29,8 +29,10 @@ class StackCache {
 public:
     /// 0 if the stack is new.
     [[gnu::always_inline]] model::SiteId find(Entrance entrance) {
-        const Recent& recent = recent_[place_of(entrance)];
-        if (recent.entrance.frame != entrance.frame || recent.entrance.call != entrance.call)
+        const std::uintptr_t caller = return_address(entrance.frame);
+        const Recent& recent = recent_[place_of(entrance, caller)];
+        if (recent.entrance.frame != entrance.frame || recent.entrance.call != entrance.call ||
+            recent.caller != caller)
             return search(entrance);
         for (const auto& [slot, address] : recent.slots) {
             if (*slot != address) return search(entrance);
@@ -44,8 +46,9 @@ public:
 
 private:
     struct Node {
-        std::uintptr_t address = 0;
+        std::uintptr_t address = 0;                 ///< As its slot holds it, with any signature.
         const std::uintptr_t* next_slot = nullptr;  ///< Null in the outermost frame.
+        std::uintptr_t top = 0;                     ///< The stack pointer of the next frame.
         std::uint32_t first_caller = 0;
         std::uint32_t sibling = 0;
         model::SiteId site = 0;
@@ -54,13 +57,14 @@ private:
     /// A path through the tree, laid out so that its slots can be read with no step waiting for another.
     struct Recent {
         Entrance entrance;
+        std::uintptr_t caller = 0;
         model::SiteId site = 0;
         std::vector<std::pair<const std::uintptr_t*, std::uintptr_t>> slots;
     };
     static constexpr std::size_t recent_count = 128;
 
-    static std::size_t place_of(Entrance entrance) {
-        const std::uint64_t key = *return_slot(entrance.frame) + model::address_of(entrance.frame);
+    static std::size_t place_of(Entrance entrance, std::uintptr_t caller) {
+        const std::uint64_t key = caller + model::address_of(entrance.frame);
         return ((key * 0x9e37'79b9'7f4a'7c15) >> 57) % recent_count;
     }
 

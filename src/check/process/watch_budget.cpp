@@ -35,11 +35,14 @@ bool can_step() {
 std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId site, model::Watching what,
                                                                model::Time now) {
     using enum model::Watching;
-    // A key makes a page writable, and a mapping may be of the program's read-only memory.
-    if (watches_all_ && platform::page_watch::has_keys() && what != pending_mapping)
-        return {{.traps = std::numeric_limits<std::int64_t>::max(), .keys_shared_pages = true}};
     const std::int64_t wanted = !can_step() ? 0 : what == ended_mapping ? steps_after_unmap : usual_steps;
-    if (watches_all_) return {{.steps = 5 * wanted}};
+    // A key makes a page writable, and a mapping may be of the program's read-only memory.
+    if (watches_all_ && what == pending_mapping) return {{.steps = 5 * wanted}};
+    if (watches_all_) {
+        return {{.steps = platform::page_watch::has_keys() ? 0 : 5 * wanted,
+                 .traps = std::numeric_limits<std::int64_t>::max(),
+                 .keys_shared_pages = true}};
+    }
 
     const std::uint64_t time = ++times_[site];
     const bool is_early = time <= times_always_watched;

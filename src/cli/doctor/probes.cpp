@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 #include <dlfcn.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -94,6 +95,30 @@ void show_drivers() {
     }
 }
 
+using Bytes = std::array<char, 8192>;
+
+[[gnu::noinline]] void write_from_own_frame(cl_command_queue queue, cl_mem buffer) {
+    const Bytes source{};
+    const volatile cl_int code = CLEAT_LOADED(clEnqueueWriteBuffer)(queue, buffer, CL_FALSE, 0, sizeof source,
+                                                                    source.data(), 0, nullptr, nullptr);
+    static_cast<void>(code);
+}
+
+void misuse_host_memory(cl_context context, cl_device_id device, cl_mem buffer) {
+    const auto finish = CLEAT_LOADED(clFinish);
+    cl_command_queue queue = CLEAT_LOADED(clCreateCommandQueue)(context, device, 0, nullptr);
+    if (!queue) return;
+    write_from_own_frame(queue, buffer);
+    finish(queue);
+
+    static Bytes destination;
+    CLEAT_LOADED(clEnqueueReadBuffer)(queue, buffer, CL_FALSE, 0, sizeof destination, destination.data(), 0,
+                                      nullptr, nullptr);
+    [[maybe_unused]] const char early = *static_cast<volatile char*>(destination.data());
+    finish(queue);
+    CLEAT_LOADED(clReleaseCommandQueue)(queue);
+}
+
 }  // namespace
 
 int probe_devices() {
@@ -117,14 +142,16 @@ int probe_devices() {
     return 0;
 }
 
-// A leak, because it does no harm if the checker is not there.
+// Faults that do no harm if the checker is not there.
 int probe_fault() {
     cl_int code = CL_DEVICE_NOT_FOUND;
     for (cl_platform_id platform : all_platforms()) {
         for (cl_device_id device : devices_of(platform)) {
             cl_context context = CLEAT_LOADED(clCreateContext)(nullptr, 1, &device, nullptr, nullptr, &code);
             if (code != CL_SUCCESS) continue;
-            CLEAT_LOADED(clCreateBuffer)(context, CL_MEM_READ_WRITE, 64, nullptr, &code);
+            cl_mem leaked =
+                CLEAT_LOADED(clCreateBuffer)(context, CL_MEM_READ_WRITE, sizeof(Bytes), nullptr, &code);
+            if (code == CL_SUCCESS) misuse_host_memory(context, device, leaked);
             CLEAT_LOADED(clReleaseContext)(context);
             if (code == CL_SUCCESS) return 0;
         }

@@ -1,6 +1,7 @@
 #include "platform/linux/watched_pages.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <array>
 #include <span>
@@ -8,14 +9,13 @@
 namespace cleat::platform::page_watch {
 namespace {
 
-constexpr std::uint64_t page_size = 4096;
-
 struct Watch {
     /// 0 if the slot is vacant. It is the slot's index, modulo the number of slots.
     std::atomic<std::uint32_t> id = 0;
     std::atomic<bool> is_live = false;
     std::atomic<bool> has_key = false;
     bool shares_pages = false;
+    bool misses_key = false;
     Region memory;
     Range pages;
     std::uint32_t site = 0;
@@ -36,11 +36,13 @@ constinit std::array<std::atomic<std::uint32_t>, 1021> neighbours_by_site{};
 std::span<Watch> watches() { return {slots.data(), slots_in_use.load(std::memory_order_relaxed)}; }
 
 Range pages_around(Range bytes) {
+    const std::uint64_t page_size = getpagesize();
     return {bytes.begin / page_size * page_size, (bytes.end + page_size - 1) / page_size * page_size};
 }
 
 Range pages_inside(const Region& memory) {
     if (memory.rows * memory.slices != 1) return {};
+    const std::uint64_t page_size = getpagesize();
     return {(memory.begin + page_size - 1) / page_size * page_size,
             memory.extent().end / page_size * page_size};
 }
@@ -80,6 +82,11 @@ std::uint32_t add_watch(const Region& memory, std::uint32_t site, Effort effort,
     if (watch == slots.end()) return 0;
     watch->pages = effort.keys_shared_pages ? pages_around(memory.extent()) : pages_inside(memory);
     const bool has_key = key != 0 && effort.traps > 0 && set_key(watch->pages, key);
+    // Judged as for pages of 4 KiB, so that larger ones hide no gap.
+    constexpr std::uint64_t smallest_page = 4096;
+    const bool is_keyable = effort.keys_shared_pages || !watch->pages.empty() ||
+                            (memory.rows * memory.slices == 1 && memory.row_bytes >= 2 * smallest_page);
+    watch->misses_key = key == 0 && effort.traps > 0 && is_keyable;
     if (!has_key && effort.steps == 0) return 0;
 
     const auto index = static_cast<std::size_t>(watch - slots.begin());
@@ -134,6 +141,7 @@ bool spend_step() {
         if (--watch.steps >= 0) {
             is_afforded = true;
         } else if (!watch.has_key) {
+            if (watch.misses_key) note_gap(Gap::no_keys);
             exhaust(watch);
         }
     }

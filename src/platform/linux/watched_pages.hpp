@@ -5,6 +5,8 @@
 
 namespace cleat::platform::page_watch {
 
+inline constinit GapHandler note_gap = nullptr;
+
 /// Gives 0 past the limit of watches. `key` is 0 where there is none. Needs the process's lock.
 std::uint32_t add_watch(const Region& memory, std::uint32_t site, Effort effort, int key);
 void remove_all_watches();

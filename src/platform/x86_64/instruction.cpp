@@ -1,4 +1,4 @@
-#include "platform/x86_64/instruction.hpp"
+#include "platform/instruction.hpp"
 
 #include <Zydis/Zydis.h>
 
@@ -26,8 +26,16 @@ bool touches_nothing(const ZydisDecodedInstruction& decoded, const ucontext_t& c
 
 }  // namespace
 
+std::uint64_t program_counter(const ucontext_t& context) { return context.uc_mcontext.gregs[REG_RIP]; }
+
+SystemCall system_call_in(const ucontext_t& context) {
+    const auto value = [&](int place) -> std::uint64_t { return context.uc_mcontext.gregs[place]; };
+    return {context.uc_mcontext.gregs[REG_RAX],
+            {value(REG_RDI), value(REG_RSI), value(REG_RDX), value(REG_R10), value(REG_R8), value(REG_R9)}};
+}
+
 Instruction next_instruction(const ucontext_t& context) {
-    const std::uint64_t at = context.uc_mcontext.gregs[REG_RIP];
+    const std::uint64_t at = program_counter(context);
     ZydisDecoder decoder;
     ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
     ZydisDecodedInstruction decoded;

@@ -23,4 +23,13 @@ struct Instruction {
 
 Instruction next_instruction(const ucontext_t& context);
 
+std::uint64_t program_counter(const ucontext_t& context);
+
+struct SystemCall {
+    long number = 0;
+    std::array<std::uint64_t, 6> arguments{};
+};
+/// The one that the registers describe.
+SystemCall system_call_in(const ucontext_t& context);
+
 }  // namespace cleat::platform

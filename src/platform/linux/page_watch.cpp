@@ -1,6 +1,5 @@
 #include "platform/page_watch.hpp"
 
-#include <cpuid.h>
 #include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -14,28 +13,26 @@
 #include <span>
 #include <utility>
 
+#include "platform/cpu.hpp"
 #include "platform/debugger.hpp"
+#include "platform/instruction.hpp"
 #include "platform/linux/watched_pages.hpp"
 #include "platform/modules.hpp"
 #include "platform/own_signals.hpp"
-#include "platform/x86_64/instruction.hpp"
+#include "platform/protection_keys.hpp"
+#include "platform/stepping.hpp"
 
 namespace cleat::platform::page_watch {
 namespace {
 
-constexpr greg_t trap_flag = 0x100;
-constexpr greg_t write_fault = 2;
-constexpr int syscall_instruction_bytes = 2;
 constexpr int user_dispatch_code = 2;  // SYS_USER_DISPATCH
 /// SS_AUTODISARM, without which a handler could not give the program its own stack back.
 constexpr int auto_disarm = static_cast<int>(1U << 31);
-constexpr unsigned key_register_component = 9;
 constexpr std::size_t signal_stack_bytes = 8 << 20;  // The program's handlers may run on it too.
 constexpr std::array needed_signals{SIGTRAP, SIGSEGV, SIGSYS};
 
 constinit int protection_key = 0;
 constinit TouchHandler on_touch = nullptr;
-constinit unsigned key_register_offset = 0;
 constinit const link_map* c_library = nullptr;
 constinit Range dynamic_linker;
 
@@ -60,40 +57,29 @@ struct WatchedThread {
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local WatchedThread self{};
 
-/// Reaches the thread's key rights in the kernel's saved state, from which they are restored.
-void set_rights_on_return(ucontext_t& context, bool allowed) {
-    if (protection_key == 0) return;
-    constexpr std::size_t components_offset = 512;
-    auto* state = reinterpret_cast<char*>(context.uc_mcontext.fpregs);
-    auto& components = *reinterpret_cast<std::uint64_t*>(state + components_offset);
-    auto& rights = *reinterpret_cast<std::uint32_t*>(state + key_register_offset);
-    if ((components & (1U << key_register_component)) == 0) rights = 0;
-    components |= 1U << key_register_component;
-    const std::uint32_t denial = static_cast<std::uint32_t>(PKEY_DISABLE_ACCESS) << (2 * protection_key);
-    rights = allowed ? rights & ~denial : rights | denial;
-}
+bool uses_key() { return may_have_keys && protection_key != 0; }
 
-/// It goes round the red zone, which its caller may be using.
-void set_trap_flag(bool is_set) {
-    asm volatile(
-        "lea -128(%%rsp), %%rsp; pushfq; andq %0, (%%rsp); orq %1, (%%rsp); popfq; lea 128(%%rsp), %%rsp"
-        :
-        : "i"(~trap_flag), "r"(is_set ? trap_flag : 0)
-        : "memory", "cc");
+void set_right_on_return(ucontext_t& context, bool allowed) {
+    if constexpr (may_have_keys) {
+        if (uses_key()) protection_keys::set_right_on_return(context, protection_key, allowed);
+    }
 }
 
 void enter(Phase phase, ucontext_t& context) {
     self.phase = phase;
-    set_rights_on_return(context, phase != Phase::denied);
-    greg_t& flags = context.uc_mcontext.gregs[REG_EFL];
-    flags = phase == Phase::denied ? flags & ~trap_flag : flags | trap_flag;
+    set_right_on_return(context, phase != Phase::denied);
+    if (phase == Phase::denied) {
+        stepping::run_freely(context);
+    } else {
+        stepping::step(context);
+    }
 }
 
 /// Until the thread's next OpenCL call.
 void stand_down(ucontext_t& context) {
-    set_rights_on_return(context, true);
+    set_right_on_return(context, true);
     if (!std::exchange(is_armed, false)) return;
-    context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+    stepping::run_freely(context);
     context.uc_stack = self.programs_signal_stack;
     for (const int signal : needed_signals) {
         if (sigismember(&self.blocked, signal) != 0) sigaddset(&context.uc_sigmask, signal);
@@ -107,13 +93,12 @@ void report_touch(std::uint32_t watch, bool written) {
 }
 
 /// Tells whether the thread can stay armed through the system call that its registers describe.
-bool look_at_system_call(long number, const ucontext_t& context) {
+bool look_at_system_call(const ucontext_t& context) {
+    const auto [number, arguments] = system_call_in(context);
     const bool fills_buffer = number == SYS_read || number == SYS_pread64 || number == SYS_recvfrom;
     const bool has_buffer =
         fills_buffer || number == SYS_write || number == SYS_pwrite64 || number == SYS_sendto;
-    const auto& registers = context.uc_mcontext.gregs;
-    const iovec one{reinterpret_cast<void*>(registers[REG_RSI]),
-                    static_cast<std::size_t>(registers[REG_RDX])};
+    const iovec one{reinterpret_cast<void*>(arguments[1]), arguments[2]};
     std::span<const iovec> buffers{&one, has_buffer ? 1U : 0U};
     if ((number == SYS_writev || number == SYS_readv) && one.iov_base && one.iov_len <= IOV_MAX)
         buffers = {static_cast<const iovec*>(one.iov_base), one.iov_len};
@@ -122,11 +107,16 @@ bool look_at_system_call(long number, const ucontext_t& context) {
         if (watch != 0) report_touch(watch, fills_buffer || number == SYS_readv);
     }
     // These change the thread's signals or make a thread.
+#ifdef SYS_fork
+    if (number == SYS_fork || number == SYS_vfork) return false;
+#endif
+    // With no mask, these stand in for poll, select and epoll_wait, which aarch64 lacks.
+    if (number == SYS_ppoll || number == SYS_pselect6 || number == SYS_epoll_pwait ||
+        number == SYS_epoll_pwait2)
+        return arguments[number == SYS_ppoll ? 3 : number == SYS_pselect6 ? 5 : 4] == 0;
     const auto upsetting = {SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_rt_sigreturn, SYS_rt_sigsuspend,
-                            SYS_sigaltstack,    SYS_clone,        SYS_clone3,       SYS_fork,
-                            SYS_vfork,          SYS_execve,       SYS_execveat,     SYS_exit,
-                            SYS_ppoll,          SYS_pselect6,     SYS_epoll_pwait,  SYS_epoll_pwait2,
-                            SYS_seccomp,        SYS_prctl};
+                            SYS_sigaltstack,    SYS_clone,        SYS_clone3,       SYS_execve,
+                            SYS_execveat,       SYS_exit,         SYS_seccomp,      SYS_prctl};
     return std::ranges::find(upsetting, number) == upsetting.end();
 }
 
@@ -146,13 +136,12 @@ bool is_over_read(const Instruction& next, std::uint64_t address, std::uint32_t 
                               watched.end - address < reach / 2;
     if (watch == 0) self.last_vector_read = address;
     return (runs_into_it || starts_early) &&
-           module_at(reinterpret_cast<const void*>(context.uc_mcontext.gregs[REG_RIP])) == c_library;
+           module_at(reinterpret_cast<const void*>(program_counter(context))) == c_library;
 }
 
 void look_at_next_instruction(ucontext_t& context) {
     const Instruction next = next_instruction(context);
-    if (next.is_system_call && !look_at_system_call(context.uc_mcontext.gregs[REG_RAX], context))
-        stand_down(context);
+    if (next.is_system_call && !look_at_system_call(context)) stand_down(context);
     for (const auto& [bytes, writes] : next.accesses) {
         if (bytes.empty()) continue;
         // One that lies only partly inside is a wide load of a neighbour, or has a mask.
@@ -164,59 +153,76 @@ void look_at_next_instruction(ucontext_t& context) {
 /// Binding a function at its first call takes thousands of steps, which must not use up a watch.
 bool is_free_step(const ucontext_t& context) {
     constexpr unsigned steps_for_one = 16;
-    return dynamic_linker.contains(context.uc_mcontext.gregs[REG_RIP]) &&
-           ++self.steps_in_linker % steps_for_one != 0;
+    return dynamic_linker.contains(program_counter(context)) && ++self.steps_in_linker % steps_for_one != 0;
 }
 
-void on_step(ucontext_t& context) {
+/// Tells whether the thread is at a further instruction already, with no trap to come.
+bool on_step(ucontext_t& context) {
     if (!is_armed) {
-        context.uc_mcontext.gregs[REG_EFL] &= ~trap_flag;
+        stepping::run_freely(context);
     } else if (self.phase == Phase::stepping && (is_free_step(context) || spend_step())) {
         look_at_next_instruction(context);
+        if (!is_armed) return false;
+        const stepping::Step step = stepping::step(context);
+        if (step != stepping::Step::impossible) return step == stepping::Step::done;
+        note_gap(Gap::no_steps);
+        stand_down(context);
     } else if (self.may_be_denied && spend_trap()) {
         enter(Phase::denied, context);
     } else {
         stand_down(context);
     }
+    return false;
 }
 
-void on_key_fault(const siginfo_t& info, ucontext_t& context) {
+void on_key_fault(std::uint64_t address, bool written, ucontext_t& context) {
     // Signal handlers are denied the key without being watched.
-    if (!is_armed || self.phase != Phase::denied) return set_rights_on_return(context, true);
-    const std::uint64_t address = address_of(info.si_addr);
+    if (!is_armed || self.phase != Phase::denied) return set_right_on_return(context, true);
     const std::uint32_t watch = watch_at(address);
     if (!is_over_read(next_instruction(context), address, watch, context) && watch != 0) {
-        report_touch(watch, (context.uc_mcontext.gregs[REG_ERR] & write_fault) != 0);
+        report_touch(watch, written);
     } else {
         charge_neighbour(address);
     }
     enter(Phase::passing, context);
 }
 
-void on_system_call(const siginfo_t& info, ucontext_t& context) {
-    context.uc_mcontext.gregs[REG_RIP] -= syscall_instruction_bytes;
-    context.uc_mcontext.gregs[REG_RAX] = info.si_syscall;
-    if (look_at_system_call(info.si_syscall, context)) {
+void on_system_call(ucontext_t& context) {
+    if (look_at_system_call(context)) {
         enter(Phase::passing, context);
     } else {
         stand_down(context);
     }
 }
 
+/// Tells whether the signal came of denying the key.
+bool on_denial([[maybe_unused]] int signal, [[maybe_unused]] const siginfo_t& info, ucontext_t& context) {
+    if constexpr (may_have_keys) {
+        if (signal == SIGSEGV && info.si_code == SEGV_PKUERR &&
+            static_cast<int>(info.si_pkey) == protection_key) {
+            on_key_fault(address_of(info.si_addr), protection_keys::fault_was_write(context), context);
+            return true;
+        }
+        if (signal == SIGSYS && info.si_code == user_dispatch_code) {
+            protection_keys::repeat_system_call(context, info.si_syscall);
+            on_system_call(context);
+            return true;
+        }
+    }
+    return false;
+}
+
 void on_signal(int signal, siginfo_t* info, void* pointer) {
-    // Handlers start with every key denied, and this thread's own variables may lie on a watched page.
-    if (protection_key != 0) asm volatile("wrpkru" : : "a"(0), "c"(0), "d"(0) : "memory");
+    if constexpr (may_have_keys) {
+        // This thread's own variables may lie on a watched page.
+        if (uses_key()) protection_keys::allow_all();
+    }
     self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
     const int saved_errno = errno;
     auto& context = *static_cast<ucontext_t*>(pointer);
-    if (signal == SIGSEGV && info->si_code == SEGV_PKUERR &&
-        static_cast<int>(info->si_pkey) == protection_key) {
-        on_key_fault(*info, context);
-    } else if (signal == SIGSYS && info->si_code == user_dispatch_code) {
-        on_system_call(*info, context);
-    } else if (signal == SIGTRAP && info->si_code == TRAP_TRACE) {
-        on_step(context);
-    } else {
+    if (stepping::arrive(signal, *info, context)) {
+        while (on_step(context)) continue;
+    } else if (!on_denial(signal, *info, context)) {
         // The program's handler may never return, and may do anything.
         stand_down(context);
         own_signals::pass_on(signal, info, context);
@@ -254,8 +260,11 @@ bool prepare_denial() {
 }
 
 bool prepare_thread() {
-    if (!swap_signal_stack()) return false;
-    own_signals::take(SIGTRAP, on_signal);
+    if (!stepping::prepare_thread() || !swap_signal_stack()) {
+        note_gap(Gap::no_steps);
+        return false;
+    }
+    for (const int signal : stepping::signals()) own_signals::take(signal, on_signal);
     self.may_be_denied = prepare_denial();
     sigset_t needed;
     sigemptyset(&needed);
@@ -267,18 +276,17 @@ bool prepare_thread() {
 
 }  // namespace
 
-void enable(TouchHandler handler, bool may_use_keys) {
+void enable(TouchHandler handler, GapHandler gap_handler, [[maybe_unused]] bool may_use_keys) {
     on_touch = handler;
+    note_gap = gap_handler;
     c_library = module_at(real_dlsym(RTLD_NEXT, "gnu_get_libc_version"));
     if (dl_find_object linker{}; _dl_find_object(reinterpret_cast<void*>(getauxval(AT_BASE)), &linker) == 0)
         dynamic_linker = {address_of(linker.dlfo_map_start), address_of(linker.dlfo_map_end)};
-    unsigned unused = 0;
-    protection_key = may_use_keys ? std::max(pkey_alloc(0, 0), 0) : 0;
-    __get_cpuid_count(0xd, key_register_component, &unused, &key_register_offset, &unused, &unused);
+    if constexpr (may_have_keys) protection_key = may_use_keys ? protection_keys::allocate() : 0;
     is_enabled = true;
 }
 
-bool has_keys() { return protection_key != 0; }
+bool has_keys() { return uses_key(); }
 
 std::uint32_t raise(const Region& memory, std::uint32_t site, Effort effort) {
     // A debugger would stop at each trap.
@@ -297,32 +305,33 @@ void arm_now() {
     errno = saved_errno;
     if (!is_armed) return;
     self.phase = Phase::stepping;
-    set_trap_flag(true);
+    stepping::start();
 }
 
 void disarm_now() {
     is_armed = false;
     self.syscall_selector = SYSCALL_DISPATCH_FILTER_ALLOW;
-    set_trap_flag(false);
-    if (protection_key != 0) pkey_set(protection_key, 0);
+    stepping::stop();
+    if (uses_key()) pkey_set(protection_key, 0);
     const int saved_errno = errno;
     sigaltstack(&self.programs_signal_stack, nullptr);
     if (sigisemptyset(&self.blocked) == 0) pthread_sigmask(SIG_BLOCK, &self.blocked, nullptr);
     errno = saved_errno;
 }
 
-Unstepped::Unstepped() { set_trap_flag(false); }
+Unstepped::Unstepped() : was_stepping_{stepping::stop()} {}
 
 Unstepped::~Unstepped() {
-    if (is_armed && self.phase == Phase::stepping) set_trap_flag(true);
+    if (was_stepping_ && is_armed && self.phase == Phase::stepping) stepping::start();
 }
 
 void restore_key() {
-    if (protection_key != 0 && pkey_get(protection_key) != 0) pkey_set(protection_key, 0);
+    if (uses_key() && pkey_get(protection_key) != 0) pkey_set(protection_key, 0);
 }
 
 void thread_ends() {
     disarm();
+    stepping::thread_ends();
     if (self.signal_stack) munmap(std::exchange(self.signal_stack, nullptr), signal_stack_bytes);
 }
 
