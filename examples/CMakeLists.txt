@@ -28,6 +28,10 @@ foreach(name IN LISTS examples)
     endforeach()
 endforeach()
 
+# It is tested across drivers, in tests/arrays.
+add_executable(example-stencil stencil.cpp)
+target_link_libraries(example-stencil PRIVATE cleat::cleat)
+
 if(CLBlast_FOUND)
     target_link_libraries(example-clblast PRIVATE clblast)
 endif()

@@ -2,6 +2,7 @@
 // Nothing in cleat::detail is supported; docs/library-reference.md lists what is.
 #pragma once
 
+#include <cleat/array.hpp>
 #include <cleat/buffer.hpp>
 #include <cleat/context.hpp>
 #include <cleat/coroutine.hpp>

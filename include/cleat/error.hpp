@@ -21,6 +21,7 @@ enum class errc {
     stalled,        ///< For the error handler only: a wait has been behind a closed gate for a while.
     exception,      ///< For the error handler only: a continuation threw something else, and nobody looked.
     out_of_memory,  ///< Even after waiting for pending commands and freeing all idle memory.
+    data_lost,      ///< Elements of an array were only on a device that has been lost.
 };
 
 /// The one exception type. what() holds everything that the accessors give.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cleat/array.hpp>
 #include <cleat/buffer.hpp>
 
 #include <span>
@@ -11,7 +12,8 @@ class queue;
 namespace detail {
 template <class T, mode Use>
 class buffer_use;
-}
+struct step_use;
+}  // namespace detail
 
 /// What a foreign call or a host step does with a buffer or an image. Made by reads(), writes() or updates(),
 /// the counterparts of a kernel's in, out and inout. See queue::foreign() and queue::run_on_host().
@@ -19,6 +21,7 @@ class memory_use {
     memory_use(detail::memory_handle object, detail::mode use) : object_(std::move(object)), use_(use) {}
 
     friend queue;
+    friend detail::step_use;
     template <class T, detail::mode Use>
     friend class detail::buffer_use;
     friend memory_use reads(const detail::memory_handle& object);
@@ -45,6 +48,19 @@ public:
 
     site where;
 };
+
+/// Either kind of a host step's arguments. It borrows the handle.
+struct step_use {
+    step_use(const memory_use& given) : memory(&given.object_), use(given.use_) {}
+    step_use(const array_use& given) : elements(&array_of(given)), use(mode_of(given)) {}
+
+    const memory_handle* memory = nullptr;
+    const array_handle* elements = nullptr;
+    mode use;
+};
+
+template <class Use>
+concept spanned_use = std::convertible_to<Use, step_use> && requires { typename Use::span; };
 }  // namespace detail
 
 template <class T>

@@ -1,6 +1,7 @@
 // The parameters of kernels, and what may be given for them.
 #pragma once
 
+#include <cleat/array.hpp>
 #include <cleat/data_type.hpp>
 #include <cleat/image.hpp>
 
@@ -28,8 +29,8 @@ struct local {
     std::size_t count = 0;
 };
 
-/// A pointer that may be null, as in `maybe<in<float>>`. Its argument is a buffer, a std::optional of one, or
-/// std::nullopt. The kernel gets null for an empty handle or a buffer of no elements too.
+/// A pointer that may be null, as in `maybe<in<float>>`. Its argument is a buffer or an array, a
+/// std::optional of one, or std::nullopt. The kernel gets null for an empty handle or one of no elements too.
 template <class Pointer>
 struct maybe;
 
@@ -48,6 +49,8 @@ using parameter_list = std::initializer_list<parameter>;
 struct argument {
     /// The count of an integer that its parameter cannot hold.
     static constexpr std::size_t out_of_range = 1;
+    /// The count of a pointer's argument whose handle is an array's.
+    static constexpr std::size_t in_array = 2;
 
     const void* address = nullptr;
     std::size_t count = 0;
@@ -115,6 +118,27 @@ struct parameter_traits<sampler> {
 template <class Parameter>
 using argument_t = typename parameter_traits<Parameter>::type;
 
+template <class T>
+inline constexpr bool is_array = false;
+template <class T>
+inline constexpr bool is_array<array<T>> = true;
+template <class T>
+inline constexpr bool is_array<std::optional<array<T>>> = true;
+
+/// An array goes wherever a buffer of its elements does.
+template <class Given>
+struct as_buffer {
+    using type = Given;
+};
+template <class T>
+struct as_buffer<array<T>> {
+    using type = buffer<T>;
+};
+template <class T>
+struct as_buffer<std::optional<array<T>>> {
+    using type = std::optional<buffer<T>>;
+};
+
 /// Numbers convert as in a call, except that a fraction is never cut off silently.
 template <class Given, class Parameter>
 concept argument_for = std::is_convertible_v<const Given&, argument_t<Parameter>> &&
@@ -153,6 +177,17 @@ argument bind_argument(const Given& given, const argument_t<Parameter>& converte
     return bound;
 }
 
+template <class Parameter, class T>
+argument bind_argument(const array<T>& given, const array<T>& /*same*/) {
+    if (!given && parameter_traits<Parameter>::description.may_be_null) return {};
+    return {static_cast<const array_handle*>(&given), argument::in_array};
+}
+
+template <class Parameter, class T>
+argument bind_argument(const std::optional<array<T>>& given, const std::optional<array<T>>& /*same*/) {
+    return given ? bind_argument<Parameter>(*given, *given) : argument{};
+}
+
 enum class mistake {
     none,
     element_type,
@@ -184,27 +219,26 @@ consteval mistake mistake_in() {
 }
 
 // The message of a static_assert has to be a literal, so there is one for each position.
-#define CLEAT_DETAIL_EXPLAIN(HERE, WHICH)                                                    \
-    if constexpr (HERE) {                                                                    \
-        static_assert(found != mistake::element_type,                                        \
-                      WHICH " is a buffer of another element type than its parameter");      \
-        static_assert(found != mistake::not_a_buffer,                                        \
-                      WHICH " must be a cleat::buffer; upload() makes one from host data");  \
-        static_assert(found != mistake::not_an_image, WHICH " must be a cleat::image");      \
-        static_assert(found != mistake::not_local,                                           \
-                      WHICH " must be cleat::local<T>{count}, with its parameter's T");      \
-        static_assert(found != mistake::not_a_sampler, WHICH " must be a cleat::sampler");   \
-        static_assert(found != mistake::fraction,                                            \
-                      WHICH " is a floating-point number, but its parameter is an integer"); \
-        static_assert(found != mistake::not_a_value,                                         \
-                      WHICH " does not convert to its parameter, which is a plain value");   \
+#define CLEAT_DETAIL_EXPLAIN(HERE, WHICH)                                                                    \
+    if constexpr (HERE) {                                                                                    \
+        static_assert(found != mistake::element_type, WHICH " has another element type than its parameter"); \
+        static_assert(found != mistake::not_a_buffer,                                                        \
+                      WHICH " must be a cleat::buffer or array; upload() makes one from host data");         \
+        static_assert(found != mistake::not_an_image, WHICH " must be a cleat::image");                      \
+        static_assert(found != mistake::not_local,                                                           \
+                      WHICH " must be cleat::local<T>{count}, with its parameter's T");                      \
+        static_assert(found != mistake::not_a_sampler, WHICH " must be a cleat::sampler");                   \
+        static_assert(found != mistake::fraction,                                                            \
+                      WHICH " is a floating-point number, but its parameter is an integer");                 \
+        static_assert(found != mistake::not_a_value,                                                         \
+                      WHICH " does not convert to its parameter, which is a plain value");                   \
     }
 #define CLEAT_DETAIL_EXPLAIN_AT(N) \
     CLEAT_DETAIL_EXPLAIN(Index == (N), "kernel argument " #N " (counting from 0)")
 
 template <std::size_t Index, class Given, class Parameter>
 consteval bool check_argument() {
-    constexpr mistake found = mistake_in<Given, Parameter>();
+    constexpr mistake found = mistake_in<typename as_buffer<Given>::type, Parameter>();
     // clang-format off
     CLEAT_DETAIL_EXPLAIN_AT(0) CLEAT_DETAIL_EXPLAIN_AT(1) CLEAT_DETAIL_EXPLAIN_AT(2)
     CLEAT_DETAIL_EXPLAIN_AT(3) CLEAT_DETAIL_EXPLAIN_AT(4) CLEAT_DETAIL_EXPLAIN_AT(5)

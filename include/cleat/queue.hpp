@@ -7,11 +7,35 @@
 #include <cleat/kernel.hpp>
 #include <cleat/mapping.hpp>
 
+#include <array>
+
 namespace cleat {
 
 namespace detail {
 struct queue_view;
-void require_count(std::size_t given, std::size_t needed, site where);
+
+/// A buffer or an array, with its type of element.
+template <class Object>
+concept buffer_or_array = std::derived_from<Object, array<typename Object::value_type>> ||
+                          std::derived_from<Object, buffer<typename Object::value_type>>;
+
+/// The two sides of a copy with an array.
+template <class Source, class Target>
+concept array_copy = buffer_or_array<Source> && buffer_or_array<Target> &&
+                     std::same_as<typename Source::value_type, typename Target::value_type> &&
+                     (std::derived_from<Source, array_handle> || std::derived_from<Target, array_handle>);
+
+/// Elements of either. It borrows the handle.
+struct copy_side {
+    copy_side(const memory_handle& object, std::size_t first) : memory(&object), offset(first) {}
+    copy_side(const array_handle& object, std::size_t first) : elements(&object), offset(first) {}
+
+    const memory_handle* memory = nullptr;
+    const array_handle* elements = nullptr;
+    std::size_t offset;
+};
+
+void require_equal_sizes(std::size_t source, std::size_t target, site where);
 }  // namespace detail
 
 struct queue_options {
@@ -46,10 +70,7 @@ public:
     void run(const kernel<Parameters...>& function, const detail::located_range& items,
              const Arguments&... arguments) const {
         if constexpr (detail::launch_check<Parameters...>::template accepts<Arguments...>()) {
-            launch(function, items,
-                   {detail::bind_argument<Parameters>(detail::resolve(items, arguments),
-                                                      detail::resolve(items, arguments))...},
-                   false);
+            bind_and_launch(function, items, false, arguments...);
         }
     }
 
@@ -58,10 +79,7 @@ public:
     [[nodiscard]] event submit(const kernel<Parameters...>& function, const detail::located_range& items,
                                const Arguments&... arguments) const {
         if constexpr (detail::launch_check<Parameters...>::template accepts<Arguments...>()) {
-            return launch(function, items,
-                          {detail::bind_argument<Parameters>(detail::resolve(items, arguments),
-                                                             detail::resolve(items, arguments))...},
-                          true);
+            return bind_and_launch(function, items, true, arguments...);
         } else {
             return {};
         }
@@ -141,14 +159,9 @@ public:
         requires detail::host_range_of<Container, T>
     event write(const buffer<T>& target, const future<Container>& source,
                 site where = site::current()) const {
-        auto data = std::make_shared<host_data>();
-        const auto take = [data, count = target.size(where), where](const event& ended) {
-            Container values = detail::event_cast<future<Container>>(ended).get(where);
-            detail::require_count(values.size(), count, where);
-            *data = detail::host_source(std::move(values));
-        };
-        return write_when_ready(target, detail::attach(source, detail::trigger::at_once, where, take),
-                                std::move(data), where);
+        const auto data = std::make_shared<host_data>();
+        return write_when_ready(target, detail::take_when_ready(source, target.size(where), data, where),
+                                data, where);
     }
 
     template <class T, detail::host_range_of<T> Range>
@@ -157,7 +170,8 @@ public:
         return read_buffer(source, offset, detail::host_target(std::forward<Range>(into)), where);
     }
 
-    /// The two must have the same size.
+    /// The two must have the same size. They may belong to two different contexts, here and in every other
+    /// copy(). Neither then has to be this queue's.
     template <class T>
     event copy(const buffer<T>& source, const buffer<T>& target, site where = site::current()) const {
         return copy_whole_buffer(source, target, where);
@@ -179,6 +193,89 @@ public:
     event fill(const buffer<T>& target, const std::type_identity_t<T>& value, std::size_t offset,
                std::size_t count, site where = site::current()) const {
         return fill_buffer(target, &value, offset, count, where);
+    }
+
+    // Arrays. What is written is then on this queue's device. What is read comes from wherever it is.
+
+    /// Starts to bring what this queue's device lacks, so that a later command need not wait for it.
+    void prefetch(const detail::array_handle& source, site where = site::current()) const;
+
+    template <class T>
+    [[nodiscard]] future<std::vector<T>> download(const array<T>& source,
+                                                  site where = site::current()) const {
+        return download(source, std::vector<T>(source.size(where)), where);
+    }
+
+    template <class T>
+    [[nodiscard]] future<std::vector<T>> download(const array<T>& source, std::size_t offset,
+                                                  std::size_t count, site where = site::current()) const {
+        return download(source.slice(offset, count, where), where);
+    }
+
+    template <class T>
+    [[nodiscard]] future<T> download_element(const array<T>& source, std::size_t index,
+                                             site where = site::current()) const {
+        const auto value = std::make_shared<T>();
+        return detail::event_cast<future<T>>(
+            read_array(source.slice(index, 1, where), {value.get(), sizeof(T), value}, where));
+    }
+
+    template <class T, detail::moved_container Container>
+        requires detail::host_range_of<Container, T>
+    [[nodiscard]] future<Container> download(const array<T>& source, Container&& into,
+                                             site where = site::current()) const {
+        detail::require_equal_sizes(source.size(where), into.size(), where);
+        return detail::event_cast<future<Container>>(
+            read_array(source, detail::host_source(std::forward<Container>(into)), where));
+    }
+
+    template <class T, detail::host_range_of<T> Range>
+    event read(const array<T>& source, Range&& into, std::size_t offset = 0,
+               site where = site::current()) const {
+        return read_array(source.slice(offset, std::size(into), where),
+                          detail::host_target(std::forward<Range>(into)), where);
+    }
+
+    template <class T, detail::host_range_of<T> Range>
+    event write(const array<T>& target, Range&& data, std::size_t offset = 0,
+                site where = site::current()) const {
+        const array<T> part = target.slice(offset, std::size(data), where);
+        return write_array(part, detail::host_source(std::forward<Range>(data)), where);
+    }
+
+    template <class T, detail::moved_container Container>
+        requires detail::host_range_of<Container, T>
+    event write(const array<T>& target, const future<Container>& source, site where = site::current()) const {
+        const auto data = std::make_shared<host_data>();
+        return write_array_when_ready(
+            target, detail::take_when_ready(source, target.size(where), data, where), data, where);
+    }
+
+    /// Between two arrays, or an array and a buffer of any context.
+    template <class Source, class Target>
+        requires detail::array_copy<Source, Target>
+    event copy(const Source& source, const Target& target, site where = site::current()) const {
+        detail::require_equal_sizes(source.size(where), target.size(where), where);
+        return copy_array({source, 0}, {target, 0}, source.size(where), where);
+    }
+
+    template <class Source, class Target>
+        requires detail::array_copy<Source, Target>
+    event copy(const Source& source, std::size_t source_offset, const Target& target,
+               std::size_t target_offset, std::size_t count, site where = site::current()) const {
+        return copy_array({source, source_offset}, {target, target_offset}, count, where);
+    }
+
+    template <class T>
+    event fill(const array<T>& target, const std::type_identity_t<T>& value,
+               site where = site::current()) const {
+        return fill_array(target, &value, where);
+    }
+
+    template <class T>
+    event fill(const array<T>& target, const std::type_identity_t<T>& value, std::size_t offset,
+               std::size_t count, site where = site::current()) const {
+        return fill_array(target.slice(offset, count, where), &value, where);
     }
 
     // Rectangles of buffers. The host's rows are packed.
@@ -271,22 +368,22 @@ public:
         return detail::wrap<mapping<const T>>(map_buffer(source, detail::mode::read, where));
     }
 
-    /// Calls `step` on a thread of the context, with a span for each buffer, when a kernel with those
-    /// arguments would run. Later commands wait for it as for a kernel, and fail if it throws and they read
-    /// its output. It does not block, so capture by value or use a scope().
+    /// Calls `step` on a thread of the context, with a span for each buffer or array, when a kernel with
+    /// those arguments would run. Later commands wait for it as for a kernel, and fail if it throws and they
+    /// read its output. It does not block, so capture by value or use a scope().
     ///
     ///     queue.run_on_host([](std::span<float> all) { std::ranges::sort(all); }, cleat::updates(data));
-    template <class Step, class... T, detail::mode... Use>
-    event run_on_host(Step step, const detail::buffer_use<T, Use>&... uses) const {
-        static_assert(std::is_invocable_v<Step&, typename detail::buffer_use<T, Use>::span...>,
+    template <class Step, detail::spanned_use... Use>
+    event run_on_host(Step step, const Use&... uses) const {
+        static_assert(std::is_invocable_v<Step&, typename Use::span...>,
                       "the host step must take a std::span<const T> for each reads(), and a std::span<T> for "
                       "each writes() or updates()");
         const site where = std::get<0>(std::tuple{uses.where..., site::current()});
         auto call = [shared = std::make_shared<Step>(std::move(step)),
                      ... sizes = uses.size()](std::span<void* const> addresses) {
             [[maybe_unused]] auto next = addresses.begin();
-            std::apply(*shared, std::tuple<typename detail::buffer_use<T, Use>::span...>{
-                                    {static_cast<T*>(*next++), sizes}...});
+            std::apply(*shared, std::tuple<typename Use::span...>{
+                                    {static_cast<typename Use::span::pointer>(*next++), sizes}...});
         };
         return call_on_host({uses...}, std::move(call), where);
     }
@@ -328,8 +425,39 @@ private:
     using memory_handle = detail::memory_handle;
     using host_data = detail::host_data;
 
+    /// A launch without arrays pays nothing for them.
+    template <class... Parameters, class... Arguments>
+    event bind_and_launch(const kernel<Parameters...>& function, const detail::located_range& items,
+                          bool observed, const Arguments&... arguments) const {
+        // One expression, since the arguments may be converted to temporaries.
+        return launch_with<(detail::is_array<Arguments> || ...), sizeof...(Arguments)>(
+            function, items,
+            {detail::bind_argument<Parameters>(detail::resolve(items, arguments),
+                                               detail::resolve(items, arguments))...},
+            observed);
+    }
+
+    template <bool HasArrays, std::size_t Count>
+    event launch_with(const detail::untyped_kernel& function, const detail::located_range& items,
+                      std::array<detail::argument, Count> arguments, bool observed) const {
+        if constexpr (HasArrays) {
+            return launch_on_arrays(function, items, arguments, observed);
+        } else {
+            return launch(function, items, arguments, observed);
+        }
+    }
+
     event launch(const detail::untyped_kernel&, const detail::located_range&,
-                 std::initializer_list<detail::argument>, bool observed) const;
+                 std::span<const detail::argument>, bool observed) const;
+    event launch_on_arrays(const detail::untyped_kernel&, const detail::located_range&,
+                           std::span<detail::argument>, bool observed) const;
+
+    event read_array(const detail::array_handle&, const host_data&, site) const;
+    event write_array(const detail::array_handle&, const host_data&, site) const;
+    event write_array_when_ready(const detail::array_handle&, const event& ready,
+                                 const std::shared_ptr<const host_data>&, site) const;
+    event copy_array(detail::copy_side source, detail::copy_side target, std::size_t count, site) const;
+    event fill_array(const detail::array_handle&, const void* value, site) const;
     std::shared_ptr<detail::memory_state> allocate(std::size_t count, std::size_t element_size, site) const;
     std::shared_ptr<detail::memory_state> upload_buffer(const host_data&, std::size_t element_size,
                                                         site) const;
@@ -353,7 +481,7 @@ private:
     event copy_buffer_to_image(const memory_handle&, const detail::data_type&, const image&, site) const;
     event fill_image(const image&, const void* color, detail::data_type::family, const box&, site) const;
     std::shared_ptr<detail::mapping_state> map_buffer(const memory_handle&, detail::mode, site) const;
-    event call_on_host(std::initializer_list<memory_use>, std::function<void(std::span<void* const>)>,
+    event call_on_host(std::vector<detail::step_use>, std::function<void(std::span<void* const>)>,
                        site) const;
     event write_when_ready(const memory_handle&, const event& ready, std::shared_ptr<const host_data>,
                            site) const;

@@ -7,12 +7,21 @@
 
 namespace cleat {
 
+/// A device for which scheduler::prepare() has no value.
+struct left_out_device {
+    /// Its place in the scheduler's list.
+    std::size_t index = 0;
+    cleat::device device;
+    std::string reason;
+};
+
 namespace detail {
 class scheduler_state;
 struct worker_state;
 struct prepared_values;
 
 void* prepared_value(const handle<prepared_values>& values, const worker& on, site where);
+std::vector<left_out_device> left_out_of(const handle<prepared_values>& values, site where);
 }  // namespace detail
 
 /// Where a job runs.
@@ -37,7 +46,25 @@ public:
     T& operator[](const worker& on) const {
         return *static_cast<T*>(detail::prepared_value(*this, on, detail::site::current()));
     }
+
+    /// The devices that could not build the program, or had failed. Jobs that ask for their value go
+    /// elsewhere.
+    std::vector<left_out_device> left_out() const {
+        return detail::left_out_of(*this, detail::site::current());
+    }
 };
+
+/// Stands for `work` in for_each() or split(), and has each job say what it does with arrays. `uses(job)`
+/// returns job_uses, and is called once for each job, as the jobs are read.
+///
+///     cleat::with_uses([&](int row) { return cleat::job_uses{cleat::updates(rows[row])}; }, work)
+///
+/// A job then goes where its data is, unless moving that pays. It begins only when the batch's earlier jobs
+/// have ended that write what it uses, or read what it writes.
+template <class Uses, class Work>
+[[nodiscard]] detail::declared_work<Uses, Work> with_uses(Uses uses, Work work) {
+    return {std::move(uses), std::move(work)};
+}
 
 struct scheduler_options {
     /// How many jobs of a batch a device has at once, from 1 to 64.
@@ -68,7 +95,8 @@ public:
                        site where = site::current());
 
     /// Calls `make(context)` for all devices at once, and waits: the place to build programs and upload
-    /// what every job needs. If a device fails meanwhile, jobs that ask for its value go to another.
+    /// what every job needs. If a device fails meanwhile, or cannot build what another can, jobs that ask for
+    /// its value go to another. The error handler is told which device cannot build.
     template <std::invocable<const context&> Make>
     [[nodiscard]] auto prepare(const Make& make, site where = site::current()) const {
         using value = std::remove_cvref_t<std::invoke_result_t<const Make&, const context&>>;

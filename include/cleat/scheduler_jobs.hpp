@@ -1,6 +1,7 @@
-// Hides the types of a batch's jobs and results from the scheduler. Nothing here is public.
+// Hides the types of a batch's jobs and results from the scheduler. Only job_uses is public.
 #pragma once
 
+#include <cleat/array.hpp>
 #include <cleat/future.hpp>
 #include <cleat/scheduler_batch.hpp>
 
@@ -8,7 +9,10 @@
 
 namespace cleat {
 class worker;
-}
+
+/// What a job does with arrays: `cleat::job_uses{cleat::reads(a), cleat::writes(b)}`. See with_uses().
+using job_uses = std::vector<array_use>;
+}  // namespace cleat
 
 namespace cleat::detail {
 
@@ -20,6 +24,14 @@ struct batch_functions {
     std::function<outcome(const worker&, const void* job)> start;
     /// Empty if nobody wants the results.
     std::function<void(const void* job, void* result)> deliver;
+    /// Empty unless the jobs say what they use.
+    std::function<job_uses(const void* job)> uses;
+};
+
+template <class Uses, class Work>
+struct declared_work {
+    Uses uses;
+    Work work;
 };
 
 /// Gives the jobs of a function that returns an optional.
@@ -144,6 +156,17 @@ batch_functions erase_types(Work work, Deliver deliver) {
             deliver_result<result>(*call, *static_cast<const Job*>(job), value);
         };
     }
+    return functions;
+}
+
+template <class Job, class Uses, class Work, class Deliver>
+batch_functions erase_types(declared_work<Uses, Work> declared, Deliver deliver) {
+    static_assert(std::is_invocable_r_v<job_uses, Uses&, const Job&>,
+                  "the first function of with_uses() takes a const Job& and returns cleat::job_uses");
+    batch_functions functions = erase_types<Job>(std::move(declared.work), std::move(deliver));
+    functions.uses = [call = std::make_shared<Uses>(std::move(declared.uses))](const void* job) -> job_uses {
+        return (*call)(*static_cast<const Job*>(job));
+    };
     return functions;
 }
 

@@ -26,6 +26,7 @@ struct context_state {
 std::uint64_t new_identity() noexcept;
 
 struct device_block;
+struct queue_lease;
 
 struct memory_state : std::enable_shared_from_this<memory_state> {
     std::shared_ptr<engine> core;
@@ -100,6 +101,12 @@ std::size_t allocation_size(const engine& core, const char* noun, std::size_t co
 std::shared_ptr<memory_state> allocate_buffer(const std::shared_ptr<engine>& core, const queue_state& queue,
                                               std::size_t count, std::size_t element_size, site where);
 
+/// Null unless the context is lost. Not for use under its lock.
+inline failure_ptr loss_of(engine& core) {
+    const engine_lock lock{core};
+    return core.completions.loss();
+}
+
 /// Whether this thread is inside the user's part of a foreign call.
 bool in_foreign_call() noexcept;
 
@@ -107,6 +114,9 @@ owned<cl_command_queue> create_queue(cl_context context, const device& target, b
 
 /// A queue on a sub-device of the context's device, which the raw context must have too.
 queue queue_on_part(const context& owner, const device& part, site where);
+
+std::shared_ptr<queue_lease> lease_queue(const std::shared_ptr<engine>& core,
+                                         std::shared_ptr<queue_state> queue);
 
 /// Refuses elements that are not all inside a buffer.
 void require_within(const memory_state& memory, std::size_t offset, std::size_t count, site where);
@@ -139,6 +149,12 @@ struct queue_view {
     /// The state of a buffer or image that is fit for this queue.
     memory_state& require_memory(const memory_handle& object, const char* noun, site where) const;
 
+    /// The same for the two sides of a copy, which may also belong to two different contexts.
+    std::pair<memory_state&, memory_state&> require_sides(const memory_handle& source,
+                                                          const char* source_noun,
+                                                          const memory_handle& target,
+                                                          const char* target_noun, site where) const;
+
     /// The queue itself or one of its transfer queues, for an upload() or a download().
     queue_state& queue_for(direction way, const host_data& host, site where) const;
 
@@ -147,6 +163,9 @@ struct queue_view {
 
     /// Issues a command that uses host memory, and waits for it if that is only lent for the call.
     event transfer(command what, const host_data& host, queue_state* queue = nullptr) const;
+
+    /// The same without the wait, which is then the caller's to make.
+    event start_transfer(command what, const host_data& host, queue_state* queue = nullptr) const;
 
     /// The event of a command of zero length.
     event do_nothing(site where, std::shared_ptr<void> value = nullptr) const;

@@ -1,4 +1,4 @@
-#include "runtime/states.hpp"
+#include "runtime/transit/context_copy.hpp"
 
 #include <array>
 #include <bit>
@@ -25,17 +25,28 @@ event read_elements(const queue_view& state, const memory_handle& source, std::s
     const access from = elements_of(memory, offset, host.bytes / memory.element_size, mode::read, where);
     if (host.bytes == 0) return state.do_nothing(where, host.owner);
 
-    auto enqueue = [from, where](const submission& to) {
-        check(clEnqueueReadBuffer(to.queue, from.memory->native.get(), CL_FALSE, from.begin,
-                                  from.end - from.begin, to.host, to.wait_count, to.wait_list, to.event),
-              "clEnqueueReadBuffer", where);
-    };
-    command what{command_kind::transfer, where, {&from, 1}, enqueue};
+    command what{command_kind::transfer, where, {&from, 1}, read_enqueuer(from, where)};
     what.host_is_result = is_download;
     return state.transfer(std::move(what), host);
 }
 
 }  // namespace
+
+command::enqueuer read_enqueuer(const access& from, site where) {
+    return [from, where](const submission& to) {
+        check(clEnqueueReadBuffer(to.queue, from.memory->native.get(), CL_FALSE, from.begin,
+                                  from.end - from.begin, to.host, to.wait_count, to.wait_list, to.event),
+              "clEnqueueReadBuffer", where);
+    };
+}
+
+command::enqueuer copy_enqueuer(const access& from, const access& into, site where) {
+    return [from, into, where](const submission& to) {
+        check(clEnqueueCopyBuffer(to.queue, from.memory->native.get(), into.memory->native.get(), from.begin,
+                                  into.begin, from.end - from.begin, to.wait_count, to.wait_list, to.event),
+              "clEnqueueCopyBuffer", where);
+    };
+}
 
 command::enqueuer write_enqueuer(const access& into, site where) {
     return [into, where](const submission& to) {
@@ -99,19 +110,14 @@ event queue::copy_buffer(const memory_handle& source, std::size_t source_offset,
                          std::size_t target_offset, std::size_t count, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    const auto from = elements_of(state.require_memory(source, "source buffer", where), source_offset, count,
-                                  mode::read, where);
-    const auto into = elements_of(state.require_memory(target, "target buffer", where), target_offset, count,
-                                  mode::write, where);
+    const auto sides = state.require_sides(source, "source buffer", target, "target buffer", where);
+    const auto from = elements_of(sides.first, source_offset, count, mode::read, where);
+    const auto into = elements_of(sides.second, target_offset, count, mode::write, where);
     if (count == 0) return state.do_nothing(where);
+    if (from.memory->core != into.memory->core) return copy_between_contexts(state, from, into, where);
     if (share_bytes(from, into)) refuse("the source and the target of a copy overlap", where);
-
-    auto enqueue = [from, into, where](const submission& to) {
-        check(clEnqueueCopyBuffer(to.queue, from.memory->native.get(), into.memory->native.get(), from.begin,
-                                  into.begin, from.end - from.begin, to.wait_count, to.wait_list, to.event),
-              "clEnqueueCopyBuffer", where);
-    };
-    return state.issue({command_kind::transfer, where, std::array{from, into}, enqueue});
+    return state.issue(
+        {command_kind::transfer, where, std::array{from, into}, copy_enqueuer(from, into, where)});
 }
 
 event queue::fill_buffer(const memory_handle& target, const void* value, std::size_t offset,

@@ -85,6 +85,11 @@ inline command::enqueuer marker_enqueuer(site where) {
     };
 }
 
+/// Below this, a transfer takes about as long as the driver calls that any other route would add.
+inline constexpr std::size_t large_transfer = std::size_t{128} << 10;
+
+command::enqueuer read_enqueuer(const access& from, site where);
+command::enqueuer copy_enqueuer(const access& from, const access& into, site where);
 command::enqueuer write_enqueuer(const access& into, site where);
 
 }  // namespace cleat::detail

@@ -1,5 +1,6 @@
 // A host step is a map, the user's function on a worker, and an unmap that is held until that returns.
 #include "mapping.hpp"
+#include "runtime/arrays/binding.hpp"
 #include "runtime/events/scope_state.hpp"
 
 namespace cleat {
@@ -63,30 +64,26 @@ private:
     std::atomic<std::thread::id> thread_;
 };
 
-}  // namespace
-}  // namespace detail
-
-event queue::call_on_host(std::initializer_list<memory_use> uses,
-                          std::function<void(std::span<void* const>)> call, site where) const {
-    using namespace detail;
-    const queue_view& state = *require(*this, "queue", where);
+/// A use with no buffer is of an array with no elements.
+event give_host_step(const queue_view& state, std::span<const step_use> uses, host_step::function call,
+                     site where) {
     std::vector<open_mapping::region> regions;
     std::vector<std::optional<std::size_t>> slots;
-    std::vector<detail::access> accesses;
-    for (const memory_use& use : uses) {
-        memory_state& object = state.require_memory(use.object_, "buffer", where);
-        slots.push_back(object.bytes > 0 ? std::optional{regions.size()} : std::nullopt);
-        if (object.bytes == 0) continue;
-        const detail::access touched = object.whole(use.use_);
-        if (std::ranges::any_of(accesses,
-                                [&](const detail::access& other) { return conflict(touched, other); })) {
+    std::vector<access> accesses;
+    for (const step_use& use : uses) {
+        memory_state* const object =
+            use.memory ? &state.require_memory(*use.memory, "buffer", where) : nullptr;
+        slots.push_back(object && object->bytes > 0 ? std::optional{regions.size()} : std::nullopt);
+        if (!slots.back()) continue;
+        const access touched = object->whole(use.use);
+        if (std::ranges::any_of(accesses, [&](const access& other) { return conflict(touched, other); })) {
             refuse("buffer " + std::to_string(slots.size() - 1) +
                        " (counting from 0) overlaps an earlier one, and the step "
                        "writes one of them; give it once, with updates()",
                    where);
         }
         accesses.push_back(touched);
-        regions.push_back({object.shared_from_this(), use.use_});
+        regions.push_back({object->shared_from_this(), use.use});
     }
 
     std::vector<event> ran;
@@ -98,9 +95,33 @@ event queue::call_on_host(std::initializer_list<memory_use> uses,
         step->start_after(*state_of(memory.mapped));
     }
     // If the step fails, this spoils what it should have written.
-    std::erase_if(accesses, [](const detail::access& touched) { return touched.use == mode::read; });
+    std::erase_if(accesses, [](const access& touched) { return touched.use == mode::read; });
     return queue_view{state.lease, std::move(ran)}.issue(
         {command_kind::transfer, where, accesses, marker_enqueuer(where)});
+}
+
+}  // namespace
+}  // namespace detail
+
+event queue::call_on_host(std::vector<detail::step_use> uses,
+                          std::function<void(std::span<void* const>)> call, site where) const {
+    using namespace detail;
+    const queue_view& state = *require(*this, "queue", where);
+    std::vector<array_binding> arrays;
+    for (std::size_t index = 0; index < uses.size(); ++index) {
+        const step_use& use = uses[index];
+        if (use.elements && size_of_array(*use.elements, where) > 0)
+            arrays.push_back({state_of(*use.elements).get(), use.use, index});
+    }
+    if (arrays.empty()) return give_host_step(state, uses, std::move(call), where);
+
+    event done;
+    give_with_arrays(state, arrays, where, [&] {
+        for (const array_binding& one : arrays) uses[one.index].memory = one.buffer;
+        done = give_host_step(state, uses, call, where);
+    });
+    pace(state);
+    return done;
 }
 
 }  // namespace cleat

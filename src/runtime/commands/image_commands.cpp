@@ -1,4 +1,4 @@
-#include "runtime/states.hpp"
+#include "runtime/transit/context_copy.hpp"
 
 #include <array>
 #include <cstring>
@@ -21,9 +21,7 @@ std::string describe_size(const extent& size) {
     return std::to_string(size.x) + "x" + std::to_string(size.y) + "x" + std::to_string(size.z);
 }
 
-pixel_box place_box(const queue_view& state, const image& picture, const box& part, mode use, site where) {
-    memory_state& memory =
-        state.require_memory(picture, use == mode::read ? "source image" : "target image", where);
+pixel_box place_box(memory_state& memory, const box& part, mode use, site where) {
     const extent& whole = memory.image_size;
     const auto fits = [](std::size_t start, std::size_t count, std::size_t size) {
         return start <= size && count <= size - start;
@@ -40,6 +38,31 @@ pixel_box place_box(const queue_view& state, const image& picture, const box& pa
             {part.size.x, part.size.y, part.size.z},
             bytes,
             {&memory, 0, memory.bytes, use, bytes != memory.bytes}};
+}
+
+pixel_box place_box(const queue_view& state, const image& picture, const box& part, mode use, site where) {
+    return place_box(
+        state.require_memory(picture, use == mode::read ? "source image" : "target image", where), part, use,
+        where);
+}
+
+/// Both commands borrow from the box.
+command read_command(const pixel_box& from, site where) {
+    auto enqueue = [from, where](const submission& to) {
+        check(clEnqueueReadImage(to.queue, from.native(), CL_FALSE, from.origin.data(), from.region.data(), 0,
+                                 0, to.host, to.wait_count, to.wait_list, to.event),
+              "clEnqueueReadImage", where);
+    };
+    return {command_kind::transfer, where, {&from.touched, 1}, enqueue};
+}
+
+command write_command(const pixel_box& into, site where) {
+    auto enqueue = [into, where](const submission& to) {
+        check(clEnqueueWriteImage(to.queue, into.native(), CL_FALSE, into.origin.data(), into.region.data(),
+                                  0, 0, to.host, to.wait_count, to.wait_list, to.event),
+              "clEnqueueWriteImage", where);
+    };
+    return {command_kind::transfer, where, {&into.touched, 1}, enqueue};
 }
 
 /// OpenCL converts nothing in a transfer, so other elements would be nonsense.
@@ -96,12 +119,7 @@ event read_pixels(const queue_view& state, const image& source, const box& part,
     require_packed(from, host.bytes, host.element, "host data", where);
     if (from.bytes == 0) return state.do_nothing(where);
 
-    auto enqueue = [from, where](const submission& to) {
-        check(clEnqueueReadImage(to.queue, from.native(), CL_FALSE, from.origin.data(), from.region.data(), 0,
-                                 0, to.host, to.wait_count, to.wait_list, to.event),
-              "clEnqueueReadImage", where);
-    };
-    command what{command_kind::transfer, where, {&from.touched, 1}, enqueue};
+    command what = read_command(from, where);
     what.host_is_result = is_download;
     return state.transfer(std::move(what), host);
 }
@@ -124,13 +142,7 @@ event queue::write_image(const image& target, const box& part, const host_data& 
     const pixel_box into = place_box(state, target, part, mode::write, where);
     require_packed(into, host.bytes, host.element, "host data", where);
     if (into.bytes == 0) return state.do_nothing(where);
-
-    auto enqueue = [into, where](const submission& to) {
-        check(clEnqueueWriteImage(to.queue, into.native(), CL_FALSE, into.origin.data(), into.region.data(),
-                                  0, 0, to.host, to.wait_count, to.wait_list, to.event),
-              "clEnqueueWriteImage", where);
-    };
-    return state.transfer({command_kind::transfer, where, {&into.touched, 1}, enqueue}, host);
+    return state.transfer(write_command(into, where), host);
 }
 
 event queue::copy(const image& source, const image& target, site where) const {
@@ -144,14 +156,17 @@ event queue::copy(const image& source, const box& part, const image& target, pos
                   site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    const pixel_box from = place_box(state, source, part, mode::read, where);
-    const pixel_box into = place_box(state, target, {corner, part.size}, mode::write, where);
+    const auto sides = state.require_sides(source, "source image", target, "target image", where);
+    const pixel_box from = place_box(sides.first, part, mode::read, where);
+    const pixel_box into = place_box(sides.second, {corner, part.size}, mode::write, where);
     if (source.format().image_channel_order != target.format().image_channel_order ||
         source.format().image_channel_data_type != target.format().image_channel_data_type) {
         refuse("the two images of a copy differ in format", where);
     }
     if (from.bytes == 0) return state.do_nothing(where);
-
+    if (sides.first.core != sides.second.core)
+        return copy_between_contexts(state, read_command(from, where), write_command(into, where),
+                                     from.bytes);
     if (overlap(from, into)) refuse("the source and the target of a copy overlap", where);
 
     auto enqueue = [from, into, where](const submission& to) {
@@ -167,9 +182,16 @@ event queue::copy_image_to_buffer(const image& source, const memory_handle& targ
                                   const detail::data_type& element, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    const pixel_box from = place_box(state, source, {{}, source.size(where)}, mode::read, where);
-    memory_state& into = state.require_memory(target, "target buffer", where);
+    const auto sides = state.require_sides(source, "source image", target, "target buffer", where);
+    const pixel_box from = place_box(sides.first, {{}, source.size(where)}, mode::read, where);
+    memory_state& into = sides.second;
     require_packed(from, into.bytes, element, "buffer", where);
+    if (sides.first.core != into.core) {
+        const detail::access all = into.whole(mode::write);
+        return copy_between_contexts(state, read_command(from, where),
+                                     {command_kind::transfer, where, {&all, 1}, write_enqueuer(all, where)},
+                                     from.bytes);
+    }
 
     auto enqueue = [from, place = into.for_shaped_copy(), where](const submission& to) {
         check(clEnqueueCopyImageToBuffer(to.queue, from.native(), place.first, from.origin.data(),
@@ -185,9 +207,16 @@ event queue::copy_buffer_to_image(const memory_handle& source, const detail::dat
                                   const image& target, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    memory_state& from = state.require_memory(source, "source buffer", where);
-    const pixel_box into = place_box(state, target, {{}, target.size(where)}, mode::write, where);
+    const auto sides = state.require_sides(source, "source buffer", target, "target image", where);
+    memory_state& from = sides.first;
+    const pixel_box into = place_box(sides.second, {{}, target.size(where)}, mode::write, where);
     require_packed(into, from.bytes, element, "buffer", where);
+    if (from.core != sides.second.core) {
+        const detail::access all = from.whole(mode::read);
+        return copy_between_contexts(state,
+                                     {command_kind::transfer, where, {&all, 1}, read_enqueuer(all, where)},
+                                     write_command(into, where), into.bytes);
+    }
 
     auto enqueue = [place = from.for_shaped_copy(), into, where](const submission& to) {
         check(

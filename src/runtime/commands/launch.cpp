@@ -1,3 +1,4 @@
+#include "runtime/arrays/binding.hpp"
 #include "runtime/events/scope_state.hpp"
 #include "runtime/order/plain_launch.hpp"
 #include "runtime/programs/kernel_state.hpp"
@@ -195,6 +196,13 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
     refuse_argument(kernel, index, " is out of the range of " + spell(kernel.parameters[index].type), where);
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_no_elements(const kernel_state& kernel, std::size_t index,
+                                                               site where) {
+    refuse_argument(kernel, index,
+                    " has no elements, but the range has; declare it maybe<> if the kernel allows for that",
+                    where);
+}
+
 /// Checks the arguments, and writes what the launch touches to the front of `room`.
 [[gnu::always_inline]] inline std::span<const access> collect_accesses(const kernel_state& kernel,
                                                                        std::span<const argument> arguments,
@@ -219,10 +227,7 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
             if (object.bytes > 0) {
                 room[count++] = object.whole(declared.use);
             } else if (!declared.may_be_null && !work.items.global.empty()) {
-                refuse_argument(
-                    kernel, index,
-                    " has no elements, but the range has; declare it maybe<> if the kernel allows for that",
-                    work.where);
+                refuse_no_elements(kernel, index, work.where);
             }
         }
     }
@@ -248,6 +253,68 @@ auto& require_argument(const kernel_state& kernel, std::size_t index, const argu
                         .observed = observed});
 }
 
+/// Room for something of each argument. Nothing is allocated for a launch with a usual number of them.
+template <class T>
+class argument_room {
+public:
+    explicit argument_room(std::size_t count) : more_(count > usual_.size() ? count : 0), count_(count) {}
+
+    std::span<T> all() { return {more_.empty() ? usual_.data() : more_.data(), count_}; }
+
+private:
+    std::array<T, 12> usual_;
+    std::vector<T> more_;
+    std::size_t count_;
+};
+
+[[gnu::always_inline]] inline const std::shared_ptr<kernel_state>& require_launch(
+    const queue_view& state, const untyped_kernel& function, const located_range& work) {
+    const auto& target = require(function, "kernel", work.where);
+    if (target->core != state.lease->core)
+        refuse("kernel '" + target->name + "' belongs to another context", work.where);
+    if (work.items.local.x != 0 || work.items.offset.y != 0 || work.items.offset.z != 0)
+        check_range(work.items, work.where);
+    return target;
+}
+
+/// `give_in_full` gives the launch if the short cut will not do.
+template <class GiveInFull>
+[[gnu::always_inline]] inline event launch_on_buffers(const queue_view& state, const launch_call& call,
+                                                      bool observed, const GiveInFull& give_in_full) {
+    const auto& [target, arguments, work] = call;
+    argument_room<access> room{arguments.size() + 1};
+    const auto accesses = collect_accesses(*target, arguments, room.all(), work);
+    if (work.items.global.empty()) return state.do_nothing(work.where);
+    state.lease->queue->note_width(work.items.global.count());
+
+    const bare_launch bare{accesses, {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
+    if (!observed && state.after.empty() && !scope_state::is_active() &&
+        state.core().submission.try_plain_launch(*state.lease->queue, bare, call)) {
+        return {};
+    }
+    return give_in_full(state, call, bare, observed);
+}
+
+/// Lists the arrays that the launch needs in `room`, and leaves null for all arrays among the arguments.
+std::span<array_binding> collect_arrays(const kernel_state& kernel, std::span<argument> arguments,
+                                        std::span<array_binding> room, const located_range& work) {
+    std::size_t count = 0;
+    for (std::size_t index = 0; index < arguments.size(); ++index) {
+        const parameter& declared = kernel.parameters[index];
+        if (declared.kind != parameter::buffer || arguments[index].count != argument::in_array) continue;
+        const array_slice* const slice =
+            state_of(*static_cast<const array_handle*>(std::exchange(arguments[index], {}).address)).get();
+        if (!slice) refuse_argument(kernel, index, " is an empty handle", work.where);
+        if (work.items.global.empty()) continue;
+        if (!slice->elements.empty()) {
+            room[count++] = {slice, declared.use, index};
+        } else if (!declared.may_be_null) {
+            refuse_no_elements(kernel, index, work.where);
+        }
+    }
+    return room.first(count);
+}
+
 }  // namespace
 
 }  // namespace detail
@@ -265,30 +332,33 @@ fitted_range fit(const extent& size, const extent& group, detail::site where) {
 }
 
 event queue::launch(const detail::untyped_kernel& function, const detail::located_range& work,
-                    std::initializer_list<detail::argument> arguments, bool observed) const {
+                    std::span<const detail::argument> arguments, bool observed) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", work.where);
-    const auto& target = require(function, "kernel", work.where);
-    if (target->core != state.lease->core)
-        refuse("kernel '" + target->name + "' belongs to another context", work.where);
-    if (work.items.local.x != 0 || work.items.offset.y != 0 || work.items.offset.z != 0)
-        check_range(work.items, work.where);
+    return launch_on_buffers(state, {require_launch(state, function, work), arguments, work}, observed,
+                             issue_launch);
+}
 
-    // Nothing is allocated for a launch with a usual number of arguments, unless it is held or observed.
-    std::array<detail::access, 12> usual_room;
-    std::vector<detail::access> more_room(arguments.size() >= usual_room.size() ? arguments.size() + 1 : 0);
-    const auto accesses = collect_accesses(
-        *target, arguments, more_room.empty() ? std::span<detail::access>{usual_room} : more_room, work);
-    if (work.items.global.empty()) return state.do_nothing(work.where);
-    state.lease->queue->note_width(work.items.global.count());
+event queue::launch_on_arrays(const detail::untyped_kernel& function, const detail::located_range& work,
+                              std::span<detail::argument> arguments, bool observed) const {
+    using namespace detail;
+    const queue_view& state = *require(*this, "queue", work.where);
+    const launch_call call{require_launch(state, function, work), arguments, work};
+    argument_room<array_binding> room{arguments.size()};
+    const std::span<array_binding> uses = collect_arrays(*call.kernel, arguments, room.all(), work);
 
-    const launch_call call{target, arguments, work};
-    const bare_launch bare{accesses, {target->order, target->order ? launch_order::grid_of(work.items) : 0}};
-    if (!observed && state.after.empty() && !scope_state::is_active() &&
-        state.core().submission.try_plain_launch(*state.lease->queue, bare, call)) {
-        return {};
-    }
-    return issue_launch(state, call, bare, observed);
+    event done;
+    bool took_short_cut = true;
+    const auto give = [&] {
+        for (const array_binding& one : uses) arguments[one.index].address = one.buffer;
+        done = launch_on_buffers(state, call, observed, [&](const auto&... launch) {
+            took_short_cut = false;
+            return issue_launch(launch...);
+        });
+    };
+    give_with_arrays(state, uses, work.where, std::cref(give));
+    if (!took_short_cut) pace(state);
+    return done;
 }
 
 }  // namespace cleat

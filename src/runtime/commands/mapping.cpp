@@ -18,11 +18,15 @@ event issue_map(const queue_view& queue, const std::shared_ptr<open_mapping>& op
 mapping_state::mapping_state(const queue_view& queue, std::vector<open_mapping::region> regions, site where)
     : lease(queue.lease),
       open(std::make_shared<open_mapping>(queue.core(), std::move(regions), where)),
-      mapped(issue_map(queue, open)) {}
+      mapped(issue_map(queue, open)) {
+    ++existing_;
+}
 
 mapping_state::mapping_state(std::shared_ptr<queue_lease> queue, site where)
     : lease(std::move(queue)),
-      open(std::make_shared<open_mapping>(*lease->core, std::vector<open_mapping::region>{}, where)) {}
+      open(std::make_shared<open_mapping>(*lease->core, std::vector<open_mapping::region>{}, where)) {
+    ++existing_;
+}
 
 mapping_state::~mapping_state() {
     try {
@@ -35,6 +39,7 @@ mapping_state::~mapping_state() {
     }
     engine_lock lock{*lease->core};
     open->record(lock, command_kind::unmap, nullptr);
+    --existing_;
 }
 
 void mapping_state::unmap() {

@@ -14,6 +14,9 @@ struct mapping_state {
     mapping_state(const mapping_state&) = delete;
     mapping_state& operator=(const mapping_state&) = delete;
 
+    /// In any context.
+    static bool any_exists() { return existing_.load(std::memory_order_relaxed) > 0; }
+
     const std::shared_ptr<queue_lease> lease;
     const std::shared_ptr<open_mapping> open;
     const event mapped;
@@ -22,6 +25,8 @@ struct mapping_state {
 
 private:
     void unmap();
+
+    static inline std::atomic<std::size_t> existing_ = 0;
 };
 
 }  // namespace cleat::detail

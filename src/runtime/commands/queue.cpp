@@ -5,10 +5,9 @@ namespace cleat {
 namespace detail {
 namespace {
 
-std::shared_ptr<queue_view> lease_queue(const std::shared_ptr<engine>& core,
-                                        std::shared_ptr<queue_state> queue) {
-    core->add_queue(queue);
-    return std::make_shared<queue_view>(queue_view{std::make_shared<queue_lease>(core, std::move(queue))});
+std::shared_ptr<queue_view> view_of_new_queue(const std::shared_ptr<engine>& core,
+                                              std::shared_ptr<queue_state> queue) {
+    return std::make_shared<queue_view>(queue_view{lease_queue(core, std::move(queue))});
 }
 
 /// Stands for all of a slice's allocation in the order. It has no bytes for a failure to spoil.
@@ -36,6 +35,12 @@ private:
 
 }  // namespace
 
+std::shared_ptr<queue_lease> lease_queue(const std::shared_ptr<engine>& core,
+                                         std::shared_ptr<queue_state> queue) {
+    core->add_queue(queue);
+    return std::make_shared<queue_lease>(core, std::move(queue));
+}
+
 owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where) {
     const cl_command_queue_properties flags = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
     if (target.platform().version().starts_with("OpenCL 1.")) {
@@ -48,7 +53,7 @@ owned<cl_command_queue> create_queue(cl_context context, const device& target, b
 
 queue queue_on_part(const context& owner, const device& part, site where) {
     auto raw = create_queue(owner.native(), part, false, where);
-    return wrap<queue>(lease_queue(
+    return wrap<queue>(view_of_new_queue(
         state_of(owner)->core, std::make_shared<queue_state>(std::move(raw), queue_options{}, part, false)));
 }
 
@@ -81,6 +86,16 @@ memory_state& queue_view::require_memory(const memory_handle& object, const char
     memory_state& state = *require(object, noun, where);
     if (state.core != lease->core) refuse(std::string("the ") + noun + " belongs to another context", where);
     return state;
+}
+
+std::pair<memory_state&, memory_state&> queue_view::require_sides(const memory_handle& source,
+                                                                  const char* source_noun,
+                                                                  const memory_handle& target,
+                                                                  const char* target_noun, site where) const {
+    memory_state& from = *require(source, source_noun, where);
+    memory_state& into = *require(target, target_noun, where);
+    if (from.core == into.core) require_memory(source, source_noun, where);
+    return {from, into};
 }
 
 event queue_view::issue(command&& what, queue_state* queue) const {
@@ -149,7 +164,7 @@ queue::queue(const context& owner, queue_options options, site where) {
     const auto& core = detail::require(owner, "context", where)->core;
     if (options.backlog == 0) detail::refuse("a queue's backlog must be at least 1", where);
     auto raw = detail::create_queue(core->native.get(), core->target, options.profiling, where);
-    state_of(*this) = detail::lease_queue(
+    state_of(*this) = detail::view_of_new_queue(
         core, std::make_shared<detail::queue_state>(std::move(raw), options, device{}, false));
 }
 
@@ -171,7 +186,7 @@ queue::queue(const context& owner, owned<cl_command_queue> native, site where) {
         std::move(native), queue_options{.profiling = (flags & CL_QUEUE_PROFILING_ENABLE) != 0},
         is_on_part ? core->sub_device : device{}, (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0);
     state->shared = true;
-    state_of(*this) = detail::lease_queue(core, std::move(state));
+    state_of(*this) = detail::view_of_new_queue(core, std::move(state));
 }
 
 queue queue::after(const event& first, site where) const {

@@ -1,4 +1,4 @@
-#include "runtime/states.hpp"
+#include "runtime/transit/context_copy.hpp"
 
 #include <array>
 
@@ -64,6 +64,27 @@ void require_host_fits(const memory_state& memory, const rect& part, const host_
 
 constexpr std::size_t host_origin[3] = {};
 
+/// Both commands borrow from the rectangle.
+command read_command(const byte_rect& from, site where) {
+    auto enqueue = [from, where](const submission& to) {
+        check(clEnqueueReadBufferRect(to.queue, from.native, CL_FALSE, from.origin.data(), host_origin,
+                                      from.region.data(), from.row_pitch, from.slice_pitch, 0, 0, to.host,
+                                      to.wait_count, to.wait_list, to.event),
+              "clEnqueueReadBufferRect", where);
+    };
+    return {command_kind::shaped_transfer, where, {&from.touched, 1}, enqueue};
+}
+
+command write_command(const byte_rect& into, site where) {
+    auto enqueue = [into, where](const submission& to) {
+        check(clEnqueueWriteBufferRect(to.queue, into.native, CL_FALSE, into.origin.data(), host_origin,
+                                       into.region.data(), into.row_pitch, into.slice_pitch, 0, 0, to.host,
+                                       to.wait_count, to.wait_list, to.event),
+              "clEnqueueWriteBufferRect", where);
+    };
+    return {command_kind::shaped_transfer, where, {&into.touched, 1}, enqueue};
+}
+
 /// Whether two rectangles of one size in one allocation have a byte in common. Their rows ascend, so it
 /// walks both at once.
 bool rows_overlap(const byte_rect& left, const byte_rect& right) {
@@ -93,13 +114,7 @@ event queue::write_rect(const memory_handle& target, const rect& part, const hos
     if (part.size.empty()) return state.do_nothing(where);
 
     const byte_rect into = place_rect(object, part, mode::write, where);
-    auto enqueue = [into, where](const submission& to) {
-        check(clEnqueueWriteBufferRect(to.queue, into.native, CL_FALSE, into.origin.data(), host_origin,
-                                       into.region.data(), into.row_pitch, into.slice_pitch, 0, 0, to.host,
-                                       to.wait_count, to.wait_list, to.event),
-              "clEnqueueWriteBufferRect", where);
-    };
-    return state.transfer({command_kind::shaped_transfer, where, {&into.touched, 1}, enqueue}, host);
+    return state.transfer(write_command(into, where), host);
 }
 
 event queue::read_rect(const memory_handle& source, const rect& part, const host_data& host,
@@ -111,21 +126,15 @@ event queue::read_rect(const memory_handle& source, const rect& part, const host
     if (part.size.empty()) return state.do_nothing(where);
 
     const byte_rect from = place_rect(object, part, mode::read, where);
-    auto enqueue = [from, where](const submission& to) {
-        check(clEnqueueReadBufferRect(to.queue, from.native, CL_FALSE, from.origin.data(), host_origin,
-                                      from.region.data(), from.row_pitch, from.slice_pitch, 0, 0, to.host,
-                                      to.wait_count, to.wait_list, to.event),
-              "clEnqueueReadBufferRect", where);
-    };
-    return state.transfer({command_kind::shaped_transfer, where, {&from.touched, 1}, enqueue}, host);
+    return state.transfer(read_command(from, where), host);
 }
 
 event queue::copy_rect(const memory_handle& source, const rect& source_part, const memory_handle& target,
                        const rect& target_part, site where) const {
     using namespace detail;
     const queue_view& state = *require(*this, "queue", where);
-    memory_state& source_object = state.require_memory(source, "source buffer", where);
-    memory_state& target_object = state.require_memory(target, "target buffer", where);
+    const auto [source_object, target_object] =
+        state.require_sides(source, "source buffer", target, "target buffer", where);
     const extent& size = source_part.size;
     if (size.x != target_part.size.x || size.y != target_part.size.y || size.z != target_part.size.z) {
         refuse("the two rectangles of a copy differ in size", where);
@@ -134,6 +143,10 @@ event queue::copy_rect(const memory_handle& source, const rect& source_part, con
 
     const byte_rect from = place_rect(source_object, source_part, mode::read, where);
     const byte_rect into = place_rect(target_object, target_part, mode::write, where);
+    if (source_object.core != target_object.core) {
+        return copy_between_contexts(state, read_command(from, where), write_command(into, where),
+                                     size.count() * source_object.element_size);
+    }
     if (source_object.allocation == target_object.allocation) {
         if (rows_overlap(from, into)) refuse("the source and the target of a copy overlap", where);
         // Within one allocation, OpenCL copies only between rectangles of one grid.

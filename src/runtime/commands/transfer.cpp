@@ -7,9 +7,6 @@
 namespace cleat::detail {
 namespace {
 
-// Below this, a transfer takes about as long as the driver calls that any other route would add.
-constexpr std::size_t large_transfer = std::size_t{128} << 10;
-
 /// Sends a transfer through pinned memory, if that is faster.
 void stage(engine& core, command& what, const host_data& host) {
     // Others may still write borrowed memory before the command's turn, or read it as soon as the driver
@@ -83,7 +80,8 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
 
 void require_count(std::size_t given, std::size_t needed, site where) {
     if (given == needed) return;
-    refuse("the future gave " + std::to_string(given) + " elements for a buffer of " + std::to_string(needed),
+    refuse("the future gave " + std::to_string(given) + " elements for a buffer or array of " +
+               std::to_string(needed),
            where);
 }
 
@@ -93,6 +91,13 @@ queue_state& queue_view::queue_for(direction way, const host_data& host, site wh
 }
 
 event queue_view::transfer(command what, const host_data& host, queue_state* queue) const {
+    const site where = what.where;
+    event done = start_transfer(std::move(what), host, queue);
+    if (host.blocks) complete(done, where);
+    return done;
+}
+
+event queue_view::start_transfer(command what, const host_data& host, queue_state* queue) const {
     const site where = what.where;
     what.after = after;
     what.host_address = host.address;
@@ -104,9 +109,7 @@ event queue_view::transfer(command what, const host_data& host, queue_state* que
         what.follows_all_of = lease->queue.get();
     }
     stage(core(), what, host);
-    event done = issue(std::move(what), queue);
-    if (host.blocks) complete(done, where);
-    return done;
+    return issue(std::move(what), queue);
 }
 
 }  // namespace cleat::detail

@@ -23,14 +23,20 @@ device_heap::device_heap(engine& owner, const heap_options& options)
     : engine_(owner),
       pool_(std::make_shared<block_pool>(
           options, options.device_budget.value_or(default_budget(owner.target, owner.traits)),
-          owner.traits.largest_allocation)) {}
+          owner.traits.largest_allocation)) {
+    owner.on_closing = [this] { moves_.finish(); };
+    owner.on_closed = [this] { arrays_.close(); };
+}
 
 std::shared_ptr<memory_state> device_heap::allocate(const queue_state& queue, const block_shape& shape,
                                                     site where, const std::function<owned<cl_mem>()>& make) {
     engine_.require_open(where);
     pool_->scavenge();
     block_pool::loan taken = reuse_at_once(queue, shape);
-    if (!taken) taken = reuse_or_reserve(queue, shape);
+    if (!taken) {
+        arrays_.give_way_to(shape.bytes, where);
+        taken = reuse_or_reserve(queue, shape);
+    }
     return lend_object(taken ? std::move(taken) : create_block(shape, make));
 }
 
@@ -123,6 +129,7 @@ void device_heap::shed_excess(engine_lock& lock) {
 }
 
 void device_heap::reclaim() {
+    arrays_.give_way_entirely();
     engine_lock lock{engine_};
     reclaim(lock);
 }

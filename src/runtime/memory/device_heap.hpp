@@ -1,7 +1,9 @@
 #pragma once
 
 #include "block_pool.hpp"
+#include "runtime/arrays/residency.hpp"
 #include "runtime/order/engine_lock.hpp"
+#include "runtime/transit/transit.hpp"
 
 namespace cleat::detail {
 
@@ -18,6 +20,9 @@ public:
     device_heap(engine& owner, const heap_options& options);
 
     block_pool& pool() const { return *pool_; }
+    /// The blocks that arrays have, and the moves to and from this device.
+    residency& arrays() { return arrays_; }
+    transit& moves() { return moves_; }
 
     /// An object that is whole apart from its size, for first use on `queue`. `make` creates the driver's
     /// object for a new one. Blocks if the budget is used up by blocks that commands still use.
@@ -61,6 +66,8 @@ private:
 
     engine& engine_;
     const std::shared_ptr<block_pool> pool_;
+    residency arrays_{engine_};
+    transit moves_{engine_};
 };
 
 }  // namespace cleat::detail

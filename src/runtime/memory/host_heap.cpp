@@ -113,6 +113,8 @@ std::shared_ptr<void> host_heap::stage_for(const void* data, std::size_t bytes) 
     }
 }
 
+bool host_heap::is_pinned(const void* data) const { return pinning_ && pinning_->contains(data); }
+
 /// Reserves bytes within the budget, if freeing idle blocks allows it.
 bool host_heap::make_room(std::size_t bytes) {
     while (!pool_->try_reserve(bytes)) {

@@ -20,6 +20,8 @@ public:
     /// Pinned memory for a transfer of `data` to go through, or null if that would not be faster.
     std::shared_ptr<void> stage_for(const void* data, std::size_t bytes);
 
+    bool is_pinned(const void* data) const;
+
     block_pool& pool() const { return *pool_; }
 
 private:

@@ -1,5 +1,6 @@
 #include "batch_state.hpp"
 
+#include "runtime/arrays/array_state.hpp"
 #include "runtime/devices/driver.hpp"
 #include "runtime/events/scope_state.hpp"
 
@@ -25,6 +26,19 @@ std::exception_ptr call_for(const batch_state* owner, const Function& function) 
     return thrown;
 }
 
+/// The uses go wherever the job does, so they too are never destroyed under the lock.
+const job_uses& attach_uses(any_job& job, job_uses uses, site where) {
+    for (const array_use& use : uses) require(array_of(use), "array of a job", where);
+    const auto both = std::make_shared<std::pair<any_job, job_uses>>(job, std::move(uses));
+    job = {both, job.get()};
+    return both->second;
+}
+
+std::unique_ptr<job_board> board_for(const batch_functions& functions, const device_pool& devices) {
+    if (!functions.uses) return nullptr;
+    return std::make_unique<job_board>(std::bind_front(&device_pool::time_to_bring, &devices));
+}
+
 }  // namespace
 
 batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functions,
@@ -35,10 +49,12 @@ batch_state::batch_state(std::shared_ptr<roster> shared, batch_functions functio
       kind_of_work_(functions.start.target_type()),
       max_in_flight_(rules.max_in_flight),
       is_stream_(functions.read != nullptr),
+      grain_(rules.grain),
       where_(where),
       functions_(std::move(functions)),
       work_(total, rules.in_order),
-      policy_(rules, work_) {
+      board_(board_for(functions_, devices_)),
+      policy_(rules, work_, board_.get()) {
     if (!is_stream_) work_.add(total.value_or(0));
     for (const pool_member& member : devices_.members) {
         const std::size_t device = statistics_.size();
@@ -135,7 +151,7 @@ void batch_state::hand_out() {
 
 bool batch_state::can_read() const {
     return is_stream_ && !stopped_ && !read_failure_ && policy_.has_devices() &&
-           work_.total() != work_.added() && work_.added() - work_.delivered() < max_in_flight_;
+           work_.total() != work_.added() && (work_.added() - work_.delivered()) / grain_ < max_in_flight_;
 }
 
 bool batch_state::can_deliver() const { return !withholding_ && work_.deliverable(); }
@@ -145,14 +161,21 @@ void batch_state::read_jobs() {
     while (can_read()) {
         held.unlock();
         any_job job;
-        const std::exception_ptr thrown = call_for(this, [&] { job = functions_.read(); });
+        const job_uses* uses = nullptr;
+        const std::exception_ptr thrown = call_for(this, [&] {
+            any_job next = functions_.read();
+            if (next && board_) uses = &attach_uses(next, functions_.uses(next.get()), where_);
+            job = std::move(next);
+        });
         held.lock();
 
         if (thrown) {
             read_failure_ = thrown;
         } else if (job) {
-            parcels_[work_.added()].job = std::move(job);
-            work_.add(1);
+            const std::size_t first = work_.added();
+            work_.add(std::min(grain_, work_.total().value_or(SIZE_MAX) - first));
+            parcels_[first].job = std::move(job);
+            if (board_) board_->add({first, work_.added()}, *uses);
         } else {
             work_.close();
         }
@@ -203,17 +226,21 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
     outcome started;
     devices_.take_skip_reason(on);
     roster_of_job = shared_.get();
+    const std::uint64_t writes_before = array_state::writes_by_this_thread;
     const std::exception_ptr thrown = call_for(this, [&] {
         started = functions_.start(on, job.get());
         if (!started.rest) started.rest = on.queue().mark(where_);
     });
     roster_of_job = nullptr;
+    // A job that goes on after the call may write on any thread.
+    const bool has_written =
+        array_state::writes_by_this_thread != writes_before || (!thrown && !state_of(started.rest)->ended());
 
     if (thrown) {
-        judge_failure(attempt, std::move(job), thrown);
+        judge_failure(attempt, std::move(job), thrown, has_written);
     } else {
         const auto done = std::make_shared<parcel>(parcel{std::move(job), std::move(started.value)});
-        const auto on_end = [batch = self(), attempt, done,
+        const auto on_end = [batch = self(), attempt, done, has_written,
                              has_value = started.rest_has_value](event_state& ended) {
             if (has_value) done->result = ended.take_value();
             std::exception_ptr reason;
@@ -226,9 +253,9 @@ void batch_state::start_attempt(const assignment& attempt, any_job job) {
                     errc::invalid_argument, "a job returned a future whose value was taken", batch->where_));
             }
             if (!reason) return batch->end_attempt(attempt, std::move(*done));
-            batch->devices_.post([batch, attempt, done, reason] {
+            batch->devices_.post([batch, attempt, done, reason, has_written] {
                 done->result.reset();
-                batch->judge_failure(attempt, std::move(done->job), reason);
+                batch->judge_failure(attempt, std::move(done->job), reason, has_written);
             });
         };
         state_of(started.rest)->subscribe(on_end);
@@ -258,7 +285,8 @@ void batch_state::end_attempt(const assignment& attempt, parcel done) {
     count_off(attempt, std::move(done));
 }
 
-void batch_state::judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason) {
+void batch_state::judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason,
+                                bool has_written) {
     const blame culprit = devices_.judge(worker_for(attempt), reason);
     std::string message = message_of(reason);
     if (message.empty()) message = "failed";
@@ -270,6 +298,8 @@ void batch_state::judge_failure(const assignment& attempt, any_job job, const st
     if (culprit != blame::job) {
         policy_.remove(attempt.device);
         if (record.failure.empty()) record.failure = message;
+        if (has_written && board_ && board_->overwrites_its_input(attempt.piece))
+            stop(cannot_repeat(attempt, message));
     } else if (work_.attempts(attempt.piece) > 0) {
         stop(reason);
     }
@@ -297,12 +327,22 @@ void batch_state::stop(const std::exception_ptr& reason) {
 }
 
 std::exception_ptr batch_state::no_device_left() const {
-    std::string message = std::string("no device is left, and these ") + (is_stream_ ? "jobs" : "elements") +
+    std::string message = std::string("no device is left, and these ") +
+                          (is_stream_ && grain_ == 1 ? "jobs" : "elements") +
                           " are undone: " + list_intervals(work_.undone());
     for (std::size_t device = 0; device < statistics_.size(); ++device) {
         message += "; " + devices_.members[device].name + " failed with: " + statistics_[device].failure;
     }
     return std::make_exception_ptr(error(errc::no_device, message, where_));
+}
+
+std::exception_ptr batch_state::cannot_repeat(const assignment& attempt, const std::string& failure) const {
+    return std::make_exception_ptr(
+        error(errc::data_lost,
+              (grain_ == 1 ? "job " : "the job for elements ") + list_intervals({attempt.piece}) +
+                  " updates an array in place, so it cannot run again now that " +
+                  devices_.members[attempt.device].name + " has failed with: " + failure,
+              where_));
 }
 
 void batch_state::wind_up() {

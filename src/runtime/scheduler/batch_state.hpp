@@ -42,7 +42,9 @@ private:
     void read_jobs();
     void deliver_results();
     void start_attempt(const assignment& attempt, any_job job);
-    void judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason);
+    /// `has_written` is false if the job is known to have left all arrays as they were.
+    void judge_failure(const assignment& attempt, any_job job, const std::exception_ptr& reason,
+                       bool has_written);
     void wind_up();
 
     const worker& worker_for(const assignment& attempt) const;
@@ -51,12 +53,15 @@ private:
     void count_off(const assignment& attempt, parcel unwanted);
     void stop(const std::exception_ptr& reason);
     std::exception_ptr no_device_left() const;
+    std::exception_ptr cannot_repeat(const assignment& attempt, const std::string& failure) const;
 
     const std::shared_ptr<roster> shared_;
     device_pool& devices_;
     const std::type_index kind_of_work_;
     const std::size_t max_in_flight_;
+    /// A split range whose pieces say what they use is read as a stream, of pieces of one grain.
     const bool is_stream_;
+    const std::size_t grain_;
     const site where_;
     batch_functions functions_;
     std::function<void(const progress&)> on_progress_;
@@ -64,6 +69,8 @@ private:
 
     std::mutex state_mutex_;
     ledger work_;
+    /// Null unless the jobs say what they use.
+    const std::unique_ptr<job_board> board_;
     policy policy_;
     std::vector<device_statistics> statistics_;
     /// By the number of the first element, from reading until delivery.

@@ -60,24 +60,26 @@ private:
     std::vector<std::shared_ptr<dispatcher>> dispatchers_;
 };
 
-bool is_shortage_or_loss(const std::exception_ptr& reason) {
+blame blame_for(const std::exception_ptr& reason) {
     try {
         std::rethrow_exception(reason);
+    } catch (const left_out_error&) {
+        return blame::compiler;
     } catch (const error& problem) {
         const cl_int status = problem.status();
-        return problem.kind() == errc::out_of_memory || status == CL_DEVICE_NOT_AVAILABLE ||
-               status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
-               status == CL_OUT_OF_HOST_MEMORY;
+        const bool is_short = problem.kind() == errc::out_of_memory || status == CL_DEVICE_NOT_AVAILABLE ||
+                              status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_RESOURCES ||
+                              status == CL_OUT_OF_HOST_MEMORY;
+        return is_short ? blame::shortage : blame::job;
     } catch (...) {
-        return false;
+        return blame::job;
     }
 }
 
 }  // namespace
 
 blame device_pool::judge(const worker& on, const std::exception_ptr& reason) {
-    if (!survives(on)) return blame::loss;
-    return is_shortage_or_loss(reason) ? blame::shortage : blame::job;
+    return survives(on) ? blame_for(reason) : blame::loss;
 }
 
 std::shared_ptr<device_pool> open_pool(const std::vector<device>& devices, const scheduler_options& options,

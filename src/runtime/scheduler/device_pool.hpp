@@ -30,8 +30,13 @@ struct pool_member {
     std::exception_ptr failure;
 };
 
-/// Whose fault an error is. After a shortage or a loss, another device might do better.
-enum class blame : std::uint8_t { job, shortage, loss };
+/// Whose fault an error is. Unless it is the job's, another device might do better.
+enum class blame : std::uint8_t { job, shortage, loss, compiler };
+
+/// What a job gets when it asks for a value that its device could not build.
+struct left_out_error : error {
+    explicit left_out_error(const error& cause) : error(cause) {}
+};
 
 /// All that a scheduler knows of the world: devices, threads and a clock. Tests simulate it.
 class device_pool {
@@ -51,6 +56,8 @@ public:
     virtual std::size_t take_widest_launch(const worker& on) = 0;
     /// Why commands of the worker's queue were skipped since the last call, unless somebody has heard of it.
     virtual failure_ptr take_skip_reason(const worker& on) = 0;
+    /// How long a device would take to get what it lacks of a job's data.
+    virtual seconds time_to_bring(std::size_t device, const job_uses& uses) const;
     /// Waits for the tasks, and lets the devices go.
     virtual void close() = 0;
 

@@ -1,6 +1,7 @@
 #include "ledger.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace cleat::detail::scheduling {
 
@@ -22,15 +23,19 @@ void ledger::wait(interval elements) {
     }
 }
 
-interval ledger::start(std::size_t size) {
+interval ledger::first_waiting(std::size_t size) const {
     const auto [begin, end] = *waiting_.begin();
-    const interval piece{begin, begin + std::min(size, end - begin)};
-    waiting_.erase(waiting_.begin());
+    return {begin, begin + std::min(size, end - begin)};
+}
+
+void ledger::start(interval piece) {
+    const auto around = std::prev(waiting_.upper_bound(piece.begin));
+    const std::size_t end = std::exchange(around->second, piece.begin);
+    if (around->first == piece.begin) waiting_.erase(around);
     if (piece.end < end) waiting_.emplace(piece.end, end);
-    pieces_.emplace(begin, piece_state{piece.end, 1});
+    pieces_.emplace(piece.begin, piece_state{piece.end, 1});
     started_ += piece.size();
     ++running_;
-    return piece;
 }
 
 std::size_t ledger::attempts(interval piece) const {

@@ -17,8 +17,10 @@ public:
     /// Says that no more will be added.
     void close() { total_ = added_; }
 
-    /// Starts up to `size` of the first waiting elements.
-    interval start(std::size_t size);
+    /// Up to `size` of the first waiting elements.
+    interval first_waiting(std::size_t size) const;
+    /// Starts these, which must be waiting.
+    void start(interval piece);
     /// Starts a second attempt at a piece.
     void repeat(interval piece) { ++pieces_.at(piece.begin).attempts; }
     /// Ends an attempt in success, and returns whether it was the first to.

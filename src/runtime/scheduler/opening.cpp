@@ -67,6 +67,8 @@ pool_member open_member(const device& target, worker_state place, const schedule
         device_profile& profile = member.profile;
         profile.lanes = lanes_of(target);
         profile.frequency = target.info<cl_uint>(CL_DEVICE_MAX_CLOCK_FREQUENCY);
+        constexpr link gigabit_network{300e-6, 1.1e8};
+        if (quirks::is_remote(target)) profile.to_host = gigabit_network;
         profile.uses_host_cores = runs_on_host_cores(target);
         profile.can_spare_cores =
             profile.uses_host_cores && has_others_to_feed && open_with_half(member, place, options, where);

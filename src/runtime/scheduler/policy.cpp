@@ -11,12 +11,17 @@ constexpr seconds shortest_useful_piece = 1e-3;
 
 }  // namespace
 
-policy::policy(policy_rules rules, ledger& work) : rules_(std::move(rules)), work_(work) {
+policy::policy(policy_rules rules, ledger& work, job_board* board)
+    : rules_(std::move(rules)), work_(work), board_(board) {
     for (const device_profile& profile : rules_.devices) members_.push_back({profile});
 }
 
 bool policy::has_devices() const {
     return std::any_of(members_.begin(), members_.end(), [](const member& one) { return !one.removed; });
+}
+
+bool policy::has_unoccupied() const {
+    return std::ranges::any_of(members_, [](const member& one) { return !one.removed && !one.occupied; });
 }
 
 std::optional<assignment> policy::next(seconds now) {
@@ -49,8 +54,7 @@ bool policy::is_due_for_retrial(const member& taker, seconds now) const {
 /// The devices with room for a piece: the untried ones, and then by how soon they would end it. An untried
 /// CPU gets only what the others have no room for.
 std::vector<policy::member*> policy::candidates(seconds now) {
-    const bool has_choice = std::any_of(members_.begin(), members_.end(),
-                                        [](const member& one) { return !one.removed && !one.occupied; });
+    const bool has_choice = has_unoccupied();
     std::vector<member*> free;
     for (member& one : members_) {
         if (one.removed || (one.occupied && has_choice)) continue;
@@ -70,23 +74,31 @@ std::vector<policy::member*> policy::candidates(seconds now) {
 
 std::optional<assignment> policy::next_fresh(const std::vector<member*>& free, seconds now) {
     if (work_.waiting() == 0 || work_.in_flight() >= rules_.max_in_flight) return std::nullopt;
+    if (board_) return next_by_data(free, now);
 
     for (member* taker : free) {
         const std::size_t size = piece_size(*taker, now);
-        bool is_trial = !taker->measured();
-        // With nothing running, nothing would come of holding back.
-        if (taker->measured() && work_.running() > 0) {
-            const double done_meanwhile = done_by_others_meanwhile(*taker, size, now);
-            if (done_meanwhile >= static_cast<double>(work_to_count_on())) continue;
-            if (hinders_others(*taker, done_meanwhile, now)) {
-                if (!is_due_for_retrial(*taker, now)) continue;
-                if (taker->speed.samples() > 1) taker->rest *= 2;
-                is_trial = true;
-            }
-        }
-        return assign(*taker, work_.start(size), is_trial && is_cpu_beside_others(*taker), now);
+        if (const auto is_trial = admit(*taker, size, now))
+            return start(*taker, work_.first_waiting(size), *is_trial, now);
     }
     return std::nullopt;
+}
+
+std::optional<bool> policy::admit(member& taker, std::size_t size, seconds now) {
+    // With nothing running, nothing would come of holding back.
+    if (!taker.measured() || work_.running() == 0) return !taker.measured();
+    const double done_meanwhile = done_by_others_meanwhile(taker, size, now);
+    if (done_meanwhile >= static_cast<double>(work_to_count_on())) return std::nullopt;
+    if (!hinders_others(taker, done_meanwhile, now)) return false;
+    if (!is_due_for_retrial(taker, now)) return std::nullopt;
+    if (taker.speed.samples() > 1) taker.rest *= 2;
+    return true;
+}
+
+assignment policy::start(member& taker, interval piece, bool is_trial, seconds now) {
+    work_.start(piece);
+    if (board_) board_->set_started(piece, true);
+    return assign(taker, piece, is_trial && is_cpu_beside_others(taker), now);
 }
 
 /// Has an idle device repeat the first piece that it would end sooner than the device that has it.
@@ -98,6 +110,8 @@ std::optional<assignment> policy::next_repeat(const std::vector<member*>& free, 
             for (const assignment& attempt : holder.attempts) {
                 const interval piece = attempt.piece;
                 if (work_.attempts(piece) != 1 || (first && first->begin < piece.begin)) continue;
+                // The slower copy would write after later jobs have.
+                if (board_ && board_->writes_arrays(piece)) continue;
                 if (!holder.measured() ||
                     taker->speed.time_to_end(piece.size(), now) < holder.speed.backlog(now)) {
                     first = piece;
@@ -123,8 +137,7 @@ assignment policy::assign(member& taker, interval piece, bool is_trial, seconds 
         taker.speed.start_afresh();
     }
     taker.speed.begin(piece.size(), now);
-    const auto device = static_cast<std::size_t>(&taker - members_.data());
-    return taker.attempts.emplace_back(assignment{device, slot, piece, now, taker.taken, is_trial});
+    return taker.attempts.emplace_back(assignment{index_of(taker), slot, piece, now, taker.taken, is_trial});
 }
 
 policy::member& policy::release(const assignment& attempt) {
@@ -137,12 +150,15 @@ bool policy::succeed(const assignment& attempt, seconds now) {
     member& holder = release(attempt);
     holder.speed.succeed(attempt.piece.size(), attempt.begun, now);
     learn_about_cpus(holder, attempt, now);
-    return work_.finish(attempt.piece);
+    const bool is_first = work_.finish(attempt.piece);
+    if (is_first && board_) board_->finish(attempt.piece);
+    return is_first;
 }
 
 void policy::abandon(const assignment& attempt, seconds now) {
     release(attempt).speed.abandon(attempt.piece.size(), now);
     work_.give_back(attempt.piece);
+    if (board_) board_->set_started(attempt.piece, work_.attempts(attempt.piece) > 0);
 }
 
 std::size_t policy::whole_grains(double elements) const {

@@ -2,6 +2,7 @@
 
 #include "device_profile.hpp"
 #include "interference.hpp"
+#include "job_board.hpp"
 #include "ledger.hpp"
 
 namespace cleat::detail::scheduling {
@@ -32,7 +33,8 @@ struct assignment {
 /// told what has happened and when.
 class policy {
 public:
-    policy(policy_rules rules, ledger& work);
+    /// `board` is null unless the jobs say what they use.
+    policy(policy_rules rules, ledger& work, job_board* board = nullptr);
 
     /// Starts an attempt, if one is worth starting. Call it until it gives none, after every change.
     std::optional<assignment> next(seconds now);
@@ -81,9 +83,14 @@ private:
     std::vector<member*> candidates(seconds now);
     std::optional<assignment> next_fresh(const std::vector<member*>& free, seconds now);
     std::optional<assignment> next_repeat(const std::vector<member*>& free, seconds now);
+    /// Nothing if the device should get no new piece of that size, and otherwise whether it would be a trial.
+    std::optional<bool> admit(member& taker, std::size_t size, seconds now);
+    assignment start(member& taker, interval piece, bool is_trial, seconds now);
     assignment assign(member& taker, interval piece, bool is_trial, seconds now);
     member& release(const assignment& attempt);
 
+    std::size_t index_of(const member& one) const { return static_cast<std::size_t>(&one - members_.data()); }
+    bool has_unoccupied() const;
     std::size_t whole_grains(double elements) const;
     std::size_t piece_size(const member& taker, seconds now) const;
     std::size_t work_to_count_on() const;
@@ -91,6 +98,14 @@ private:
     double rate_of_others(const member& taker, seconds now) const;
     double done_by_others_meanwhile(const member& taker, std::size_t size, seconds now) const;
     bool hinders_others(const member& taker, double done_meanwhile, seconds now) const;
+
+    // In data_policy.cpp.
+    struct offer;
+    std::vector<offer> weigh_ready_jobs(const std::vector<member*>& free) const;
+    std::optional<assignment> next_by_data(const std::vector<member*>& free, seconds now);
+    bool ends_soonest_at_home(const member& home, const offer& job, seconds now) const;
+    bool moving_pays(const member& taker, const offer& job, const std::vector<offer>& offers,
+                     seconds now) const;
 
     // In cpu_policy.cpp.
     bool has_other_than_cpu() const;
@@ -106,6 +121,7 @@ private:
 
     const policy_rules rules_;
     ledger& work_;
+    job_board* const board_;
     std::vector<member> members_;
     interference interference_;
     std::optional<seconds> began_;

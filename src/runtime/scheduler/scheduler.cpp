@@ -13,10 +13,13 @@ struct prepared_values {
         std::shared_ptr<void> value;
         std::exception_ptr failure;
         bool device_failed = false;
+        /// Set if the failure is that of a build.
+        std::optional<error> build_error{};
     };
 
     std::uint64_t pool_identity = 0;
     std::vector<entry> entries;
+    std::vector<left_out_device> left_out;
 };
 
 void* prepared_value(const handle<prepared_values>& values, const worker& on, site where) {
@@ -26,8 +29,13 @@ void* prepared_value(const handle<prepared_values>& values, const worker& on, si
         refuse("the value was prepared by another scheduler", where);
     }
     const prepared_values::entry& entry = prepared.entries[place.index];
+    if (entry.build_error) throw scheduling::left_out_error{*entry.build_error};
     if (entry.failure) std::rethrow_exception(entry.failure);
     return entry.value.get();
+}
+
+std::vector<left_out_device> left_out_of(const handle<prepared_values>& values, site where) {
+    return require(values, "per_device value", where)->left_out;
 }
 
 scheduler_state::~scheduler_state() {
@@ -49,6 +57,53 @@ namespace {
         message += "; " + devices.members[index].name + " failed with: " + message_of(failures[index]);
     }
     throw error(errc::no_device, message, where);
+}
+
+std::optional<error> as_build_error(const std::exception_ptr& reason) {
+    try {
+        std::rethrow_exception(reason);
+    } catch (const error& problem) {
+        return problem.kind() == errc::build ? std::optional{problem} : std::nullopt;
+    } catch (...) {
+        return std::nullopt;
+    }
+}
+
+/// A program that no device can build has a mistake in it, and so has a function that throws anything else.
+void require_one_value(const prepared_values& prepared, const device_pool& devices, site where) {
+    const bool none_works =
+        std::ranges::all_of(prepared.entries, [](const auto& entry) { return entry.failure != nullptr; });
+    std::vector<std::exception_ptr> failures;
+    for (const auto& entry : prepared.entries) {
+        if (entry.failure && !entry.device_failed && (none_works || !entry.build_error))
+            std::rethrow_exception(entry.failure);
+        failures.push_back(entry.failure);
+    }
+    if (none_works) throw_none_works(devices, failures, where);
+}
+
+void name_left_out(prepared_values& prepared, const roster& shared, site where) {
+    for (std::size_t index = 0; index < prepared.entries.size(); ++index) {
+        const prepared_values::entry& entry = prepared.entries[index];
+        const pool_member& member = shared.devices->members[index];
+        if (entry.failure) prepared.left_out.push_back({index, member.device, message_of(entry.failure)});
+        if (!entry.build_error) continue;
+        const error& cause = *entry.build_error;
+        shared.dispatcher->notify(std::make_exception_ptr(error(
+            errc::build, member.name + " cannot build the program, so it is left out and the others go on",
+            where, cause.status(), cause.call(), cause.build_log())));
+    }
+}
+
+/// Pieces that say what they use are cut alike in every batch, so that they find their data where it was
+/// left.
+std::size_t fixed_piece(const split_range& whole, std::size_t max_piece, std::size_t devices) {
+    constexpr std::size_t pieces_per_device = 8;
+    const auto divided_up = [](std::size_t count, std::size_t by) {
+        return (count / by) + (count % by != 0);
+    };
+    const std::size_t grains = divided_up(divided_up(whole.count, whole.grain), pieces_per_device * devices);
+    return std::min(std::max<std::size_t>(grains, 1) * whole.grain, max_piece);
 }
 
 batch start_batch(const scheduler& owner, batch_functions functions, std::optional<std::size_t> total,
@@ -124,7 +179,8 @@ scheduler::scheduler(const std::vector<device>& devices, const scheduler_options
 
 std::shared_ptr<detail::prepared_values> scheduler::prepare_values(
     const std::function<std::shared_ptr<void>(const context&)>& make, site where) const {
-    detail::scheduling::device_pool& devices = *detail::require(*this, "scheduler", where)->shared->devices;
+    const detail::scheduling::roster& shared = *detail::require(*this, "scheduler", where)->shared;
+    detail::scheduling::device_pool& devices = *shared.devices;
     auto prepared = std::make_shared<detail::prepared_values>();
     prepared->entries.resize(devices.members.size());
 
@@ -143,18 +199,15 @@ std::shared_ptr<detail::prepared_values> scheduler::prepare_values(
             } catch (...) {
                 entry.failure = std::current_exception();
                 entry.device_failed = devices.judge(on, entry.failure) != detail::scheduling::blame::job;
+                if (!entry.device_failed)
+                    entry.build_error = detail::scheduling::as_build_error(entry.failure);
             }
         });
     }
     makers.clear();
 
-    std::vector<std::exception_ptr> failures;
-    for (const auto& entry : prepared->entries) {
-        if (entry.failure && !entry.device_failed) std::rethrow_exception(entry.failure);
-        if (entry.failure) failures.push_back(entry.failure);
-    }
-    if (failures.size() == devices.members.size())
-        detail::scheduling::throw_none_works(devices, failures, where);
+    detail::scheduling::require_one_value(*prepared, devices, where);
+    detail::scheduling::name_left_out(*prepared, shared, where);
     return prepared;
 }
 
@@ -171,6 +224,17 @@ batch scheduler::start_split(detail::batch_functions functions, const split_rang
         detail::refuse("the grain of a split range must be at least 1 and at most max_piece", where);
     }
     const std::size_t max_piece = whole.max_piece / whole.grain * whole.grain;
+    if (functions.uses) {
+        const std::size_t devices =
+            detail::require(*this, "scheduler", where)->shared->devices->members.size();
+        const std::size_t piece = detail::scheduling::fixed_piece(whole, max_piece, devices);
+        functions.read = [piece, count = whole.count, end = std::size_t{0}]() mutable -> detail::any_job {
+            const std::size_t begin = std::exchange(end, end + std::min(piece, count - end));
+            return std::make_shared<interval>(interval{begin, end});
+        };
+        return detail::scheduling::start_batch(*this, std::move(functions), whole.count,
+                                               {.grain = piece, .max_piece = piece}, options, where);
+    }
     return detail::scheduling::start_batch(*this, std::move(functions), whole.count,
                                            {.grain = whole.grain, .max_piece = max_piece}, options, where);
 }

@@ -1,0 +1,178 @@
+#include "context_copy.hpp"
+
+#include "outlook.hpp"
+#include "runtime/commands/mapping.hpp"
+#include "runtime/events/scope_state.hpp"
+#include "transit_lock.hpp"
+
+namespace cleat::detail {
+namespace {
+
+/// The commands of one copy, from the caller's queue through a lane of each context and back.
+class context_copy {
+public:
+    context_copy(const queue_view& queue, const access& from, const access& into, site where)
+        : queue_(queue), from_(from), into_(into), where_(where) {
+        require_usable(queue.core());
+        require_usable(*from.memory->core);
+        require_usable(*into.memory->core);
+        refuse_own_mapping();
+        reader_ = source().device_memory.moves().lane(direction::down, where);
+        writer_ = target().device_memory.moves().lane(direction::up, where);
+
+        held_users ahead;
+        ahead.add(queue);
+        // The marker passes on what the user holds the queue for, and a cancellation.
+        if (!queue.after.empty() || !ahead.end_unaided())
+            reader_.after = {queue.issue({command_kind::marker, where, {}, marker_enqueuer(where)})};
+    }
+
+    /// A mapping has to stay until the write has ended, and the source's context cannot end meanwhile. So the
+    /// write must not wait for the user.
+    bool may_map_source() const {
+        const std::size_t bytes = from_.end - from_.begin;
+        if (!source().traits.shares_host_memory || !target().traits.shares_host_memory ||
+            bytes < large_transfer || bytes < from_.memory->bytes / 2) {
+            return false;
+        }
+        held_users others;
+        others.add(*into_.memory, mode::write);
+        return others.end_unaided();
+    }
+
+    /// The target's driver copies straight from the source.
+    void through_mapping() {
+        const scope_state::entry outside{nullptr};
+        mapping_state mapped{reader_, {{from_.memory->shared_from_this(), mode::read}}, where_};
+        // If the write is refused, the unmap still has to be given.
+        mapped.last_use = {mapped.mapped};
+        auto enqueue = [write = write_enqueuer(into_, where_), open = mapped.open,
+                        offset = from_.begin](submission to) {
+            to.host = static_cast<std::byte*>(open->regions.front().address) + offset;
+            write(to);
+        };
+        writer_.after = {mapped.mapped};
+        written_ = mapped.last_use = {writer_.issue({command_kind::transfer, where_, {&into_, 1}, enqueue})};
+    }
+
+    /// Each piece is written while the next is read.
+    void in_pieces() {
+        constexpr std::size_t least_piece = std::size_t{2} << 20, most_pieces = 16;
+        const std::size_t bytes = from_.end - from_.begin;
+        const std::size_t piece = std::max(least_piece, (bytes / most_pieces + 4095) / 4096 * 4096);
+        const std::shared_ptr<void> memory = staging(bytes);
+        for (std::size_t start = 0; start < bytes; start += piece) {
+            const std::size_t end = std::min(start + piece, bytes);
+            const access from{from_.memory, from_.begin + start, from_.begin + end, mode::read};
+            const access into{into_.memory, into_.begin + start, into_.begin + end, mode::write};
+            pass({command_kind::transfer, where_, {&from, 1}, read_enqueuer(from, where_)},
+                 {command_kind::transfer, where_, {&into, 1}, write_enqueuer(into, where_)},
+                 {memory, static_cast<std::byte*>(memory.get()) + start});
+        }
+        if (written_.size() == 1) return;
+        // If any piece has failed, this spoils all of the target, as a failed copy in one context does.
+        writer_.after = std::move(written_);
+        written_ = {
+            issue_move(writer_, {command_kind::transfer, where_, {&into_, 1}, marker_enqueuer(where_)})};
+    }
+
+    std::shared_ptr<void> staging(std::size_t bytes) {
+        staged_bytes_ = bytes;
+        return memory_for_moves(source().traits.shares_host_memory ? target() : source(), bytes, where_);
+    }
+
+    void pass(command read, command write, const std::shared_ptr<void>& memory) {
+        read.host = write.host = memory;
+        read.host_address = write.host_address = memory.get();
+        writer_.after = {issue_move(reader_, std::move(read))};
+        written_.push_back(issue_move(writer_, std::move(write)));
+    }
+
+    event conclude() {
+        const event& written = written_.front();
+        // Nothing else may ever look at it, and its memory would stay.
+        state_of(written)->demand();
+        source().device_memory.moves().note(written, 0);
+        event done = queue_view{queue_.lease, {written}}.issue(
+            {command_kind::marker, where_, {}, marker_enqueuer(where_)});
+        if (&queue_.core() != &target()) target().device_memory.moves().note(written, 0);
+        queue_.core().device_memory.moves().note(written, staged_bytes_);
+        return done;
+    }
+
+private:
+    engine& source() const { return *from_.memory->core; }
+    engine& target() const { return *into_.memory->core; }
+
+    /// These two come first, so that a copy that is refused has changed nothing.
+    void require_usable(engine& core) const {
+        core.require_open(where_);
+        if (const failure_ptr loss = loss_of(core)) loss->rethrow();
+    }
+
+    void refuse_own_mapping() const {
+        const memory_state& memory = *into_.memory;
+        const engine_lock lock{target()};
+        for (const auto& mapping : memory.allocation->mappings_against(*memory.own_track, mode::write)) {
+            if (mapping->is_used_by_this_thread())
+                refuse("the command uses a buffer that is still mapped; let go of the mapping first", where_);
+        }
+    }
+
+    const transit_lock lock_;
+    const queue_view& queue_;
+    const access from_, into_;
+    const site where_;
+    queue_view reader_, writer_;
+    std::vector<event> written_;
+    std::size_t staged_bytes_ = 0;
+};
+
+template <class Route>
+event copy_by(const queue_view& queue, const access& from, const access& into, site where,
+              const Route& route) {
+    event done;
+    {
+        context_copy copy{queue, from, into, where};
+        route(copy);
+        done = copy.conclude();
+    }
+    pace(queue);
+    return done;
+}
+
+}  // namespace
+
+event copy_between_contexts(const queue_view& queue, const access& from, const access& into, site where) {
+    return copy_by(queue, from, into, where, [](context_copy& copy) {
+        if (copy.may_map_source()) return copy.through_mapping();
+        copy.in_pieces();
+    });
+}
+
+event copy_between_contexts(const queue_view& queue, command read, command write, std::size_t bytes) {
+    return copy_by(queue, read.accesses.front(), write.accesses.front(), read.where,
+                   [&](context_copy& copy) { copy.pass(read, write, copy.staging(bytes)); });
+}
+
+std::shared_ptr<void> plain_memory(std::size_t bytes, site where) {
+    static constexpr std::align_val_t alignment{host_alignment};
+    void* const memory = operator new(bytes, alignment, std::nothrow);
+    if (!memory)
+        throw error(errc::out_of_memory, "out of host memory for " + std::to_string(bytes) + " bytes", where);
+    return {memory, [](void* unused) { operator delete(unused, alignment); }};
+}
+
+std::shared_ptr<void> memory_for_moves(engine& core, std::size_t bytes, site where, bool only_pinned) {
+    // An array may keep it for long, so some of the budget is left for staging.
+    const heap_statistics heap = core.host_memory.pool().statistics();
+    const bool fits = core.host_memory.pool().enabled() && bytes <= core.traits.largest_allocation &&
+                      heap.bytes_in_use + bytes <= heap.budget / 4 * 3;
+    try {
+        if (fits) return core.host_memory.allocate(bytes, where);
+    } catch (const error&) {  // NOLINT(bugprone-empty-catch): the move works without.
+    }
+    return only_pinned ? nullptr : plain_memory(bytes, where);
+}
+
+}  // namespace cleat::detail

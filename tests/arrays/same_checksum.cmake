@@ -1,0 +1,23 @@
+# Runs EXAMPLE on each driver alone, on both, and with a third device. Its last line must not change.
+function(expect_checksum devices)
+    execute_process(COMMAND ${CMAKE_COMMAND} -E env ${ARGN} ${EXAMPLE}
+        OUTPUT_VARIABLE output COMMAND_ERROR_IS_FATAL ANY)
+    message("${output}")
+    string(REGEX MATCHALL "rows [0-9]+ to" bands "${output}")
+    list(LENGTH bands count)
+    if(count LESS devices)
+        message(FATAL_ERROR "it used ${count} devices of ${devices}")
+    endif()
+    if(NOT output MATCHES "\n(checksum [0-9a-f]+)\n$")
+        message(FATAL_ERROR "its last line is no checksum")
+    endif()
+    if(DEFINED first AND NOT first STREQUAL CMAKE_MATCH_1)
+        message(FATAL_ERROR "it gave ${CMAKE_MATCH_1} after ${first}")
+    endif()
+    set(first ${CMAKE_MATCH_1} PARENT_SCOPE)
+endfunction()
+
+expect_checksum(1 OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd)
+expect_checksum(1 OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd)
+expect_checksum(2)
+expect_checksum(3 "POCL_DEVICES=basic pthread")
