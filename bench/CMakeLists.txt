@@ -34,6 +34,7 @@ else()
     message(STATUS "StarPU is not installed, so tasks/starpu is left out")
     list(APPEND absent_peers tasks/starpu)
 endif()
+add_subdirectory(arrays)
 list(JOIN absent_peers " " absent_peers)
 target_compile_definitions(cleat-bench PRIVATE "CLEAT_ABSENT_PEERS=\"${absent_peers}\"")
 

@@ -30,3 +30,8 @@ else()
 endif()
 cleat_add_mixed_test(example.stencil ${CMAKE_COMMAND} -DEXAMPLE=$<TARGET_FILE:example-stencil>
     -P ${CMAKE_CURRENT_SOURCE_DIR}/same_checksum.cmake)
+
+add_test(NAME arrays.compile COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only
+    -I${PROJECT_SOURCE_DIR}/include -I${OpenCL_INCLUDE_DIR} ${CMAKE_CURRENT_SOURCE_DIR}/wrong_use.cpp)
+set_tests_properties(arrays.compile PROPERTIES TIMEOUT 120
+    PASS_REGULAR_EXPRESSION "error: [^\n]*argument 1 .* another element type" FAIL_REGULAR_EXPRESSION "error: .*error: ")

@@ -3,7 +3,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(stb REQUIRED IMPORTED_TARGET stb)
 
 # Suites named Simulated* need no driver, and Refused* provoke errors in it.
-add_executable(scheduler-tests batch_test.cpp cpu_test.cpp failure_test.cpp simulated_test.cpp)
+add_executable(scheduler-tests batch_test.cpp cpu_test.cpp data_test.cpp failure_test.cpp simulated_test.cpp)
 target_include_directories(scheduler-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(scheduler-tests PRIVATE cleat::cleat GTest::gtest_main)
 

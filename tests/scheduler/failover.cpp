@@ -1,18 +1,44 @@
-// The client of scripts/remote-failover. It prints "under way" when a server should be killed, and
-// succeeds only if a device failed with work in hand and every result still arrived once and right.
+// The client of scripts/remote-failover. It prints "under way" when a server should be killed, and with the
+// scheduler succeeds only if a device failed with work in hand and every result still arrived once and right.
 #include "churn.hpp"
+#include "failover_arrays.hpp"
 
 #include <cstdio>
+#include <thread>
+
+namespace {
+
+void announce(const char* line) {
+    std::puts(line);
+    std::fflush(stdout);
+}
+
+void lose_a_server_under_arrays() {
+    cleat::all_devices();
+    announce("connected");
+    stencil_on_servers stencil;
+    stencil.run_while_both_live();
+    stencil.get_ahead_of_host();
+    announce("under way");
+    while (stencil.second().device().info<cl_bool>(CL_DEVICE_AVAILABLE))
+        std::this_thread::sleep_for(std::chrono::milliseconds{10});
+    stencil.run_after_loss();
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
     constexpr std::size_t job_count = 200, job_size = 1024, group = 64;
     const std::string mode = argc == 2 ? argv[1] : "";
+    if (mode == "arrays") {
+        lose_a_server_under_arrays();
+        return 0;
+    }
     if (mode != "for_each" && mode != "split")
-        throw std::runtime_error("usage: scheduler-failover for_each|split");
+        throw std::runtime_error("usage: scheduler-failover for_each|split|arrays");
 
     const cleat::scheduler devices{cleat::all_devices()};
-    std::puts("connected");
-    std::fflush(stdout);
+    announce("connected");
     const churn compute{devices, 4000, group};
 
     std::vector<int> arrivals(job_count * job_size);
@@ -26,8 +52,7 @@ int main(int argc, char** argv) try {
     const cleat::batch_options options{
         .on_progress = [announced = false](const cleat::progress& so_far) mutable {
             if (4 * so_far.delivered < *so_far.total || std::exchange(announced, true)) return;
-            std::puts("under way");
-            std::fflush(stdout);
+            announce("under way");
         }};
 
     std::vector<cleat::interval> jobs;

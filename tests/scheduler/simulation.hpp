@@ -63,6 +63,9 @@ public:
     bool survives(const cleat::worker& on) override { return now_ < devices_[on.index()].fails_at; }
     std::size_t take_widest_launch(const cleat::worker& /*on*/) override { return launch_width; }
     cleat::detail::failure_ptr take_skip_reason(const cleat::worker& /*on*/) override { return nullptr; }
+    double time_to_bring(std::size_t device, const cleat::job_uses& uses) const override {
+        return distance(device, uses);
+    }
     void close() override {}
 
     /// What a job calls in place of a kernel. The result is the first element's number.
@@ -107,6 +110,7 @@ public:
     }
 
     std::size_t launch_width = 0;
+    std::function<double(std::size_t device, const cleat::job_uses&)> distance;
 
 private:
     static constexpr double wake_up = 20e-6;
@@ -150,6 +154,15 @@ public:
         return finish(devices.split(whole, work(), keep(), options));
     }
 
+    cleat::batch finish(cleat::batch running) {
+        while (!running.ready()) {
+            if (world->step()) continue;
+            std::fputs("the scheduler has stalled\n", stderr);
+            std::abort();
+        }
+        return running;
+    }
+
     double efficiency(std::size_t count) const { return static_cast<double>(count) / world->capacity(); }
 
     const std::shared_ptr<simulated_pool> world;
@@ -167,14 +180,5 @@ private:
             if (result != job.begin) throw std::logic_error("a job was given another's result");
             delivered.push_back(job);
         };
-    }
-
-    cleat::batch finish(cleat::batch running) {
-        while (!running.ready()) {
-            if (world->step()) continue;
-            std::fputs("the scheduler has stalled\n", stderr);
-            std::abort();
-        }
-        return running;
     }
 };

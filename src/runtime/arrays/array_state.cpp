@@ -5,6 +5,7 @@
 #include "runtime/events/wait_graph.hpp"
 #include "runtime/transit/context_copy.hpp"
 #include "runtime/transit/outlook.hpp"
+#include "runtime/transit/transit_lock.hpp"
 
 #include <cstring>
 
@@ -78,7 +79,9 @@ void array_state::overwrite(stretch part, whereabouts places) {
         for (replica* place : replaced.replicas) {
             if (place->valid == 0) place->core().device_memory.arrays().evict_first(*place);
         }
-        if (replaced.host) compact(*replaced.host);
+        if (!replaced.host) continue;
+        compact(*replaced.host);
+        transit_lock::release_later(replaced.host);
     }
 }
 

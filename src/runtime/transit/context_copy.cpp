@@ -2,6 +2,7 @@
 
 #include "outlook.hpp"
 #include "runtime/commands/mapping.hpp"
+#include "runtime/devices/quirks.hpp"
 #include "runtime/events/scope_state.hpp"
 #include "transit_lock.hpp"
 
@@ -16,7 +17,8 @@ public:
         require_usable(queue.core());
         require_usable(*from.memory->core);
         require_usable(*into.memory->core);
-        refuse_own_mapping();
+        refuse_own_mapping(from);
+        refuse_own_mapping(into);
         reader_ = source().device_memory.moves().lane(direction::down, where);
         writer_ = target().device_memory.moves().lane(direction::up, where);
 
@@ -27,21 +29,17 @@ public:
             reader_.after = {queue.issue({command_kind::marker, where, {}, marker_enqueuer(where)})};
     }
 
-    /// A mapping has to stay until the write has ended, and the source's context cannot end meanwhile. So the
-    /// write must not wait for the user.
     bool may_map_source() const {
-        const std::size_t bytes = from_.end - from_.begin;
-        if (!source().traits.shares_host_memory || !target().traits.shares_host_memory ||
-            bytes < large_transfer || bytes < from_.memory->bytes / 2) {
-            return false;
-        }
-        held_users others;
-        others.add(*into_.memory, mode::write);
-        return others.end_unaided();
+        return from_.end - from_.begin >= from_.memory->bytes / 2 && may_map(from_, into_);
+    }
+
+    /// A map for writing would make all of a buffer count as overwritten.
+    bool may_map_target() const {
+        return into_.end - into_.begin == into_.memory->bytes && may_map(into_, from_);
     }
 
     /// The target's driver copies straight from the source.
-    void through_mapping() {
+    void from_mapping() {
         const scope_state::entry outside{nullptr};
         mapping_state mapped{reader_, {{from_.memory->shared_from_this(), mode::read}}, where_};
         // If the write is refused, the unmap still has to be given.
@@ -53,6 +51,23 @@ public:
         };
         writer_.after = {mapped.mapped};
         written_ = mapped.last_use = {writer_.issue({command_kind::transfer, where_, {&into_, 1}, enqueue})};
+    }
+
+    /// The source's driver copies straight to the target.
+    void into_mapping() {
+        const scope_state::entry outside{nullptr};
+        {
+            mapping_state mapped{writer_, {{into_.memory->shared_from_this(), mode::write}}, where_};
+            mapped.last_use = {mapped.mapped};
+            auto enqueue = [read = read_enqueuer(from_, where_), open = mapped.open](submission to) {
+                to.host = open->regions.front().address;
+                read(to);
+            };
+            reader_.after.push_back(mapped.mapped);
+            written_ =
+                mapped.last_use = {reader_.issue({command_kind::transfer, where_, {&from_, 1}, enqueue})};
+        }
+        seal();
     }
 
     /// Each piece is written while the next is read.
@@ -69,11 +84,7 @@ public:
                  {command_kind::transfer, where_, {&into, 1}, write_enqueuer(into, where_)},
                  {memory, static_cast<std::byte*>(memory.get()) + start});
         }
-        if (written_.size() == 1) return;
-        // If any piece has failed, this spoils all of the target, as a failed copy in one context does.
-        writer_.after = std::move(written_);
-        written_ = {
-            issue_move(writer_, {command_kind::transfer, where_, {&into_, 1}, marker_enqueuer(where_)})};
+        if (written_.size() > 1) seal();
     }
 
     std::shared_ptr<void> staging(std::size_t bytes) {
@@ -104,16 +115,36 @@ private:
     engine& source() const { return *from_.memory->core; }
     engine& target() const { return *into_.memory->core; }
 
+    /// A mapping has to stay until the other side's command has ended, and its context cannot end meanwhile.
+    /// So that command must not wait for the user.
+    bool may_map(const access& side, const access& other_side) const {
+        const engine& core = *side.memory->core;
+        if (!core.traits.shares_host_memory || side.end - side.begin < large_transfer ||
+            !reader_.after.empty() || quirks::is_remote(core.target)) {
+            return false;
+        }
+        held_users ahead;
+        ahead.add(*other_side.memory, other_side.use);
+        return ahead.end_unaided();
+    }
+
+    /// If any part has failed, this spoils all of the target, as a failed copy in one context does.
+    void seal() {
+        writer_.after = std::move(written_);
+        written_ = {
+            issue_move(writer_, {command_kind::transfer, where_, {&into_, 1}, marker_enqueuer(where_)})};
+    }
+
     /// These two come first, so that a copy that is refused has changed nothing.
     void require_usable(engine& core) const {
         core.require_open(where_);
         if (const failure_ptr loss = loss_of(core)) loss->rethrow();
     }
 
-    void refuse_own_mapping() const {
-        const memory_state& memory = *into_.memory;
-        const engine_lock lock{target()};
-        for (const auto& mapping : memory.allocation->mappings_against(*memory.own_track, mode::write)) {
+    void refuse_own_mapping(const access& side) const {
+        const memory_state& memory = *side.memory;
+        const engine_lock lock{*memory.core};
+        for (const auto& mapping : memory.allocation->mappings_against(*memory.own_track, side.use)) {
             if (mapping->is_used_by_this_thread())
                 refuse("the command uses a buffer that is still mapped; let go of the mapping first", where_);
         }
@@ -145,7 +176,8 @@ event copy_by(const queue_view& queue, const access& from, const access& into, s
 
 event copy_between_contexts(const queue_view& queue, const access& from, const access& into, site where) {
     return copy_by(queue, from, into, where, [](context_copy& copy) {
-        if (copy.may_map_source()) return copy.through_mapping();
+        if (copy.may_map_source()) return copy.from_mapping();
+        if (copy.may_map_target()) return copy.into_mapping();
         copy.in_pieces();
     });
 }

@@ -8,6 +8,7 @@ namespace {
 struct transit_lock_state {
     std::mutex mutex;
     std::vector<std::function<void()>> put_off;
+    std::vector<std::shared_ptr<const void>> to_release;
 
     /// Never destroyed, since arrays and contexts may be static objects.
     static transit_lock_state& instance() {
@@ -38,10 +39,16 @@ transit_lock::~transit_lock() {
     }
     if (--transit_depth > 0) return;
     completion_tracker::defers_backlog = false;
+    const auto released = std::exchange(state.to_release, {});
     state.mutex.unlock();
 }
 
 bool transit_lock::is_held() noexcept { return transit_depth > 0; }
+
+void transit_lock::release_later(std::shared_ptr<const void> object) {
+    assert(is_held());
+    transit_lock_state::instance().to_release.push_back(std::move(object));
+}
 
 void transit_lock::when_safe(std::function<void()> task) {
     if (is_held()) return transit_lock_state::instance().put_off.push_back(std::move(task));

@@ -3,6 +3,7 @@
 #include <cleat/error.hpp>
 
 #include <functional>
+#include <memory>
 
 namespace cleat::detail {
 
@@ -20,6 +21,9 @@ public:
 
     /// By the calling thread.
     static bool is_held() noexcept;
+
+    /// Keeps an object until the lock is let go. Freeing much memory takes long.
+    static void release_later(std::shared_ptr<const void> object);
 
     /// Runs a task under the lock: now, or before the calling thread lets go of it. This is for destructors,
     /// which can be set off in the middle of other work.
