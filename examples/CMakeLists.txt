@@ -38,6 +38,8 @@ endif()
 
 if(Boost_FOUND)
     target_link_libraries(example-boost-compute PRIVATE Boost::headers)
+    # Some loaders have nothing newer.
+    target_compile_definitions(example-boost-compute PRIVATE CL_TARGET_OPENCL_VERSION=120)
     # Its templates take far longer to optimize than to run.
     target_compile_options(example-boost-compute PRIVATE -O0)
 endif()

@@ -99,7 +99,7 @@ void check_writable(const std::string& path) {
     if (access(path.c_str(), W_OK) == 0) return;
     if (errno != ENOENT || path.empty()) throw_cannot_write(path, errno);
     const std::filesystem::path folder = std::filesystem::path{path}.parent_path() / ".";
-    if (access(folder.c_str(), W_OK) != 0) throw_cannot_write(path, errno);
+    if (access(folder.string().c_str(), W_OK) != 0) throw_cannot_write(path, errno);
 }
 
 void write_png(const std::string& path, const picture& grey) {

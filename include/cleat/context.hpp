@@ -20,7 +20,7 @@ struct context_options {
     std::function<void(const error&)> on_error{};
 
     /// Where built programs are kept; "" turns the cache off. The default is $CLEAT_CACHE_DIR, or else
-    /// cleat/ in the user's cache directory.
+    /// cleat/ in the user's cache directory. On Windows, this and every other path is in UTF-8.
     std::optional<std::string> cache_directory{};
 
     /// How long a wait stays behind a closed gate before on_error is told.
@@ -53,6 +53,15 @@ public:
     /// The same for a file, whose directory is searched for includes. It may also hold SPIR-V.
     program build_file(const std::string& path, std::string_view options = {},
                        detail::site where = detail::site::current()) const;
+
+    /// The same for a std::filesystem::path, which does not turn into a string on Windows.
+    template <class Path>
+        requires requires(const Path& path) { path.u8string(); }
+    program build_file(const Path& path, std::string_view options = {},
+                       detail::site where = detail::site::current()) const {
+        const auto text = path.u8string();
+        return build_file(std::string(text.begin(), text.end()), options, where);
+    }
 
     /// Builds a SPIR-V module, if the device supports_spirv(). Its kernels' parameters are only counted.
     program build_spirv(std::span<const std::byte> module, std::string_view options = {},

@@ -68,8 +68,10 @@ public:
     taken_container(const taken_container&) = delete;
     taken_container& operator=(const taken_container&) = delete;
     ~taken_container() {
-        if (std::uncaught_exceptions() > exceptions_ && owner.use_count() == 1)
-            source_ = std::move(*static_cast<Container*>(owner.get()));
+        if (std::uncaught_exceptions() <= exceptions_ || owner.use_count() != 1) return;
+        // Unlike reading the count, lowering it comes after all that the former owners did.
+        std::shared_ptr<void>{owner}.reset();
+        source_ = std::move(*static_cast<Container*>(owner.get()));
     }
 
 private:

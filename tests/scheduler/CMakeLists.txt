@@ -7,25 +7,19 @@ add_executable(scheduler-tests batch_test.cpp cpu_test.cpp data_test.cpp failure
 target_include_directories(scheduler-tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(scheduler-tests PRIVATE cleat::cleat GTest::gtest_main)
 
-add_executable(stereo-tests stereo_test.cpp)
-target_compile_definitions(stereo-tests PRIVATE EXAMPLE_STEREO="$<TARGET_FILE:example-stereo>")
-target_link_libraries(stereo-tests PRIVATE cleat::cleat GTest::gtest_main PkgConfig::stb)
-add_dependencies(stereo-tests example-stereo)
-
 # The client of scripts/remote-failover, and a benchmark. Neither is a test by itself.
 foreach(name failover efficiency)
     add_executable(scheduler-${name} ${name}.cpp)
     target_link_libraries(scheduler-${name} PRIVATE cleat::cleat)
 endforeach()
 
-foreach(target scheduler-tests stereo-tests scheduler-failover)
+foreach(target scheduler-tests scheduler-failover)
     target_compile_options(${target} PRIVATE -O0)
 endforeach()
 
 add_test(NAME scheduler.simulated COMMAND scheduler-tests --gtest_filter=Simulated*)
 set_tests_properties(scheduler.simulated PROPERTIES FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}")
 set_tests_properties(scheduler.simulated PROPERTIES TIMEOUT 120)
-cleat_add_driver_test(example.stereo.files pocl $<TARGET_FILE:stereo-tests> --gtest_filter=StereoFiles.*)
 
 set(checked "")
 if(CLEAT_CHECKER)
@@ -33,12 +27,24 @@ if(CLEAT_CHECKER)
 endif()
 foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(scheduler.contract ${driver} $<TARGET_FILE:scheduler-tests> --gtest_filter=-Simulated*)
-    cleat_add_driver_test(example.stereo ${driver} ${checked} $<TARGET_FILE:stereo-tests> --gtest_filter=Stereo.*)
     if(CLEAT_CHECKER)
         cleat_add_driver_test(scheduler.contract.checked ${driver}
             ${CLEAT_CHECK_COMMAND} $<TARGET_FILE:scheduler-tests> --gtest_filter=Devices.*:Cpu.*)
     endif()
 endforeach()
+
+# These drive the example through a POSIX shell.
+if(NOT WIN32)
+    add_executable(stereo-tests stereo_test.cpp)
+    target_compile_definitions(stereo-tests PRIVATE EXAMPLE_STEREO="$<TARGET_FILE:example-stereo>")
+    target_link_libraries(stereo-tests PRIVATE cleat::cleat GTest::gtest_main PkgConfig::stb)
+    add_dependencies(stereo-tests example-stereo)
+    target_compile_options(stereo-tests PRIVATE -O0)
+    cleat_add_driver_test(example.stereo.files pocl $<TARGET_FILE:stereo-tests> --gtest_filter=StereoFiles.*)
+    foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
+        cleat_add_driver_test(example.stereo ${driver} ${checked} $<TARGET_FILE:stereo-tests> --gtest_filter=Stereo.*)
+    endforeach()
+endif()
 
 # The guide's code blocks are two programs, as those of the library's guide are.
 set(guide ${PROJECT_SOURCE_DIR}/docs/scheduler.md)

@@ -43,12 +43,8 @@ std::shared_ptr<queue_lease> lease_queue(const std::shared_ptr<engine>& core,
 
 owned<cl_command_queue> create_queue(cl_context context, const device& target, bool profiling, site where) {
     const cl_command_queue_properties flags = profiling ? CL_QUEUE_PROFILING_ENABLE : 0;
-    if (target.platform().version().starts_with("OpenCL 1.")) {
-        return create("clCreateCommandQueue", where, clCreateCommandQueue, context, target.native(), flags);
-    }
-    const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, flags, 0};
-    return create("clCreateCommandQueueWithProperties", where, clCreateCommandQueueWithProperties, context,
-                  target.native(), properties);
+    // Every version has this one, and a loader of OpenCL 1.2 lacks its successor.
+    return create("clCreateCommandQueue", where, clCreateCommandQueue, context, target.native(), flags);
 }
 
 queue queue_on_part(const context& owner, const device& part, site where) {

@@ -55,6 +55,7 @@ bool is_idle(const queue_view& state) {
            state.lease->queue->completed() == state.lease->queue->issued();
 }
 
+/// Null on a driver that could not say when the host's memory may go, once the buffer has been exported.
 std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const host_data& host,
                                               std::size_t element_size, site where) {
     engine& core = state.core();
@@ -67,6 +68,7 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
         return create("clCreateBuffer", where, clCreateBuffer, core.native.get(),
                       CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.bytes, host.address);
     });
+    if (!takes_destructor_callbacks(memory->native.get())) return nullptr;
     start_tracking(*memory, false);
 
     // A marker takes the copy's place in the order, so gates and after() mean what they always do.
@@ -122,8 +124,9 @@ std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const h
     allocation_size(state.core(), "buffer", given.bytes / element_size, element_size, where);
     const host_data host =
         given.blocks && given.bytes > 0 && !is_idle(state) ? copy_of(state.core(), given) : given;
-    if (device_can_use_in_place(state.core(), given))
-        return upload_in_place(state, host, element_size, where);
+    if (device_can_use_in_place(state.core(), given)) {
+        if (auto memory = upload_in_place(state, host, element_size, where)) return memory;
+    }
 
     // Nothing can tell that this overtakes earlier commands: the buffer is new, and there is no event.
     queue_state& route = state.queue_for(direction::up, host, where);

@@ -84,9 +84,7 @@ std::shared_ptr<memory_state> track_program_variables(const std::shared_ptr<engi
 
 std::size_t allocation_size(const engine& core, const char* noun, std::size_t count, std::size_t element_size,
                             site where) {
-    std::size_t bytes = 0;
-    if (!__builtin_mul_overflow(count, element_size, &bytes) && bytes <= core.traits.largest_allocation)
-        return bytes;
+    if (count <= core.traits.largest_allocation / element_size) return count * element_size;
     refuse(std::string("a ") + noun + " of " + std::to_string(count) + " elements of " +
                std::to_string(element_size) + " bytes is over the device's limit of " +
                std::to_string(core.traits.largest_allocation) + " bytes",
