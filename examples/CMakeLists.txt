@@ -28,12 +28,18 @@ foreach(name IN LISTS examples)
     endforeach()
 endforeach()
 
+# It is tested across drivers, in tests/arrays.
+add_executable(example-stencil stencil.cpp)
+target_link_libraries(example-stencil PRIVATE cleat::cleat)
+
 if(CLBlast_FOUND)
     target_link_libraries(example-clblast PRIVATE clblast)
 endif()
 
 if(Boost_FOUND)
     target_link_libraries(example-boost-compute PRIVATE Boost::headers)
+    # Some loaders have nothing newer.
+    target_compile_definitions(example-boost-compute PRIVATE CL_TARGET_OPENCL_VERSION=120)
     # Its templates take far longer to optimize than to run.
     target_compile_options(example-boost-compute PRIVATE -O0)
 endif()
