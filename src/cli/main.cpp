@@ -28,6 +28,8 @@ void add_output_flags(CLI::App& app, OutputOptions& options) {
     add_optional(app, "--trace", options.trace_file,
                  "Also write the timeline as a Chrome trace, for Perfetto")
         ->option_text("FILE");
+    add_optional(app, "--save-baseline", options.baseline_file, "Also write the findings as a small baseline")
+        ->option_text("FILE");
     app.add_flag("--history", options.history, "Print the reference history of the objects in findings");
     add_optional(app, "--source-root", options.source_root,
                  "What SARIF paths are relative to (default: the enclosing git checkout)")
@@ -47,7 +49,7 @@ void add_policy_flags(CLI::App& app, PolicyOptions& options) {
         ->delimiter(',')
         ->option_text("RULE[,RULE]");
     add_optional(app, "--baseline", options.baseline_file,
-                 "Fail only on findings that this JSON report lacks")
+                 "Fail only on findings that this baseline or JSON report lacks")
         ->option_text("FILE");
     app.add_option_function<std::string>(
            "--fail-on",
@@ -64,6 +66,13 @@ void add_policy_flags(CLI::App& app, PolicyOptions& options) {
         ->check(CLI::Range(0, 255))
         ->option_text("N");
     app.add_flag("--require-calls", options.require_calls, "Fail also when no OpenCL call was seen");
+    app.add_flag("--require-kernels", options.require_kernels, "Fail also when no kernel ran");
+    app.add_option("--own", options.own_code, "Count this source path or module as your code")
+        ->allow_extra_args(false)
+        ->option_text("PATTERN");
+    app.add_option("--not-own", options.other_code, "Count this source path or module as another's code")
+        ->allow_extra_args(false)
+        ->option_text("PATTERN");
 }
 
 void add_check_flags(CLI::App& app, CheckOptions& options) {
@@ -83,6 +92,8 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
         ->option_text("MODE");
     app.add_flag("--guard-host", options.guard_host,
                  "Watch the host's use of every transfer's memory, and not a sample (slower)");
+    app.add_flag("--profile", options.profile, "Sum up where the devices' time goes, and why they are idle");
+    app.add_flag("--as-gpu", options.as_gpu, "Show CPU devices to the program as GPUs");
     app.add_flag("--record", options.record, "Save a timeline in the JSON report, for `cleat report`");
     app.add_flag("--break", options.break_in_debugger,
                  "Stop in an attached debugger at each call that fails the check");
@@ -138,7 +149,13 @@ int run_command_line(int argc, char** argv) {
     CLI::App& report_app =
         *app.add_subcommand("report", "Merge saved JSON reports, and write them in any format");
     report_app.add_option("REPORT", files, "A file that --json wrote")->required()->option_text("...");
-    for (CLI::App* each : {&check_app, &report_app}) {
+    int pid = 0;
+    CLI::App& snapshot_app = *app.add_subcommand("snapshot", "Report on a checked program while it runs");
+    snapshot_app.add_option("PID", pid, "The process id of `cleat check`, or of the program")
+        ->required()
+        ->check(CLI::Range(1, std::numeric_limits<int>::max()))
+        ->option_text(" ");
+    for (CLI::App* each : {&check_app, &report_app, &snapshot_app}) {
         add_output_flags(*each, outputs);
         add_policy_flags(*each, policy);
         each->footer("In an output's name, %p becomes cleat's process id, and - is the standard output.");
@@ -170,6 +187,7 @@ int run_command_line(int argc, char** argv) {
         return check(check_options, policy, outputs);
     }
     if (report_app) return merge_reports(files, policy, outputs);
+    if (snapshot_app) return snapshot(pid, policy, outputs);
     if (explain_app) return explain(rule);
     if (doctor_app) return doctor();
     if (render_app) return render_journal();

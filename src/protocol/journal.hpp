@@ -43,6 +43,8 @@ struct Header {
     std::atomic<std::uint32_t> out_of_memory;  ///< The checker stopped for lack of it.
     std::atomic<Time> recording_ended;         ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
+    std::atomic<std::uint64_t> commands;  ///< So far, but for those that a launch cache still holds.
+    std::atomic<std::uint32_t> kernel_ran;
     std::array<ThreadSlot, 256> threads;
 };
 
@@ -58,7 +60,9 @@ enum class Kind : std::uint32_t {
     change,
     command,
     flush,
-    span
+    span,
+    census,
+    time_sum
 };
 
 /// Starts every record. `size` includes what trails the record, and is a multiple of 8.

@@ -12,7 +12,7 @@ file(CONFIGURE OUTPUT rules_manual.inc CONTENT "R\"manual(@manual_text@)manual\"
 
 # The page of --html, whole but for its data.
 foreach(part page.html page.css format.js process.js selection.js marks.js painter.js lanes.js queue_lane.js
-        plot_lane.js timeline.js gestures.js findings.js history.js details.js main.js)
+        plot_lane.js timeline.js gestures.js findings.js history.js details.js profile.js main.js)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS formats/page/${part})
     file(READ formats/page/${part} part_text)
     cmake_path(GET part EXTENSION kind)

@@ -17,8 +17,7 @@ void Executor::hold_back(const model::Wait& wait) {
 
 void Executor::time(const model::Command& command) {
     Profiler& profiler = Profiler::of(call_);
-    profiler.follow(call_, *event_, event_ != &own_event_, command.queue ? command.queue->handle : nullptr,
-                    plan_.time_record);
+    profiler.follow(call_, *event_, event_ != &own_event_, command, plan_.time_record);
     if (command.request.blocking) profiler.collect(call_);
 }
 

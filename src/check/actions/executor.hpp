@@ -28,7 +28,7 @@ public:
         const void* list = copy.empty() ? request.wait_list.data() : copy.data();
         event_ =
             static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
-        is_timed_ = plan_.time_command && takes_event && call_.process().options.profile;
+        is_timed_ = plan_.time_command && takes_event && call_.process().options.device_times;
         if (is_timed_ && !event_) event_ = &own_event_;
         return call_.unlocked([&] { return forward(static_cast<const cl_event*>(list), event_); });
     }

@@ -1,16 +1,27 @@
 #include "check/actions/profiler.hpp"
 
+#include <unistd.h>
+
 #include "check/process/ask.hpp"
 #include "check/process/session.hpp"
+#include "check/record/device_time.hpp"
 #include "protocol/recording.hpp"
 
 namespace cleat::intercept {
 namespace {
 
-void read_times(cl_event event, protocol::Command& record) {
-    record.queued = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED);
-    record.started = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START);
-    record.finished = ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END);
+rules::DeviceStamps stamps_of(cl_event event) {
+    return {ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED),
+            ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START),
+            ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_END)};
+}
+
+/// For a program that never waits. It runs before the driver's own exit handlers, since it is registered
+/// after them.
+void collect_times_at_exit() {
+    if (passes_through() || !this_thread_state || this_thread_state->process.pid != getpid()) return;
+    Session session;
+    Profiler::of(session).collect(session);
 }
 
 }  // namespace
@@ -18,7 +29,7 @@ void read_times(cl_event event, protocol::Command& record) {
 Profiler& Profiler::of(const Session& session) { return session.process().notes.of<Profiler>(); }
 
 bool Profiler::can_time(Session& session, cl_device_id device) {
-    if (!session.process().options.profile) return false;
+    if (!session.process().options.device_times) return false;
     // A bad handle is for the call itself to refuse.
     const model::Object* known = session.known().objects.find(device);
     if (!known || known->type != model::Type::device) return true;
@@ -35,44 +46,75 @@ void Profiler::queue_created(const void* queue, bool timed) {
     }
 }
 
-void Profiler::follow(Session& session, cl_event event, bool shared, const void* queue,
-                      protocol::Id command) {
-    if (command == 0 || !timed_queues_.contains(queue)) {
+void Profiler::follow(Session& session, cl_event event, bool shared, const model::Command& command,
+                      protocol::Id record) {
+    const void* queue = command.queue ? command.queue->handle : nullptr;
+    const auto* timed = command.notes.find<rules::TimedCommand::Pointer>();
+    if ((record == 0 && !timed) || !timed_queues_.contains(queue)) {
         if (!shared) session.ask_driver([&] { return clReleaseEvent(event); });
         return;
     }
     if (shared) session.ask_driver([&] { return clRetainEvent(event); });
-    followed_[queue].push_back({event, command});
-    if (++follows_ % 1024 == 0) collect(session);
+    followed_[queue].push_back({event, record, timed ? *timed : nullptr});
+    if (follows_ == 0) std::atexit(collect_times_at_exit);
+    if (++follows_ % 1024 == 0) collect_now(session, nullptr, true);
 }
 
-void Profiler::collect_now(Session& session, const void* abandoned) {
-    // A driver may hold an event's lock while it runs a callback.
-    if (!session.thread().callback.description.empty()) return;
+void Profiler::collect_now(Session& session, const void* abandoned, bool is_overdue) {
+    // A driver may hold an event's lock while it runs a callback. But some programs enqueue from nowhere
+    // else.
+    const model::CallbackScope& callback = session.thread().callback;
+    if (!callback.description.empty() && !(is_overdue && callback.event)) return;
+    const void* untouchable = callback.event ? callback.event->handle : nullptr;
+    const model::Time began = session.process().host.now();
     auto taken = std::exchange(followed_, {});
-    const protocol::Writer& journal = session.process().journal;
+    std::list<Followed> over;
     session.ask_driver([&] {
-        for (auto& [queue, commands] : taken) collect_queue(journal, commands, queue == abandoned);
+        for (auto& [queue, commands] : taken) collect_queue(commands, queue == abandoned, untouchable, over);
         return std::erase_if(taken, [](const auto& entry) { return entry.second.empty(); });
     });
     for (auto& [queue, commands] : taken) followed_[queue].splice(followed_[queue].begin(), commands);
+    hand_over(session, over, began);
 }
 
-void Profiler::collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned) {
+void Profiler::collect_queue(std::list<Followed>& commands, bool abandoned, const void* untouchable,
+                             std::list<Followed>& over) {
     // Going through a long backlog at each call would take quadratic time.
     constexpr std::size_t most_unfinished = 16;
     std::size_t unfinished = 0;
     for (auto one = commands.begin(); one != commands.end() && unfinished < most_unfinished;) {
-        if (ask<cl_int>(clGetEventInfo, one->event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
-            read_times(one->event, journal.at<protocol::Command>(one->command));
-        } else if (!abandoned) {
+        if (one->event != untouchable &&
+            ask<cl_int>(clGetEventInfo, one->event, CL_EVENT_COMMAND_EXECUTION_STATUS) <= CL_COMPLETE) {
+            one->stamps = stamps_of(one->event);
+        } else if (!abandoned || one->timed) {
             ++unfinished;
             ++one;
             continue;
         }
         clReleaseEvent(one->event);
-        one = commands.erase(one);
+        over.splice(over.end(), commands, one++);
     }
+}
+
+void Profiler::hand_over(Session& session, const std::list<Followed>& over, model::Time began) {
+    if (over.empty()) return;
+    const model::Time now = session.process().host.now();
+    std::set<rules::DeviceTime*> devices;
+    for (const auto& [event, id, timed, stamps] : over) {
+        if (id != 0) {
+            auto& record = session.process().journal.at<protocol::Command>(id);
+            record.queued = stamps.queued;
+            record.started = stamps.started;
+            record.finished = stamps.finished;
+        }
+        if (!timed) continue;
+        timed->stamps = stamps;
+        timed->device->over(timed, now);
+        devices.insert(timed->device);
+    }
+    for (rules::DeviceTime* device : devices) device->settle();
+    if (!devices.empty())
+        (*devices.begin())->leave_out(session.thread().id, began, session.process().host.now());
 }
 
 std::vector<cl_queue_properties> with_profiling(const cl_queue_properties* properties) {

@@ -5,14 +5,16 @@
 #include <set>
 #include <vector>
 
+#include "check/model/command.hpp"
 #include "check/process/opencl.hpp"
+#include "check/record/timed_command.hpp"
 #include "protocol/writer.hpp"
 
 namespace cleat::intercept {
 
 class Session;
 
-/// Gets each recorded command's times from the driver, for timelines.
+/// Gets each command's times from the driver, for timelines and profiles.
 ///
 /// A held event can delay a destructor callback or block a rebuild, so the events of finished commands
 /// are let go at every wait, build and last release. Callbacks would be simpler, but they are slow on
@@ -27,21 +29,26 @@ public:
     void queue_created(const void* queue, bool timed);
 
     /// Takes over the reference to the event, or takes one of its own if that is the program's.
-    void follow(Session& session, cl_event event, bool shared, const void* queue, protocol::Id command);
+    void follow(Session& session, cl_event event, bool shared, const model::Command& command,
+                protocol::Id record);
 
     /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
     void collect(Session& session, const void* abandoned = nullptr) {
-        if (!followed_.empty()) collect_now(session, abandoned);
+        if (!followed_.empty()) collect_now(session, abandoned, false);
     }
 
 private:
     struct Followed {
         cl_event event;
-        protocol::Id command;
+        protocol::Id record;
+        rules::TimedCommand::Pointer timed;
+        rules::DeviceStamps stamps;
     };
 
-    void collect_now(Session& session, const void* abandoned);
-    static void collect_queue(const protocol::Writer& journal, std::list<Followed>& commands, bool abandoned);
+    void collect_now(Session& session, const void* abandoned, bool is_overdue);
+    static void collect_queue(std::list<Followed>& commands, bool abandoned, const void* untouchable,
+                              std::list<Followed>& over);
+    static void hand_over(Session& session, const std::list<Followed>& over, model::Time began);
 
     std::set<const void*> timed_queues_;
     std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.

@@ -1,5 +1,6 @@
 #include "check/api/lifetimes.hpp"
 
+#include "check/api/as_gpu.hpp"
 #include "check/api/callbacks.hpp"
 
 namespace cleat::intercept {
@@ -58,8 +59,14 @@ cl_context create_context(Call& call, decltype(clCreateContext)* next,
 cl_context create_context_from_type(Call& call, decltype(clCreateContextFromType)* next,
                                     const cl_context_properties* properties, cl_device_type type,
                                     ContextNotify notify, void* data, cl_int* code) {
+    const std::optional<cl_device_type> real_type = type_for_driver(call, type);
+    if (!real_type) {
+        if (code) *code = CL_DEVICE_NOT_FOUND;
+        call.answer(CL_DEVICE_NOT_FOUND);
+        return nullptr;
+    }
     listen_to_context(call, notify, data);
-    return create(call, next, properties, type, notify, data, code);
+    return create(call, next, properties, *real_type, notify, data, code);
 }
 
 cl_event create_user_event(Call& call, decltype(clCreateUserEvent)* next, cl_context context, cl_int* code) {

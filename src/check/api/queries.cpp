@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "check/api/as_gpu.hpp"
+
 namespace cleat::intercept {
 namespace {
 
@@ -71,12 +73,27 @@ cl_int get_device_ids(Call& call, decltype(clGetDeviceIDs)* next, cl_platform_id
                       cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count_ret) {
     use(call, platform);
     if (Executor{call}.stops()) return Executor{call}.code();
+    const std::optional<cl_device_type> real_type = type_for_driver(call, type);
+    if (!real_type) {
+        if (count_ret) *count_ret = 0;
+        return call.answer(CL_DEVICE_NOT_FOUND);
+    }
     const cl_int code = list_handles(call, room, devices, count_ret, [&](cl_uint* count) {
-        return next(platform, type, room, devices, count);
+        return next(platform, *real_type, room, devices, count);
     });
     // Old platforms don't know every type. Programs ask for all of none, after counting none.
     const bool probing = code == CL_INVALID_DEVICE_TYPE || (code == CL_INVALID_VALUE && room == 0);
     return probing ? call.answer(code) : call.result(code);
+}
+
+cl_int get_device_info(Call& call, decltype(clGetDeviceInfo)* next, cl_device_id device, cl_device_info name,
+                       std::size_t room, void* value, std::size_t* size_ret) {
+    const cl_int code = query(call, next, device, name, room, value, size_ret);
+    if (code != CL_SUCCESS || name != CL_DEVICE_TYPE || !value) return code;
+    cl_device_type type = 0;
+    std::memcpy(&type, value, sizeof type);
+    type = type_for_program(call, type);
+    return answer(&type, sizeof type, room, value, size_ret);
 }
 
 cl_int get_gl_context_info(Call& call, decltype(clGetGLContextInfoKHR)* next,

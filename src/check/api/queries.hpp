@@ -77,6 +77,7 @@ cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
 
 Handler<decltype(clGetPlatformIDs)> get_platform_ids;
 Handler<decltype(clGetDeviceIDs)> get_device_ids;
+Handler<decltype(clGetDeviceInfo)> get_device_info;
 Handler<decltype(clGetGLContextInfoKHR)> get_gl_context_info;
 
 }  // namespace cleat::intercept

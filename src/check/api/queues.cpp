@@ -25,6 +25,7 @@ void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool 
     object->profiling_added = timed && !asked_for_profiling;
     Profiler::of(call).queue_created(queue, timed);
     object->given_properties.assign(given.begin(), given.end());
+    object->device = device;
     object->device_name = call.process().journal.text(device_name);
     object->identity = model::mix({model::address_of(device), properties});
     call.tracker().lifetimes.created(call.caller, object);

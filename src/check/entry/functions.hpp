@@ -10,7 +10,7 @@
     X(clGetPlatformIDs, 3, get_platform_ids)                                       \
     X(clGetDeviceIDs, 5, get_device_ids)                                           \
     X(clGetPlatformInfo, 5, query)                                                 \
-    X(clGetDeviceInfo, 5, query)                                                   \
+    X(clGetDeviceInfo, 5, get_device_info)                                         \
     X(clGetContextInfo, 5, query)                                                  \
     X(clGetCommandQueueInfo, 5, get_queue_info)                                    \
     X(clGetMemObjectInfo, 5, query)                                                \

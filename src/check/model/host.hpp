@@ -24,6 +24,9 @@ class Host {
 public:
     enum class Fate : std::uint8_t { unknown, kept_by_driver, freed };
 
+    // Hashing 16 MiB takes longer than a GPU takes to fetch them, so large sources are sampled.
+    static constexpr std::uint64_t most_bytes_hashed_whole = 256 << 10;
+
     virtual ~Host() = default;
 
     virtual Time now() = 0;

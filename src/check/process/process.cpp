@@ -41,12 +41,12 @@ void retire_thread(void* pointer) {
     page_watch::thread_ends();
     {
         const std::scoped_lock lock{state->process.mutex};
-        state->process.checker.tracker.tell(rules::ThreadEnded{state->thread});
         if (state->owns_slot) state->process.free_slots.push_back(state->slot);
         if (state->launch_cache) {
             state->launch_cache->write_back();
             state->process.free_launch_caches.push_back(state->launch_cache);
         }
+        state->process.checker.tracker.tell(rules::ThreadEnded{state->thread});
     }
     this_thread_state = nullptr;
     delete state;
@@ -102,7 +102,8 @@ void report_touch(std::uint32_t watch, bool written) {
     settings();
     python::detect();
     // A layer alone can keep neither its signal handlers nor the allocator in view.
-    if (settings().mailbox) page_watch::enable(report_touch, !settings().options.no_protection_keys);
+    if (settings().mailbox && !settings().options.profile)
+        page_watch::enable(report_touch, !settings().options.no_protection_keys);
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.

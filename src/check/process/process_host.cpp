@@ -16,8 +16,6 @@
 namespace cleat::intercept {
 namespace {
 
-// Hashing 16 MiB takes longer than a GPU takes to fetch them, so large sources are sampled.
-constexpr std::uint64_t most_bytes_hashed_whole = 256 << 10;
 constexpr std::uint64_t sample_count = 256;
 constexpr std::uint64_t sample_bytes = 64;
 

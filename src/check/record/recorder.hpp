@@ -37,7 +37,7 @@ public:
     void on(const BuildEnded& e) { end_span(e.caller.thread.notes); }
     void on(const Enqueuing& e) {
         if (on_) e.command.notes.of<Began>().time = host_.now();
-        e.caller.plan.time_command = on_;
+        e.caller.plan.time_command |= on_;
     }
     void on(const Enqueued& e) {
         if (has_begun()) e.caller.plan.time_record = write_command(e.caller, e.command, e.event);

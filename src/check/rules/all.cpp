@@ -1,5 +1,6 @@
 #include "check/rules/all.hpp"
 
+#include "check/record/profile.hpp"
 #include "check/record/recorder.hpp"
 #include "check/rules/rule_set.hpp"
 // The build lists the headers of this folder's subfolders here.
@@ -12,6 +13,7 @@ std::unique_ptr<Listener> all_rules(const Context& context) {
     // clang-format off
     return std::make_unique<RuleSet<
         Recorder,
+        Profile,  // Before the rules, whose time it leaves out.
         Handles,
         SvmMisuse,
         WaitListAlias,
@@ -33,6 +35,8 @@ std::unique_ptr<Listener> all_rules(const Context& context) {
         BusyWaits,
         RedundantWaits,
         Backlogs,
+        RepeatedUploads,
+        Growth,
         Leaks>>(context);
     // clang-format on
 }

@@ -64,6 +64,7 @@ std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& ker
 std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const model::Program& program,
                                                      const std::string& name, cl_context context,
                                                      cl_device_id device) {
+    if (session.process().options.profile) return knowledge_from({.refusal = "of --profile"});
     if (session.process().options.no_kernels) return knowledge_from({.refusal = "of --kernels off"});
     twin::Request request{source_of(program), name};
     const bool is_binary = program.source == model::Program::Source::binary;

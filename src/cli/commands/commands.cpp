@@ -5,6 +5,7 @@
 #include "cli/failure.hpp"
 #include "cli/io/files.hpp"
 #include "cli/output/outputs.hpp"
+#include "cli/run/snapshots.hpp"
 #include "cli/run/supervise.hpp"
 #include "protocol/journal.hpp"
 #include "report/formats/json/json.hpp"
@@ -20,9 +21,12 @@ protocol::Options checker_options(const CheckOptions& options, const Policy& pol
     return {.no_withholding = policy.disables("missing-flush"),
             .guard_host = options.guard_host,
             .record = wants_timeline || outputs.history,
-            .profile = wants_timeline,
+            .device_times = wants_timeline || options.profile,
+            .profile = options.profile,
+            .no_upload_hashes = policy.disables("repeated-upload"),
+            .as_gpu = options.as_gpu,
             .no_launch_cache = options.no_launch_cache,
-            .no_kernels = options.kernels == "off",
+            .no_kernels = options.kernels == "off" || options.profile,
             .full_kernels = options.kernels == "full",
             .no_protection_keys = options.no_protection_keys,
             .break_at = options.break_in_debugger ? policy.failing_faults() : protocol::FaultSet{}};
@@ -34,13 +38,40 @@ std::string text_for(int descriptor, const report::Report& result, const OutputO
     return report::to_text(result, style);
 }
 
+/// For a report that no program's output is mixed with.
+int judge_and_print(report::Report result, const Policy& policy, const Outputs& outputs,
+                    const OutputOptions& output_options) {
+    // A write past `ulimit -f` then fails like any other.
+    std::signal(SIGXFSZ, SIG_IGN);
+    const auto unseen = policy.apply(result);
+
+    // The files first: a reader such as `head` may close the text's pipe.
+    bool written = outputs.write(result, unseen);
+    if (outputs.takes_stdout()) {
+        written &= print_message(text_for(STDERR_FILENO, result, output_options));
+    } else {
+        print(text_for(STDOUT_FILENO, result, output_options));
+    }
+    return written ? policy.status(result) : status_own_failure;
+}
+
+PolicyOptions for_check(PolicyOptions policy, const CheckOptions& options) {
+    if (!options.profile) return policy;
+    if (options.guard_host || options.kernels == "full") {
+        throw Failure(fmt::format("{} would distort the figures of --profile; make two runs",
+                                  options.guard_host ? "--guard-host" : "--kernels full"));
+    }
+    policy.disabled_rules.emplace_back("missing-flush");
+    return policy;
+}
+
 }  // namespace
 
 int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options) {
     if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
 
-    const Policy policy(policy_options);
+    const Policy policy(for_check(policy_options, options));
     const Outputs outputs(output_options, policy_options, {});
     const report::TextStyle style = style_for(STDERR_FILENO);
 
@@ -53,6 +84,7 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
             print_message(report::announcement(finding, stuck, style));
         }
     };
+    supervision.prepare_snapshot = [&](report::Report& snapshot) { policy.filter(snapshot); };
 
     const SignalQueue signals;
     report::Report result = supervise(supervision, signals);
@@ -75,9 +107,6 @@ int merge_reports(const std::vector<std::string>& files, const PolicyOptions& po
     const Policy policy(policy_options);
     const Outputs outputs(output_options, policy_options, files);
 
-    // A write past `ulimit -f` then fails like any other.
-    std::signal(SIGXFSZ, SIG_IGN);
-
     std::vector<report::Report> reports;
     reports.reserve(files.size());
     for (const std::string& file : files) {
@@ -85,16 +114,15 @@ int merge_reports(const std::vector<std::string>& files, const PolicyOptions& po
     }
     report::Report result = report::merge(std::move(reports));
     result.merged = true;
-    const auto unseen = policy.apply(result);
+    return judge_and_print(std::move(result), policy, outputs, output_options);
+}
 
-    // The files first: a reader such as `head` may close the text's pipe.
-    bool written = outputs.write(result, unseen);
-    if (outputs.takes_stdout()) {
-        written &= print_message(text_for(STDERR_FILENO, result, output_options));
-    } else {
-        print(text_for(STDOUT_FILENO, result, output_options));
-    }
-    return written ? policy.status(result) : status_own_failure;
+int snapshot(int pid, const PolicyOptions& policy_options, const OutputOptions& output_options) {
+    const Policy policy(policy_options);
+    const Outputs outputs(output_options, policy_options, {});
+    const bool wants_recordings =
+        output_options.html_file || output_options.trace_file || output_options.history;
+    return judge_and_print(ask_for_snapshot(pid, wants_recordings), policy, outputs, output_options);
 }
 
 int explain(const std::optional<std::string>& rule) {

@@ -13,6 +13,7 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options);
 int merge_reports(const std::vector<std::string>& files, const PolicyOptions& policy_options,
                   const OutputOptions& output_options);
+int snapshot(int pid, const PolicyOptions& policy_options, const OutputOptions& output_options);
 int explain(const std::optional<std::string>& rule);
 int doctor();
 

@@ -17,6 +17,9 @@ struct PolicyOptions {
     report::Severity fail_on = report::Severity::error;
     int error_exitcode = 66;
     bool require_calls = false;
+    bool require_kernels = false;
+    std::vector<std::string> own_code;
+    std::vector<std::string> other_code;
 };
 
 struct OutputOptions {
@@ -25,6 +28,7 @@ struct OutputOptions {
     std::optional<std::string> html_file;
     std::optional<std::string> trace_file;
     std::optional<std::string> suppressions_file;
+    std::optional<std::string> baseline_file;
     std::optional<std::string> source_root;
     bool history = false;
 };
@@ -35,6 +39,8 @@ struct CheckOptions {
     std::string kernels = "fast";
     bool guard_host = false;
     bool record = false;
+    bool profile = false;
+    bool as_gpu = false;
     bool break_in_debugger = false;
     bool no_launch_cache = false;
     bool no_protection_keys = false;

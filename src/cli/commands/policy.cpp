@@ -4,19 +4,26 @@
 
 #include "cli/failure.hpp"
 #include "cli/io/files.hpp"
+#include "report/formats/json/baseline_json.hpp"
 #include "report/formats/json/json.hpp"
 #include "report/triage/baseline.hpp"
 #include "report/wording/rules.hpp"
 
 namespace cleat::cli {
 
-Policy::Policy(PolicyOptions options) : options_(std::move(options)) {
+Policy::Policy(PolicyOptions options)
+    : options_(std::move(options)), ownership_(options_.own_code, options_.other_code) {
     for (const std::string& rule : options_.disabled_rules) report::rule_named(rule);
     for (const std::string& file : options_.suppression_files) {
         std::ranges::move(report::parse_suppressions(read_file(file), file),
                           std::back_inserter(suppressions_));
     }
-    if (const auto& file = options_.baseline_file) baseline_ = report::parse_report(read_file(*file), *file);
+    if (const auto& file = options_.baseline_file) {
+        const std::string text = read_file(*file);
+        baseline_ = report::parse_small_baseline(text, *file);
+        // A whole report has every frame, so its headlines can follow today's patterns.
+        if (!baseline_) ownership_.apply(baseline_.emplace(report::parse_report(text, *file)));
+    }
 }
 
 bool Policy::disables(std::string_view rule) const {
@@ -32,27 +39,51 @@ protocol::FaultSet Policy::failing_faults() const {
     return faults;
 }
 
-std::vector<const report::Finding*> Policy::apply(report::Report& report) const {
+std::vector<report::Finding> Policy::filter(report::Report& report) const {
+    std::vector<std::string> unused = ownership_.apply(report);
+    if (!report.findings.empty()) report.unused_patterns = std::move(unused);
     for (const report::Suppression& suppression : suppressions_) {
         const auto is_matched = [&](const report::Finding& finding) { return suppression.matches(finding); };
         if (!disables(suppression.rule) && std::ranges::none_of(report.findings, is_matched)) {
             report.unused_suppressions.push_back(suppression.origin);
         }
     }
-    std::erase_if(report.findings, [&](const report::Finding& finding) { return disables(finding.rule); });
-    report.suppressed += std::erase_if(report.findings, [&](const report::Finding& finding) {
-        return std::ranges::any_of(suppressions_,
-                                   [&](auto& suppression) { return suppression.matches(finding); });
-    });
+    std::vector<report::Finding> dropped;
+    for (report::Finding& finding : std::exchange(report.findings, {})) {
+        const bool is_disabled = disables(finding.rule);
+        const bool is_suppressed = !is_disabled && std::ranges::any_of(suppressions_, [&](auto& suppression) {
+            return suppression.matches(finding);
+        });
+        if (is_suppressed) ++report.suppressed;
+        (is_disabled || is_suppressed ? dropped : report.findings).push_back(std::move(finding));
+    }
+    return dropped;
+}
+
+report::Unjudged Policy::apply(report::Report& report) const {
+    report::Report dropped{.findings = filter(report)};
     if (!baseline_) return {};
-    return report::mark_known(report, *baseline_);
+    report::Unjudged unjudged{.kernel_ran = baseline_->kernel_ran == true};
+    report::Report missing;
+    for (const report::Finding* entry : report::mark_known(report, *baseline_)) {
+        if (disables(entry->rule) || !report::could_have_found(report, *baseline_, *entry)) {
+            unjudged.entries.push_back(entry);
+        } else {
+            missing.findings.push_back(*entry);
+        }
+    }
+    // What is now suppressed is still there.
+    for (const report::Finding* entry : report::mark_known(dropped, missing)) report.fixed.push_back(*entry);
+    return unjudged;
 }
 
 int Policy::status(const report::Report& report) const {
     const bool found = std::ranges::any_of(report.findings, [&](const report::Finding& finding) {
         return !finding.known && finding.severity >= options_.fail_on;
     });
-    const bool fails = found || (options_.require_calls && report.calls == 0);
+    const bool lacks_kernels = report.calls == 0 || report.kernel_ran == false;
+    const bool fails =
+        found || (options_.require_calls && report.calls == 0) || (options_.require_kernels && lacks_kernels);
     if (fails && options_.error_exitcode != 0) return options_.error_exitcode;
     return std::ranges::any_of(report.processes, &report::Process::may_lack_findings) ? status_own_failure
                                                                                       : 0;

@@ -7,6 +7,8 @@
 
 #include "cli/commands/options.hpp"
 #include "report/data/report.hpp"
+#include "report/triage/baseline.hpp"
+#include "report/triage/ownership.hpp"
 #include "report/triage/suppressions.hpp"
 
 namespace cleat::cli {
@@ -20,15 +22,19 @@ public:
     /// Those whose findings would fail the check.
     protocol::FaultSet failing_faults() const;
 
-    /// Drops disabled and suppressed findings, and marks those in the baseline. Returns the baseline's other
-    /// entries.
-    std::vector<const report::Finding*> apply(report::Report& report) const;
+    /// Marks the user's own frames, and drops disabled and suppressed findings. Returns those.
+    std::vector<report::Finding> filter(report::Report& report) const;
+
+    /// Filters, marks the findings in the baseline, and lists its entries that are fixed. Returns the entries
+    /// that the run could not have found.
+    report::Unjudged apply(report::Report& report) const;
 
     /// The exit status if the program succeeded.
     int status(const report::Report& report) const;
 
 private:
     PolicyOptions options_;
+    report::Ownership ownership_;
     std::vector<report::Suppression> suppressions_;
     std::optional<report::Report> baseline_;
 };

@@ -8,6 +8,7 @@
 #include "cli/failure.hpp"
 #include "cli/io/files.hpp"
 #include "report/formats/html.hpp"
+#include "report/formats/json/baseline_json.hpp"
 #include "report/formats/json/json.hpp"
 #include "report/formats/sarif.hpp"
 #include "report/formats/trace.hpp"
@@ -28,6 +29,7 @@ std::string_view describe(Format format) {
         case Format::page: return "a page";
         case Format::trace: return "a trace";
         case Format::suppressions: return "a file of generated suppressions";
+        case Format::baseline: return "a baseline";
         case Format::other: break;
     }
     return "not as cleat wrote it";
@@ -62,6 +64,7 @@ void print_failure(std::string_view message) {
 Outputs::Outputs(const OutputOptions& options, PolicyOptions policy, std::vector<std::string> reports)
     : policy_(std::move(policy)), reports_(std::move(reports)) {
     add(options.json_file, reports_.empty() ? Format::report : Format::merged_report, report::to_json_text);
+    add(options.baseline_file, Format::baseline, report::to_baseline_text);
     add(options.html_file, Format::page, report::to_html);
     add(options.trace_file, Format::trace, [](const report::Report& report) {
         if (report.calls > 0 && !report.has_recording()) {
@@ -92,8 +95,11 @@ void Outputs::add(const std::optional<std::string>& name, Format format, decltyp
     std::ranges::for_each(policy_.suppression_files, refuse_input);
     if (format != Format::report && format != Format::merged_report) {
         std::ranges::for_each(reports_, refuse_input);
-        if (policy_.baseline_file) refuse_input(*policy_.baseline_file);
+        if (policy_.baseline_file && format != Format::baseline) refuse_input(*policy_.baseline_file);
     }
+    // A small baseline stays small when --json brings it up to date.
+    if (updates_baseline(output) && report::recognize(read_file(*policy_.baseline_file)) == Format::baseline)
+        output = {output.destination, Format::baseline, report::to_baseline_text};
     check_replaceable(output);
     outputs_.push_back(std::move(output));
 }
@@ -116,22 +122,29 @@ bool Outputs::takes_stdout() const {
     return std::ranges::any_of(outputs_, &Destination::is_standard_output, &Output::destination);
 }
 
-bool Outputs::write(const report::Report& report, const std::vector<const report::Finding*>& unseen) const {
+bool Outputs::write(const report::Report& report, const report::Unjudged& unseen) const {
     bool all_written = true;
     for (const Output& output : outputs_) {
         try {
             // The program may have made a file of that name meanwhile.
             if (reports_.empty()) check_replaceable(output);
-            const bool keeps_entries = !unseen.empty() && updates_baseline(output) && !got_through(report);
+            const bool keeps_entries = !unseen.entries.empty() && updates_baseline(output);
+            if (output.format == Format::baseline && !updates_baseline(output) && !got_through(report) &&
+                output.destination.replaces_something()) {
+                throw Failure(
+                    fmt::format("the run did not get through, so {} stays as it was; give it to --baseline "
+                                "too, to add to it",
+                                output.destination.name()));
+            }
             std::string text =
                 keeps_entries ? output.render(with_entries(report, unseen)) : output.render(report);
             if (output.format == Format::suppressions && output.destination.is_file())
                 text = report::sealed(text);
             output.destination.write(text);
             if (keeps_entries) {
-                print_failure(
-                    fmt::format("the run did not get through, so {} keeps the entries that were not seen",
-                                output.destination.name()));
+                print_failure(fmt::format("the run did not {}, so {} keeps the entries that were not seen",
+                                          got_through(report) ? "check everything" : "get through",
+                                          output.destination.name()));
             }
         } catch (const Failure& failure) {
             print_failure(failure.what());

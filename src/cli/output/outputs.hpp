@@ -10,6 +10,7 @@
 #include "report/data/report.hpp"
 #include "report/formats/recognition.hpp"
 #include "report/formats/text.hpp"
+#include "report/triage/baseline.hpp"
 
 namespace cleat::cli {
 
@@ -29,8 +30,8 @@ public:
     bool takes_stdout() const;
 
     /// Tries every file. Returns false after it has named those that failed. `unseen` are the baseline's
-    /// entries that the report lacks.
-    bool write(const report::Report& report, const std::vector<const report::Finding*>& unseen) const;
+    /// entries that the run could not have found.
+    bool write(const report::Report& report, const report::Unjudged& unseen) const;
 
 private:
     struct Output {

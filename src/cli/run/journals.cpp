@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <csignal>
+#include <thread>
 
 #include <sys/stat.h>
 #include "cli/failure.hpp"
@@ -16,6 +17,8 @@ constexpr std::uint64_t longest_stop_ns = 10'000'000'000;
 
 // Reading a process's mappings is slow, and only that shows an exec or an unreaped death.
 constexpr unsigned polls_between_close_looks = 20;
+
+constexpr std::chrono::milliseconds shortest_shown_wait{100};
 
 }  // namespace
 
@@ -62,7 +65,7 @@ void Journals::note_distress(int pid, int error) {
 void Journals::note_unchecked(const Delivery& delivery) {
     const report::Process process{
         .pid = delivery.pid, .program = delivery.program, .unchecked = delivery.unchecked};
-    reports_.emplace(delivery.pid, report::Report{.processes = {process}});
+    ended_.add({.processes = {process}});
 }
 
 void Journals::poll(const Announcer& announce) {
@@ -107,12 +110,13 @@ void Journals::announce_due(Entry& entry, const Announcer& announce) {
     }
 }
 
-void Journals::note_stop() {
+void Journals::note_stop(bool is_timeout) {
     receive();
     const protocol::Time now = monotonic_now();
     for (Entry& entry : entries_) {
         if (!entry.reader || entry.stop || entry.reader->header().exited) continue;
         entry.stop = report::stop_at(now, *entry.reader);
+        entry.stop->is_timeout = is_timeout;
     }
 }
 
@@ -134,7 +138,38 @@ void Journals::put_away(Entry& entry) {
     if (ending.running || (!ending.stop && was_left_stuck(entry))) {
         ending.stop = report::stop_at(monotonic_now(), *entry.reader);
     }
-    reports_.emplace(entry.delivery.pid, report::collect(*entry.reader, ending, symbolizer_));
+    ended_.add(report::collect(*entry.reader, ending, symbolizer_));
+}
+
+report::Report Journals::snapshot(bool with_recordings) {
+    receive();
+    put_away_ended(false);
+    // A thread that is in the same wait a moment later is worth showing; a busy one is always in some wait.
+    std::map<const protocol::ThreadSlot*, std::uint64_t> calls_before;
+    for (const Entry& entry : entries_) {
+        if (!entry.reader) continue;
+        for (const protocol::ThreadSlot& thread : entry.reader->header().threads) {
+            if (thread.waiting_in != 0) calls_before.emplace(&thread, thread.calls);
+        }
+    }
+    if (!calls_before.empty()) std::this_thread::sleep_for(shortest_shown_wait);
+
+    std::vector<report::Report> reports;
+    for (Entry& entry : entries_) {
+        if (!entry.reader) continue;
+        report::Ending ending{.running = entry.is_running(), .with_recording = with_recordings};
+        ending.is_snapshot = ending.running;
+        ending.stop = ending.running ? report::Stop{.time = monotonic_now()} : entry.stop;
+        for (const protocol::ThreadSlot& thread : entry.reader->header().threads) {
+            const report::RawWait wait{thread.waiting_in, thread.waiting_for};
+            const auto before = calls_before.find(&thread);
+            if (ending.running && wait.in != 0 && before != calls_before.end() &&
+                before->second == thread.calls)
+                ending.stop->waits.push_back(wait);
+        }
+        reports.push_back(report::collect(*entry.reader, ending, symbolizer_));
+    }
+    return ended_.merged_with(std::move(reports));
 }
 
 report::Report Journals::collect() {
@@ -142,10 +177,7 @@ report::Report Journals::collect() {
     // Those that are mapped go first, to make room for the others.
     entries_.sort([](const Entry& a, const Entry& b) { return a.reader && !b.reader; });
     for (; !entries_.empty(); entries_.pop_front()) put_away(entries_.front());
-    std::vector<report::Report> reports;
-    reports.reserve(reports_.size());
-    for (auto& [pid, report] : reports_) reports.push_back(std::move(report));
-    return report::merge(std::move(reports));
+    return std::move(ended_).merged_with({});
 }
 
 }  // namespace cleat::cli

@@ -3,12 +3,12 @@
 
 #include <functional>
 #include <list>
-#include <map>
 #include <optional>
 #include <set>
 #include <string>
 
 #include "cli/io/files.hpp"
+#include "cli/run/ended_processes.hpp"
 #include "cli/run/mailbox.hpp"
 #include "report/read/collect.hpp"
 
@@ -33,10 +33,13 @@ public:
     void poll(const Announcer& announce);
 
     /// Notes what each live process is doing, because it is being stopped from outside.
-    void note_stop();
+    void note_stop(bool is_timeout = false);
 
     /// Whether a process that was told to stop has yet to end.
     bool any_still_stopping() const;
+
+    /// The findings so far. It changes nothing.
+    report::Report snapshot(bool with_recordings);
 
     report::Report collect();
 
@@ -64,8 +67,7 @@ private:
 
     Mailbox mailbox_;
     std::list<Entry> entries_;
-    std::multimap<int, report::Report>
-        reports_;  ///< By pid, since the order of arrival differs from run to run.
+    EndedProcesses ended_;
     unsigned polls_ = 0;
     std::set<std::string> announced_identities_;
     report::Symbolizer symbolizer_;

@@ -18,18 +18,32 @@ std::multimap<pid_t, pid_t> children_by_parent() {
     for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
         const std::string name = entry.path().filename();
         if (!std::isdigit(static_cast<unsigned char>(name[0]))) continue;
-        // "PID (NAME) STATE PARENT ...", where the name may hold anything.
-        std::string stat;
-        std::getline(std::ifstream(entry.path() / "stat"), stat, '\0');
-        std::istringstream fields(stat.substr(stat.rfind(')') + 1));
-        char state = 0;
-        pid_t parent = 0;
-        if (fields >> state >> parent) children.emplace(parent, std::stoi(name));
+        if (const auto status = status_of_process(std::stoi(name)))
+            children.emplace(status->parent, std::stoi(name));
     }
     return children;
 }
 
 }  // namespace
+
+std::optional<ProcessStatus> status_of_process(pid_t pid) {
+    // "PID (NAME) STATE PARENT ...", where the name may hold anything.
+    std::string stat;
+    std::getline(std::ifstream(fmt::format("/proc/{}/stat", pid)), stat, '\0');
+    std::istringstream fields(stat.substr(stat.rfind(')') + 1));
+    ProcessStatus status;
+    if (fields >> status.state >> status.parent) return status;
+    return std::nullopt;
+}
+
+std::string variable_of_process(pid_t pid, std::string_view name) {
+    const std::string prefix = fmt::format("{}=", name);
+    std::ifstream environment(fmt::format("/proc/{}/environ", pid));
+    for (std::string entry; std::getline(environment, entry, '\0');) {
+        if (entry.starts_with(prefix)) return entry.substr(prefix.size());
+    }
+    return "";
+}
 
 std::set<pid_t> living_descendants(const std::set<pid_t>& excluded) {
     const auto children = children_by_parent();

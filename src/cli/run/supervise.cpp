@@ -4,6 +4,7 @@
 
 #include "cli/failure.hpp"
 #include "cli/run/program.hpp"
+#include "cli/run/snapshots.hpp"
 
 namespace cleat::cli {
 namespace {
@@ -34,8 +35,21 @@ bool take_post(const siginfo_t& signal, Journals& journals) {
     return is_distress;
 }
 
-report::Run watch(Program& program, Journals& journals, const Supervision& supervision,
-                  const SignalQueue& signals) {
+report::Report with_run(report::Report result, report::Run run, const Supervision& supervision) {
+    run.command = supervision.command;
+    result.runs.push_back(std::move(run));
+    if (supervision.checker_options.profile && !result.profile) result.profile.emplace();
+    return result;
+}
+
+report::Run watch(Program& program, Journals& journals, const SnapshotService& snapshots,
+                  const Supervision& supervision, const SignalQueue& signals) {
+    const auto take_snapshot = [&](bool with_recordings) {
+        report::Report snapshot =
+            with_run(journals.snapshot(with_recordings), {.end = report::Run::End::running}, supervision);
+        supervision.prepare_snapshot(snapshot);
+        return snapshot;
+    };
     const Clock::time_point deadline = deadline_after(supervision.timeout_seconds);
     Clock::time_point next_poll = Clock::now() + poll_interval;
     for (;;) {
@@ -45,10 +59,11 @@ report::Run watch(Program& program, Journals& journals, const Supervision& super
         }
         if (const auto wait_status = program.poll()) return run_ended_with(*wait_status);
         if (Clock::now() >= deadline) {
-            journals.note_stop();
+            journals.note_stop(true);
             program.end_with_descendants();
             return {.end = report::Run::End::timeout, .status = status_timeout};
         }
+        snapshots.answer(take_snapshot);
         if (Clock::now() >= next_poll) {
             journals.poll(supervision.announce);
             next_poll = Clock::now() + poll_interval;
@@ -60,11 +75,12 @@ report::Run watch(Program& program, Journals& journals, const Supervision& super
 
 report::Report supervise(const Supervision& supervision, const SignalQueue& signals) {
     Journals journals;
+    std::optional<SnapshotService> snapshots{std::in_place};
     Program program(supervision.command,
                     checked_environment(journals.address(), supervision.checker_options, supervision.routes),
                     signals, supervision.timeout_seconds.has_value());
-    report::Run run = watch(program, journals, supervision, signals);
-    run.command = supervision.command;
+    report::Run run = watch(program, journals, *snapshots, supervision, signals);
+    snapshots.reset();
 
     // The status may also be a shell's or `timeout`'s word on its own child.
     if (run.status == status_timeout || asks_to_stop(run.status - 128)) journals.note_stop();
@@ -77,9 +93,7 @@ report::Report supervise(const Supervision& supervision, const SignalQueue& sign
         if (!signal && !is_stopping) break;
     }
 
-    report::Report result = journals.collect();
-    result.runs.push_back(std::move(run));
-    return result;
+    return with_run(journals.collect(), std::move(run), supervision);
 }
 
 }  // namespace cleat::cli

@@ -14,6 +14,7 @@ struct Supervision {
     protocol::Options checker_options;
     Routes routes;
     Announcer announce = [](const report::Finding&, bool) {};
+    std::function<void(report::Report&)> prepare_snapshot = [](report::Report&) {};
 };
 
 /// The report has one run, and all findings.

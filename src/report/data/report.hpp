@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "report/data/kernel_tally.hpp"
+#include "report/data/profile.hpp"
 #include "report/data/recording.hpp"
 #include "report/data/severity.hpp"
 #include "report/data/site.hpp"
@@ -30,10 +31,12 @@ struct Finding {
     std::string detail;
     std::vector<Site> sites;  ///< The headline first.
     std::vector<int> pids;
-    std::size_t process = 0;     ///< The place in `Report::processes` of the first occurrence.
-    Time time = none;            ///< Of the first occurrence, in that process's recording.
-    bool known = false;          ///< It is in the baseline.
-    std::optional<Facts> facts;  ///< To word the message again when the count changes.
+    std::size_t process = 0;               ///< The place in `Report::processes` of the first occurrence.
+    Time time = none;                      ///< Of the first occurrence, in that process's recording.
+    bool known = false;                    ///< It is in the baseline.
+    std::optional<Facts> facts;            ///< To word the message again when the count changes.
+    Rate rate;                             ///< Of growth.
+    std::uint64_t unlisted_processes = 0;  ///< Those that had it besides `pids`.
 };
 
 /// A thread that was inside a blocking call when its process was stopped.
@@ -62,7 +65,7 @@ struct Process {
 
 /// One `cleat check`.
 struct Run {
-    enum class End { exit, signal, timeout };
+    enum class End { exit, signal, timeout, running };
 
     std::vector<std::string> command;
     End end = End::exit;
@@ -77,7 +80,16 @@ struct Report {
     std::vector<Run> runs;
     std::vector<Process> processes;
     std::vector<KernelTally> kernels;
-    bool merged = false;  ///< `cleat report` made it from other reports.
+    bool merged = false;                   ///< `cleat report` made it from other reports.
+    std::optional<bool> kernel_ran;        ///< Older reports do not say.
+    std::uint64_t unlisted_processes = 0;  ///< Those of a long run that are only counted.
+    std::optional<Profile> profile;
+    std::vector<Finding> fixed;                ///< The baseline's entries that are gone.
+    std::vector<std::string> unused_patterns;  ///< Of --own and --not-own. Not saved.
+
+    bool is_snapshot() const {
+        return std::ranges::any_of(runs, [](const Run& run) { return run.end == Run::End::running; });
+    }
 
     /// The recording in which the finding's serial numbers hold, or null.
     const Recording* recording_of(const Finding& finding) const {

@@ -17,6 +17,7 @@ struct Frame {
     std::uint64_t offset = 0;  ///< The address as in that file.
     bool inlined = false;      ///< Into the next frame.
     bool own = false;          ///< The user's code, as opposed to bindings and the system's.
+    std::string module_path;
 };
 
 struct Site {

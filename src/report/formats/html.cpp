@@ -5,6 +5,7 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "report/formats/json/profile_json.hpp"
 #include "report/formats/json/recording_json.hpp"
 #include "report/timeline/history.hpp"
 #include "report/timeline/time_axis.hpp"
@@ -118,17 +119,21 @@ std::string page_data(const Report& report) {
         notes.emplace_back("no OpenCL call was seen, so nothing was checked");
         notes.insert(notes.end(), causes_of_no_calls.begin(), causes_of_no_calls.end());
     }
+    for (const Finding& entry : report.fixed)
+        notes.push_back(fmt::format("fixed[{}]: {}", entry.rule, describe_entry(entry)));
     const ProcessNames names(report);
     const auto finding = [&](const Finding& each) {
         Json json = page_finding(report, each, keys);
         json["whose"] = names.of(each);
         return json;
     };
-    const std::string summary = page_json({{"title", title(report)},
-                                           {"totals", totals(report)},
-                                           {"caveats", notes},
-                                           {"findings", json_array(report.findings, finding)},
-                                           {"waits", page_waits(report, keys)}});
+    const std::string summary =
+        page_json({{"title", title(report)},
+                   {"totals", totals(report)},
+                   {"caveats", notes},
+                   {"profile", report.profile ? profile_charts_json(*report.profile) : Json()},
+                   {"findings", json_array(report.findings, finding)},
+                   {"waits", page_waits(report, keys)}});
 
     const std::vector<Time> starts = starts_on_axis(report.processes);
     std::vector<std::string> processes;

@@ -1,5 +1,6 @@
 #include "report/formats/recognition.hpp"
 
+#include "report/formats/json/baseline_json.hpp"
 #include "report/formats/json/json.hpp"
 #include "report/formats/json/json_support.hpp"
 #include "report/triage/suppressions.hpp"
@@ -37,6 +38,7 @@ Format recognize(std::string_view text) {
     if (is_trace(text)) return Format::trace;
     if (is_sealed(text)) return Format::suppressions;
     try {
+        if (parse_small_baseline(text, "")) return Format::baseline;
         return parse_report(text, "").merged ? Format::merged_report : Format::report;
     } catch (const std::runtime_error&) {
         return is_sarif(text) ? Format::sarif : Format::other;

@@ -5,7 +5,7 @@
 
 namespace cleat::report {
 
-enum class Format { other, report, merged_report, sarif, page, trace, suppressions };
+enum class Format { other, report, merged_report, sarif, page, trace, suppressions, baseline };
 
 /// Knows the files of every release, also after a tool has laid their JSON out anew.
 Format recognize(std::string_view text);

@@ -2,9 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <map>
+#include <set>
+#include <span>
 #include <sstream>
 
+#include "report/formats/profile_text.hpp"
 #include "report/timeline/history.hpp"
+#include "report/triage/lines.hpp"
 #include "report/wording/printable.hpp"
 #include "report/wording/summary.hpp"
 
@@ -14,6 +19,9 @@ namespace {
 constexpr std::size_t callers_of_first_site = 5;
 constexpr std::size_t callers_of_other_sites = 2;
 constexpr std::size_t most_detail_lines = 40;
+constexpr std::size_t most_call_paths = 32;
+constexpr std::size_t most_other_sites = 12;
+constexpr std::size_t most_notes = 5;
 
 namespace ansi {
 constexpr std::string_view bold = "1";
@@ -52,12 +60,45 @@ public:
                        &site == &finding.sites.front() ? callers_of_first_site : callers_of_other_sites);
         }
         if (!finding.note.empty()) line("  ", "", finding.note);
-        write_detail(finding.detail);
-        write_frequency(finding);
-        if (!processes.empty()) line("  ", "", "in " + processes);
-        if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
+        write_ending(finding, processes);
+    }
+
+    /// The line once, and beneath it each way in which it was reached.
+    void write_faulty_line(const FaultyLine& findings, const ProcessNames& names) {
+        const Finding sum = sum_of(findings);
+        if (findings.size() == 1)
+            return write_finding(sum, severity_name(sum.severity), colour_of(sum.severity), names.of(sum));
+        line(fmt::format("{}[{}]", severity_name(sum.severity), sum.rule), colour_of(sum.severity),
+             ": " + sum.message, ansi::bold);
+        write_site(sum.sites.front(), 0);
+        write_call_paths(findings);
+
+        std::set<std::string> shown;
+        for (const Finding* finding : findings) {
+            for (const Site& site : std::span(finding->sites).subspan(1)) {
+                if (shown.insert(site.role + line_of(site)).second && shown.size() <= most_other_sites)
+                    write_site(site, callers_of_other_sites);
+            }
+        }
+        if (shown.size() > most_other_sites)
+            line("  ", "",
+                 fmt::format("and {} more places; --json has all", shown.size() - most_other_sites));
+        std::set<std::string> notes{""};
+        for (const Finding* finding : findings) {
+            if (notes.size() <= most_notes && notes.insert(finding->note).second)
+                line("  ", "", finding->note);
+        }
+        write_ending(sum, names.of(sum));
+    }
+
+    void write_fixed(const Finding& entry) {
+        line(fmt::format("fixed[{}]", entry.rule), ansi::green, ": " + describe_entry(entry), ansi::bold);
+        const Frame* headline = entry.sites.empty() ? nullptr : entry.sites.front().headline();
+        if (headline && !headline->source.empty()) line("      |", ansi::blue, " " + headline->source);
         blank_line();
     }
+
+    void write_profile(const Profile& profile) { out_ += to_text(profile, style_); }
 
     void write_history(const History& history) {
         line("  history", ansi::blue, " of " + history.title, ansi::bold);
@@ -100,19 +141,76 @@ private:
             line("        ", "", "through " + (entry.function.empty() ? place(entry) : entry.function),
                  ansi::faint);
         }
+        for (const std::string& caller : describe_callers(site, most_callers))
+            line("        ", "", caller, ansi::faint);
+    }
+
+    std::vector<std::string> describe_callers(const Site& site, std::size_t most_callers) const {
         std::vector<const Frame*> callers;
-        for (const Frame* frame = headline; frame != &site.stack.back() && frame->function != "main";) {
+        for (const Frame* frame = site.headline();
+             frame != &site.stack.back() && frame->function != "main";) {
             ++frame;
             if (frame->own) callers.push_back(frame);
         }
+        std::vector<std::string> lines;
         for (std::size_t i = 0; i < std::min(callers.size(), most_callers); ++i) {
             const bool cut = i + 1 == most_callers && callers.size() > most_callers;
             const std::string more = cut ? fmt::format(", and {} more", callers.size() - most_callers) : "";
             const bool is_macro = site.role == "in-kernel" && callers[i]->function.empty();
-            line("        ", "",
-                 (is_macro ? "through the macro at " : "called from ") + place(*callers[i]) + more,
-                 ansi::faint);
+            lines.push_back((is_macro ? "through the macro at " : "called from ") + place(*callers[i]) +
+                            more);
         }
+        return lines;
+    }
+
+    void write_call_paths(const FaultyLine& findings) {
+        using Path = std::pair<std::vector<std::string>, std::string>;
+        std::map<Path, FaultyLine> by_path;
+        std::vector<Path> paths;
+        for (const Finding* finding : findings) {
+            const Path path{describe_callers(finding->sites.front(), callers_of_first_site),
+                            finding->subject};
+            if (by_path[path].empty()) paths.push_back(path);
+            by_path[path].push_back(finding);
+        }
+        for (const Path& path : std::span(paths).first(std::min(paths.size(), most_call_paths))) {
+            const std::string share =
+                paths.size() > 1 ? share_of(sum_of(by_path[path]), *findings.front()) : "";
+            const std::vector<std::string>& callers = path.first;
+            if (callers.empty() && !share.empty()) line("        ", "", share);
+            for (const std::string& caller : callers) {
+                if (&caller != &callers.front()) {
+                    line("          ", "", caller, ansi::faint);
+                } else {
+                    line("        ", "", share.empty() ? caller : fmt::format("{}: {}", caller, share));
+                }
+            }
+        }
+        if (paths.size() > most_call_paths)
+            line("        ", "",
+                 fmt::format("and {} more callers; --json has all", paths.size() - most_call_paths));
+    }
+
+    static bool is_counted_in_message(const Finding& finding) {
+        return finding.message.starts_with(fmt::format("{} ", finding.count));
+    }
+
+    /// What one caller's finding adds to the message of the line's first.
+    static std::string share_of(const Finding& part, const Finding& first) {
+        if (is_counted_in_message(part)) {
+            const std::string rate = part.rate ? ", rising by " + format_rate(part.rate) : "";
+            return counted(part.count, part.subject, part.subject + 's') + rate;
+        }
+        const std::string times = counted(part.count, "time", "times");
+        return part.message == first.message ? times : fmt::format("{}, {}", times, part.message);
+    }
+
+    void write_ending(const Finding& finding, const std::string& processes) {
+        write_detail(finding.detail);
+        write_frequency(finding);
+        if (!processes.empty()) line("  ", "", "in " + processes);
+        if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
+        blank_line();
     }
 
     void write_detail(const std::string& detail) {
@@ -130,9 +228,10 @@ private:
 
     void write_frequency(const Finding& finding) {
         std::string text;
-        const bool counted_in_message = finding.message.starts_with(fmt::format("{} ", finding.count));
-        if (finding.count > 1 && !counted_in_message) text += fmt::format(" {} times", finding.count);
-        if (finding.pids.size() > 1) text += fmt::format(" in {} processes", finding.pids.size());
+        if (finding.count > 1 && !is_counted_in_message(finding))
+            text += fmt::format(" {} times", finding.count);
+        if (const auto processes = finding.pids.size() + finding.unlisted_processes; processes > 1)
+            text += fmt::format(" in {} processes", processes);
         if (!text.empty()) line("  ", "", "seen" + text);
     }
 
@@ -146,16 +245,18 @@ std::string to_text(const Report& report, const TextStyle& style) {
     TextWriter writer(style);
     Historian historian(report, style.directory);
     const ProcessNames names(report);
-    for (const Finding& finding : report.findings) {
-        if (finding.known) continue;
-        writer.write_finding(finding, severity_name(finding.severity), colour_of(finding.severity),
-                             names.of(finding));
+    for (const FaultyLine& findings : faulty_lines(report)) {
+        writer.write_faulty_line(findings, names);
         if (!style.histories) continue;
-        for (const History& history : historian.histories_for(finding)) writer.write_history(history);
+        for (const Finding* finding : findings) {
+            for (const History& history : historian.histories_for(*finding)) writer.write_history(history);
+        }
     }
+    for (const Finding& entry : report.fixed) writer.write_fixed(entry);
     for (const Process& process : report.processes) {
         for (const Wait& wait : process.waits) writer.write_wait(process, wait);
     }
+    if (report.profile) writer.write_profile(*report.profile);
     for (const std::string& caveat : caveats(report)) writer.line("cleat:", ansi::bold, " " + caveat);
     if (style.histories && !report.findings.empty() && !report.has_recording()) {
         writer.line("cleat:", ansi::bold,

@@ -1,5 +1,7 @@
 #include "report/read/collect.hpp"
 
+#include "report/read/growth_reader.hpp"
+#include "report/read/profile_reader.hpp"
 #include "report/read/recording_reader.hpp"
 #include "report/symbols/debug_info.hpp"
 #include "report/symbols/origin.hpp"
@@ -7,22 +9,15 @@
 namespace cleat::report {
 namespace {
 
-Site read_site(JournalReader& journal, protocol::Role role, protocol::Id id, Symbolizer& symbolizer) {
-    Site site{.role = std::string(role_name(role))};
-    if (const auto raw = journal.site(id)) {
-        site.call = raw->call;
-        site.stack = symbolizer.stack(raw->frames);
-    }
-    return site;
-}
-
 bool holds_at(const protocol::Finding& finding, bool exited, int status, const Ending& ending) {
     switch (finding.holds) {
         case protocol::Holds::always: return true;
         case protocol::Holds::if_cut_short: return !exited;
         case protocol::Holds::if_failed: return status != 0 || (!exited && !ending.stop && !ending.running);
         case protocol::Holds::if_stopped:
-            return ending.stop && has_stood(finding, protocol::least_standing_ns, ending.stop->time);
+            return ending.stop &&
+                   has_stood(finding, ending.is_snapshot ? protocol::stuck_ns : protocol::least_standing_ns,
+                             ending.stop->time);
     }
     return false;
 }
@@ -67,6 +62,15 @@ std::vector<Wait> read_waits(JournalReader& journal, const Stop& stop, Symbolize
 }
 
 }  // namespace
+
+Site read_site(JournalReader& journal, protocol::Role role, protocol::Id id, Symbolizer& symbolizer) {
+    Site site{.role = std::string(role_name(role))};
+    if (const auto raw = journal.site(id)) {
+        site.call = raw->call;
+        site.stack = symbolizer.stack(raw->frames);
+    }
+    return site;
+}
 
 Stop stop_at(protocol::Time time, const JournalReader& journal) {
     Stop stop{.time = time};
@@ -140,7 +144,9 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
     journal.catch_up();
 
     std::optional<Recording> recording =
-        read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer);
+        ending.with_recording
+            ? read_recording(journal, !exited && ending.stop ? ending.stop->time : 0, symbolizer)
+            : std::nullopt;
     Report report;
     for (const protocol::Id id : journal.findings()) {
         const protocol::Finding* raw = journal.finding(id);
@@ -152,9 +158,15 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
             if (recording && raw->first >= recording->origin)
                 finding->time =
                     std::min(static_cast<Time>(raw->first - recording->origin), recording->length);
+            // Another thread may yet end the wait.
+            if (ending.is_snapshot && raw->holds == protocol::Holds::if_stopped)
+                finding->severity = std::min(finding->severity, Severity::warning);
             report.findings.push_back(std::move(*finding));
         }
     }
+    add_growth(journal, ending, symbolizer, report.findings);
+    report.profile = read_profile(journal, symbolizer);
+    report.kernel_ran = header.kernel_ran != 0;
     for (const protocol::ThreadSlot& thread : header.threads) report.calls += thread.calls;
 
     Process process{.pid = header.pid,

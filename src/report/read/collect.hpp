@@ -19,18 +19,23 @@ struct RawWait {
 struct Stop {
     protocol::Time time = 0;
     std::vector<RawWait> waits;
+    bool is_timeout = false;
 };
 
 /// What the journal itself cannot say about how its process ended.
 struct Ending {
     bool running = false;
     std::optional<Stop> stop;
+    bool is_snapshot = false;
+    bool with_recording = true;
 };
 
 Stop stop_at(protocol::Time time, const JournalReader& journal);
 
 /// Whether the finding has not changed in the `duration` before `time`.
 bool has_stood(const protocol::Finding& finding, std::uint64_t duration, protocol::Time time);
+
+Site read_site(JournalReader& journal, protocol::Role role, protocol::Id id, Symbolizer& symbolizer);
 
 /// Nothing if the finding is withdrawn or damaged.
 std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Symbolizer& symbolizer);

@@ -26,6 +26,8 @@ void JournalReader::catch_up() {
         const auto id = static_cast<protocol::Id>(scanned_);
         if (next.kind == protocol::Kind::finding) findings_.push_back(id);
         if (next.kind == protocol::Kind::kernel_tally) tallies_.push_back(id);
+        if (next.kind == protocol::Kind::census) censuses_.push_back(id);
+        if (next.kind == protocol::Kind::time_sum) time_sums_.push_back(id);
         if (next.kind == protocol::Kind::extension) extensions_.push_back(id);
         if (next.kind >= protocol::Kind::object && next.kind <= protocol::Kind::span) {
             recorded_.emplace_back(next.kind, id);

@@ -46,6 +46,8 @@ public:
 
     const protocol::Header& header() const;
     std::span<const protocol::Id> findings() const { return findings_; }
+    std::span<const protocol::Id> censuses() const { return censuses_; }
+    std::span<const protocol::Id> time_sums() const { return time_sums_; }
     std::vector<KernelTally> kernels(bool was_cut_short);
     std::vector<std::string> unknown_extensions();
     bool damaged() const { return damaged_; }
@@ -72,6 +74,8 @@ private:
     std::vector<protocol::Id> findings_;
     std::vector<protocol::Id> extensions_;
     std::vector<protocol::Id> tallies_;
+    std::vector<protocol::Id> censuses_;
+    std::vector<protocol::Id> time_sums_;
     std::vector<std::pair<protocol::Kind, protocol::Id>> recorded_;
     bool damaged_ = false;
 };

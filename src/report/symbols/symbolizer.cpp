@@ -79,6 +79,7 @@ const std::vector<Frame>& Symbolizer::frames_at(const RawFrame& raw) {
         frames = debug_info(raw).frames_at(raw.address);
         for (Frame& frame : frames) {
             frame.module = std::filesystem::path(raw.module_path).filename();
+            frame.module_path = raw.module_path;
             frame.offset = raw.address;
             frame.source = source_line(locate_source(frame.file, raw.module_path), frame.line);
         }

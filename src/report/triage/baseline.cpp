@@ -16,8 +16,7 @@ std::string visible_ascii(std::string text) {
 }
 
 std::string lasting_place(const Frame& frame) {
-    const std::string& file = frame.file.empty() ? frame.module : frame.file;
-    return fmt::format("{}|{}|{}|", file.substr(file.rfind('/') + 1), frame.function, frame.source);
+    return fmt::format("{}|{}|{}|", lasting_file(frame), frame.function, frame.source);
 }
 
 std::string headline_place(const Finding& finding) {
@@ -40,8 +39,17 @@ std::string key_by_stacks(const Finding& finding) {
     return visible_ascii(key);
 }
 
-std::string key_by_subject(const Finding& finding) {
-    return fmt::format("{}|{}|{}", key_by_stacks(finding), visible_ascii(finding.subject), finding.code);
+// A small baseline has only the first site.
+std::string key_by_callers(const Finding& finding) {
+    std::string key = key_by_headline(finding);
+    if (finding.sites.empty()) return key;
+    for (const Frame* frame : lasting_frames(finding.sites.front())) key += lasting_place(*frame);
+    return visible_ascii(key);
+}
+
+template <auto key_of>
+std::string with_subject(const Finding& finding) {
+    return fmt::format("{}|{}|{}", key_of(finding), visible_ascii(finding.subject), finding.code);
 }
 
 std::string digest(const std::string& key) {
@@ -49,6 +57,20 @@ std::string digest(const std::string& key) {
 }
 
 }  // namespace
+
+std::string lasting_file(const Frame& frame) {
+    const std::string& file = frame.file.empty() ? frame.module : frame.file;
+    return file.substr(file.rfind('/') + 1);
+}
+
+std::vector<const Frame*> lasting_frames(const Site& site) {
+    std::vector<const Frame*> frames;
+    const Frame* headline = site.headline();
+    for (const Frame& frame : site.stack) {
+        if (frame.own || &frame == headline) frames.push_back(&frame);
+    }
+    return frames;
+}
 
 std::string fingerprint(const Finding& finding) { return digest(key_by_headline(finding)); }
 
@@ -64,7 +86,9 @@ std::vector<const Finding*> mark_known(Report& report, const Report& baseline) {
 
     // The closest likeness first, so that when a faulty helper gets one more caller, that caller is the new
     // one.
-    for (const auto key_of : {key_by_subject, key_by_stacks, key_by_headline}) {
+    for (const auto key_of : std::initializer_list<decltype(&key_by_stacks)>{
+             with_subject<key_by_stacks>, with_subject<key_by_callers>, key_by_stacks, key_by_callers,
+             key_by_headline}) {
         std::multimap<std::string, const Finding*> candidates;
         for (const Finding* old : unmatched) candidates.emplace(key_of(*old), old);
         for (Finding& finding : report.findings) {
@@ -85,8 +109,26 @@ bool got_through(const Report& report) {
            std::ranges::all_of(report.runs, [](const Run& run) { return run.status == 0; });
 }
 
-Report with_entries(Report report, const std::vector<const Finding*>& entries) {
-    for (const Finding* entry : entries) {
+bool could_have_found(const Report& report, const Report& baseline, const Finding& entry) {
+    if (!got_through(report) || (baseline.kernel_ran == true && report.kernel_ran == false)) return false;
+    const auto is_among = [&](std::initializer_list<std::string_view> rules) {
+        return std::ranges::find(rules, entry.rule) != rules.end();
+    };
+    if (report.profile &&
+        is_among({"missing-flush", "host-race", "host-ptr-stale", "mapped-use", "unsynchronized-poll"}))
+        return false;
+    const bool is_of_kernel = is_among({"kernel-out-of-bounds", "misaligned-access", "access-flags",
+                                        "kernel-race", "barrier-divergence", "uninitialized-read",
+                                        "argument-mismatch", "range-mismatch", "unsafe-math"});
+    return !is_of_kernel || std::ranges::all_of(report.kernels, [](const KernelTally& kernel) {
+        return kernel.checked == kernel.launches;
+    });
+}
+
+Report with_entries(Report report, const Unjudged& unjudged) {
+    // The next run that launches nothing must not count as having fixed them either.
+    if (unjudged.kernel_ran) report.kernel_ran = true;
+    for (const Finding* entry : unjudged.entries) {
         Finding& kept = report.findings.emplace_back(*entry);
         kept.known = true;
         // These name things of the run that found it.

@@ -9,28 +9,10 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "report/profile/sums.hpp"
+
 namespace cleat::report {
 namespace {
-
-void add_occurrences(Finding& total, const Finding& more) {
-    // An exact finding says more than a guess at the same fault.
-    if (more.severity > total.severity) {
-        total.severity = more.severity;
-        total.message = more.message;
-        total.note = more.note;
-        total.fix = more.fix;
-        total.facts = more.facts;
-    }
-    total.count += more.count;
-    total.bytes += more.bytes;
-    if (total.facts) {
-        total.facts->count = total.count;
-        total.facts->bytes = total.bytes;
-        total.message = word(*total.facts).message;
-    }
-    if (total.detail.empty()) total.detail = more.detail;
-    total.pids.insert(total.pids.end(), more.pids.begin(), more.pids.end());
-}
 
 void drop_repeats(std::vector<int>& pids) {
     std::unordered_set<int> seen;
@@ -40,7 +22,7 @@ void drop_repeats(std::vector<int>& pids) {
 // Greater is more urgent. What made the program give up comes first. Other faults come before leaks, which
 // they often cause, and stay in the order in which they happened.
 auto urgency(const Finding& finding) {
-    const bool leak = finding.rule == "leak";
+    const bool leak = finding.rule == "leak" || finding.rule == "growth";
     const bool event_or_memory = finding.bytes > 0 || finding.subject.ends_with("event");
     return std::tuple(finding.kind == "failed-call.likely-cause", finding.severity, !leak,
                       leak && event_or_memory, leak ? finding.count : 0, leak ? finding.bytes : 0);
@@ -73,6 +55,29 @@ std::string identity(const Finding& finding) {
     return key;
 }
 
+void add_occurrences(Finding& total, const Finding& more) {
+    // An exact finding says more than a guess at the same fault.
+    if (more.severity > total.severity) {
+        total.severity = more.severity;
+        total.message = more.message;
+        total.note = more.note;
+        total.fix = more.fix;
+        total.facts = more.facts;
+    }
+    total.count += more.count;
+    total.bytes += more.bytes;
+    total.rate += more.rate;
+    total.unlisted_processes += more.unlisted_processes;
+    if (total.facts) {
+        total.facts->count = total.count;
+        total.facts->bytes = total.bytes;
+        total.facts->rate = total.rate;
+        total.message = word(*total.facts).message;
+    }
+    if (total.detail.empty()) total.detail = more.detail;
+    total.pids.insert(total.pids.end(), more.pids.begin(), more.pids.end());
+}
+
 Report merge(std::vector<Report> reports) {
     Report total;
     std::unordered_map<std::string, std::size_t> places;
@@ -87,6 +92,13 @@ Report merge(std::vector<Report> reports) {
                    sum.was_running || more.was_running,
                    sum.partly_traced + more.partly_traced};
         }
+        if (report.calls > 0 && total.kernel_ran != true) {
+            const bool may_have_run = total.calls > 0 && !total.kernel_ran;
+            if (!may_have_run || report.kernel_ran == true) total.kernel_ran = report.kernel_ran;
+        }
+        if (report.profile)
+            add_profile(total.profile ? *total.profile : total.profile.emplace(), *report.profile);
+        total.unlisted_processes += report.unlisted_processes;
         total.calls += report.calls;
         total.suppressed += report.suppressed;
         std::ranges::move(report.runs, std::back_inserter(total.runs));

@@ -13,6 +13,9 @@ std::string identity(const Site& site);
 /// Equal for findings that are one fault at the same places, whatever their process or count.
 std::string identity(const Finding& finding);
 
+/// Also words the message again. Process ids may then repeat.
+void add_occurrences(Finding& total, const Finding& more);
+
 /// One report, with equal findings added up and the most urgent first.
 Report merge(std::vector<Report> reports);
 

@@ -6,14 +6,14 @@
 #include <map>
 #include <set>
 
+#include "report/profile/tables.hpp"
+#include "report/triage/baseline.hpp"
+#include "report/triage/lines.hpp"
+
 namespace cleat::report {
 namespace {
 
 constexpr std::size_t most_processes_named = 3;
-
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
 
 std::string how_it_ended(const Run& run) {
     const std::string program = run.command.empty() ? "the program" : run.command.front();
@@ -54,7 +54,16 @@ void add_kernels(std::vector<std::string>& lines, const Report& report) {
     for (const KernelTally& kernel : report.kernels) {
         if (kernel.was_running) running.push_back(kernel.name);
         if (kernel.partly_traced > 0) partly_traced.push_back(kernel.name);
-        if (kernel.checked < kernel.launches) by_reason[kernel.reason].push_back(kernel.name);
+        if (kernel.checked < kernel.launches && kernel.reason != "of --profile")
+            by_reason[kernel.reason].push_back(kernel.name);
+    }
+    // An unknown extension may launch them.
+    const auto has_extensions = [](const Process& process) { return !process.unknown_extensions.empty(); };
+    if (report.calls > 0 && report.kernel_ran == false &&
+        std::ranges::none_of(report.processes, has_extensions)) {
+        lines.emplace_back(report.is_snapshot() ? "no kernel has run yet"
+                                                : "no kernel ran; if the program wants a GPU and there is "
+                                                  "none, --as-gpu shows it a CPU device as one");
     }
     if (!running.empty()) {
         lines.push_back(
@@ -133,7 +142,9 @@ std::vector<std::string> caveats(const Report& report) {
         "did not get through a normal exit, so leaks and unfinished work were not judged");
     add_caveat(
         lines, report, [](const Process& process) { return process.end == Process::End::running; },
-        "kept running after the program ended, so leaks and later calls were not judged");
+        report.is_snapshot()
+            ? "had not ended at this snapshot, so leaks were not judged"
+            : "kept running after the program ended, so leaks and later calls were not judged");
     add_caveat(
         lines, report, [](const Process& process) { return process.lost_records > 0; },
         "had more to report than fits, so records were lost and findings may be missing");
@@ -165,6 +176,8 @@ std::vector<std::string> caveats(const Report& report) {
     for (const std::string& origin : report.unused_suppressions) {
         lines.push_back("this suppression matched nothing: " + origin);
     }
+    for (const std::string& option : report.unused_patterns) lines.push_back(option + " matched no frame");
+    if (report.profile) std::ranges::move(notes_on(*report.profile), std::back_inserter(lines));
     return lines;
 }
 
@@ -177,7 +190,8 @@ std::string ProcessNames::of(const Finding& finding) const {
     std::vector<std::string> names;
     for (const int pid : finding.pids) {
         if (names.size() == most_processes_named) {
-            names.back() += fmt::format(" and {} more", finding.pids.size() - names.size());
+            names.back() +=
+                fmt::format(" and {} more", finding.pids.size() + finding.unlisted_processes - names.size());
             break;
         }
         // Runs on several machines may share a pid; the first occurrence's process is known for certain.
@@ -206,12 +220,24 @@ std::string title(const Report& report) {
     return fmt::format("{}{}{}", runs, fmt::join(commands, "; "), others);
 }
 
+std::string describe_entry(const Finding& entry) {
+    const Site site = entry.sites.empty() ? Site{} : entry.sites.front();
+    std::string text = site.call.empty() ? entry.subject : site.call;
+    const char* joint = " at ";
+    for (const Frame* frame : lasting_frames(site)) {
+        text += std::exchange(joint, ", called from ") + lasting_file(*frame);
+        if (!frame->function.empty()) text += " in " + frame->function;
+        if (frame->function == "main") break;
+    }
+    return text;
+}
+
 std::string totals(const Report& report) {
+    const std::vector<FaultyLine> lines = faulty_lines(report);
     std::vector<std::string> parts;
     const auto add_part = [&](Severity severity, std::string_view one, std::string_view many) {
-        const auto count = std::ranges::count_if(report.findings, [&](const Finding& found) {
-            return !found.known && found.severity == severity;
-        });
+        const auto count = std::ranges::count_if(
+            lines, [&](const FaultyLine& line) { return line.front()->severity == severity; });
         if (count > 0) parts.push_back(counted(count, one, many));
     };
     add_part(Severity::error, "error", "errors");
@@ -222,9 +248,14 @@ std::string totals(const Report& report) {
     if (parts.empty()) parts.emplace_back(known > 0 ? "no new findings" : "no findings");
     std::string text =
         fmt::format("{} in {}", fmt::join(parts, ", "), counted(report.calls, "OpenCL call", "OpenCL calls"));
-    if (report.processes.size() > 1) text += fmt::format(" of {} processes", report.processes.size());
+    if (const auto processes = report.processes.size() + report.unlisted_processes; processes > 1)
+        text += fmt::format(" of {} processes", processes);
+    std::size_t with_callers = 0;
+    for (const FaultyLine& line : lines) with_callers += line.size();
+    if (with_callers > lines.size()) text += fmt::format("; {} counting each caller", with_callers);
     if (report.suppressed > 0) text += fmt::format("; {} suppressed", report.suppressed);
     if (known > 0) text += fmt::format("; {} in the baseline", known);
+    if (!report.fixed.empty()) text += fmt::format("; {} fixed", report.fixed.size());
     return text;
 }
 

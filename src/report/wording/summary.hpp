@@ -47,6 +47,9 @@ std::string title(const Report& report);
 /// How the programs ended, and every reason why the report may be incomplete.
 std::vector<std::string> caveats(const Report& report);
 
+/// A baseline's entry, as "clCreateBuffer at solver.c in step, called from main.c in main".
+std::string describe_entry(const Finding& entry);
+
 /// As "2 errors, 1 warning in 214 OpenCL calls".
 std::string totals(const Report& report);
 

@@ -50,7 +50,8 @@ Wording word(const Facts& facts) {
         return fmt::format(fmt::runtime(text),
                            "things"_a = fmt::format("{} {}{}", facts.count, facts.subject, one ? "" : "s"),
                            "bytes"_a = fmt::format("bytes {} to {}", facts.numbers[0], facts.numbers[1] - 1),
-                           "were"_a = one ? "was" : "were", "subject"_a = facts.subject,
+                           "were"_a = one ? "was" : "were", "are"_a = one ? "is" : "are",
+                           "rate"_a = format_rate(facts.rate), "subject"_a = facts.subject,
                            "call"_a = facts.call, "size"_a = size_in_brackets(facts.bytes),
                            "a"_a = static_cast<std::uint64_t>(facts.numbers[0]), "b"_a = facts.numbers[1],
                            "c"_a = facts.numbers[2], "code"_a = describe_cl_error(facts.numbers[0]));

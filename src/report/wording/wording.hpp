@@ -9,6 +9,7 @@
 #include <optional>
 #include "protocol/faults.hpp"
 #include "report/data/severity.hpp"
+#include "report/wording/amounts.hpp"
 
 namespace cleat::report {
 
@@ -21,6 +22,7 @@ struct Facts {
     std::array<std::int64_t, 3> numbers{};
     std::string call;               ///< The headline site's call.
     bool through_bindings = false;  ///< That call was made inside opencl.hpp or a like wrapper.
+    Rate rate;
 };
 
 struct Wording {

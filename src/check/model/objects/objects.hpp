@@ -105,6 +105,7 @@ struct Queue : Resource {
     bool profiling = false;        ///< The program asked for it.
     bool profiling_added = false;  ///< cleat did, and hides that.
     std::vector<std::uint64_t> given_properties;
+    Handle device = nullptr;
     NameId device_name = 0;
     Seq finished_on_device = 0;  ///< What the driver told cleat, and the program may not know.
 };

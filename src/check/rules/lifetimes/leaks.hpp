@@ -204,6 +204,7 @@ private:
             holds_data(object) && pile.live >= least_pile && pile.spells_of_growth >= least_spells;
         if (grows || pile.overwritten >= least_pile) {
             Draft draft{Fault::leak_growing, {Findings::creation(object)}, std::string{object.noun}};
+            draft.numbers = {pile.overwritten >= least_pile ? 1 : 0};  // Then no cache can be holding them.
             draft.holds = Holds::if_cut_short;
             pile.finding = findings_.report(draft);
         }

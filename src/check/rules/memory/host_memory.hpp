@@ -14,7 +14,7 @@ namespace cleat::rules {
 /// the host must not even read is watched.
 class HostMemory : public Rule {
 public:
-    using Rule::Rule;
+    explicit HostMemory(const Context& context) : Rule{context}, hashes_{!context.options.profile} {}
 
     void on(const Enqueuing& e) {
         if (!uses_.empty() && (e.command.reach != Reach::nothing || names_addresses(e.command)))
@@ -275,7 +275,7 @@ private:
 
         HostUse& use = uses_.add(kind, region, command.position);
         use.frame = host_.frame_holding(region.begin);
-        if (kind != Kind::source || !can_hash(command, access, region)) return;
+        if (kind != Kind::source || !hashes_ || !can_hash(command, access, region)) return;
         uses_.hash(use);
         hashed_shared_memory_ |= allocation != nullptr;
     }
@@ -299,6 +299,7 @@ private:
         use.frame = {};
     }
 
+    bool hashes_;
     HostUses uses_{host_};
     std::deque<HiddenWriter> hidden_writers_;  ///< Pending commands that may write more than their accesses.
     bool hashed_shared_memory_ = false;

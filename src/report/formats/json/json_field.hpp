@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <limits>
+#include <span>
 #include <stdexcept>
 
 #include "report/formats/json/json_support.hpp"
@@ -45,6 +46,11 @@ public:
         return is_null() ? 0 : value_.get<std::int64_t>();
     }
 
+    double amount() const {
+        expect(is_null() || (value_.is_number() && value_ >= 0), "a number that is not negative");
+        return is_null() ? 0 : value_.get<double>();
+    }
+
     int small_number() const {
         expect(number() <= std::numeric_limits<int>::max(), "a smaller number");
         return static_cast<int>(number());
@@ -56,7 +62,7 @@ public:
     }
 
     template <class Enum>
-    Enum one_of(const std::array<std::string_view, 3>& words) const {
+    Enum one_of(std::span<const std::string_view> words) const {
         const auto found = std::ranges::find(words, text());
         expect(found != words.end(), fmt::format("one of {}", fmt::join(words, ", ")));
         return static_cast<Enum>(found - words.begin());

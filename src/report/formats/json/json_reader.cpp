@@ -5,6 +5,7 @@
 #include "report/formats/json/json.hpp"
 #include "report/formats/json/json_field.hpp"
 #include "report/formats/json/migration.hpp"
+#include "report/formats/json/profile_json.hpp"
 #include "report/formats/json/recording_json.hpp"
 
 namespace cleat::report {
@@ -20,7 +21,8 @@ Frame parse_frame(const Field& field) {
             .module = field["module"].text(),
             .offset = field["offset"].number(),
             .inlined = field["inlined"].flag(),
-            .own = field["own"].flag()};
+            .own = field["own"].flag(),
+            .module_path = field["module_path"].text()};
 }
 
 Finding parse_finding(const Field& field) {
@@ -37,7 +39,9 @@ Finding parse_finding(const Field& field) {
                     .detail = field["detail"].text(),
                     .sites = field["sites"].required().list(parse_site),
                     .pids = field["pids"].list(&Field::small_number),
-                    .process = static_cast<std::size_t>(field["process"].small_number())};
+                    .process = static_cast<std::size_t>(field["process"].small_number()),
+                    .rate = {field["objects_per_second"].amount(), field["bytes_per_second"].amount()},
+                    .unlisted_processes = field["unlisted_processes"].number()};
     if (const Field time = field["time"]; !time.is_null())
         finding.time = std::clamp(time.integer(), none, largest_number);
     if (finding.kind.empty()) migrate_from_0_1(finding);
@@ -103,6 +107,8 @@ Report parse_document(const Json& json) {
         throw std::runtime_error(fmt::format(
             "has schema {}, and needs a newer cleat: this one reads schema {}", schema, json_schema));
     }
+    if (json.contains("baseline"))
+        throw std::runtime_error("is a baseline and no report; give it to --baseline");
     Report report{.calls = root["calls"].required().number(),
                   .findings = root["findings"].required().list(parse_finding),
                   .suppressed = root["suppressed"].number(),
@@ -111,6 +117,9 @@ Report parse_document(const Json& json) {
                   .kernels = root["kernels"].list(parse_kernel)};
     // Release 0.1 did not mark its merges, but a check saves exactly one run.
     report.merged = root["merged"].flag() || report.runs.size() > 1;
+    if (!root["kernel_ran"].is_null()) report.kernel_ran = root["kernel_ran"].flag();
+    report.unlisted_processes = root["unlisted_processes"].number();
+    if (!root["profile"].is_null()) report.profile = parse_profile(root["profile"]);
     parse_recordings(root["recordings"], report.processes);
     return report;
 }

@@ -34,6 +34,6 @@ Json json_array(const Range& range, Convert convert) {
 /// In the order of their enumerations.
 inline constexpr std::array<std::string_view, 3> severity_words{"advice", "warning", "error"};
 inline constexpr std::array<std::string_view, 3> process_end_words{"exited", "cut-short", "running"};
-inline constexpr std::array<std::string_view, 3> run_end_words{"exit", "signal", "timeout"};
+inline constexpr std::array<std::string_view, 4> run_end_words{"exit", "signal", "timeout", "running"};
 
 }  // namespace cleat::report

@@ -1,5 +1,6 @@
 #include "report/formats/json/json.hpp"
 #include "report/formats/json/json_support.hpp"
+#include "report/formats/json/profile_json.hpp"
 #include "report/formats/json/recording_json.hpp"
 
 namespace cleat::report {
@@ -16,6 +17,7 @@ Json frame_json(const Frame& frame) {
             {"line", or_null(frame.line)},
             {"source", or_null(frame.source)},
             {"module", or_null(frame.module)},
+            {"module_path", or_null(frame.module_path)},
             {"offset", frame.offset},
             {"inlined", frame.inlined},
             {"own", frame.own}};
@@ -45,6 +47,13 @@ Json kernel_json(const KernelTally& kernel) {
     return result;
 }
 
+Json fixed_json(const Finding& entry) {
+    return {{"rule", entry.rule},
+            {"kind", entry.kind},
+            {"subject", or_null(entry.subject)},
+            {"sites", json_array(entry.sites, site_json)}};
+}
+
 Json run_json(const Run& run) {
     return {{"command", run.command},
             {"end", run_end_words.at(static_cast<std::size_t>(run.end))},
@@ -68,22 +77,28 @@ Json site_json(const Site& site) {
 }
 
 Json finding_json(const Finding& finding) {
-    return {{"rule", finding.rule},
-            {"kind", finding.kind},
-            {"severity", severity_name(finding.severity)},
-            {"count", finding.count},
-            {"bytes", or_null(finding.bytes)},
-            {"code", or_null(finding.code)},
-            {"subject", or_null(finding.subject)},
-            {"message", finding.message},
-            {"note", or_null(finding.note)},
-            {"fix", finding.fix},
-            {"detail", or_null(finding.detail)},
-            {"known", finding.known},
-            {"pids", finding.pids},
-            {"process", finding.process},
-            {"time", finding.time == none ? Json() : Json(finding.time)},
-            {"sites", json_array(finding.sites, site_json)}};
+    Json result{{"rule", finding.rule},
+                {"kind", finding.kind},
+                {"severity", severity_name(finding.severity)},
+                {"count", finding.count},
+                {"bytes", or_null(finding.bytes)},
+                {"code", or_null(finding.code)},
+                {"subject", or_null(finding.subject)},
+                {"message", finding.message},
+                {"note", or_null(finding.note)},
+                {"fix", finding.fix},
+                {"detail", or_null(finding.detail)},
+                {"known", finding.known},
+                {"pids", finding.pids},
+                {"process", finding.process},
+                {"time", finding.time == none ? Json() : Json(finding.time)},
+                {"sites", json_array(finding.sites, site_json)}};
+    if (finding.rate) {
+        result["objects_per_second"] = finding.rate.objects;
+        result["bytes_per_second"] = finding.rate.bytes;
+    }
+    if (finding.unlisted_processes > 0) result["unlisted_processes"] = finding.unlisted_processes;
+    return result;
 }
 
 std::string to_json_text(const Report& report) {
@@ -92,6 +107,10 @@ std::string to_json_text(const Report& report) {
                                   {"calls", report.calls},
                                   {"findings", json_array(report.findings, finding_json)},
                                   {"suppressed", report.suppressed},
+                                  {"fixed", json_array(report.fixed, fixed_json)},
+                                  {"kernel_ran", report.kernel_ran ? Json(*report.kernel_ran) : Json()},
+                                  {"profile", report.profile ? profile_json(*report.profile) : Json()},
+                                  {"unlisted_processes", report.unlisted_processes},
                                   {"kernels", json_array(report.kernels, kernel_json)},
                                   {"runs", json_array(report.runs, run_json)},
                                   {"processes", json_array(report.processes, process_json)}});

@@ -21,7 +21,8 @@ function frequencyOf(finding) {
     const parts = [];
     if (finding.count > 1 && !finding.message.startsWith(`${finding.count} `))
         parts.push(`${formatCount(finding.count)} times`);
-    if (finding.pids.length > 1) parts.push(`in ${finding.pids.length} processes`);
+    const processes = finding.pids.length + (finding.unlisted_processes ?? 0);
+    if (processes > 1) parts.push(`in ${processes} processes`);
     return parts.length > 0 ? `seen ${parts.join(' ')}` : '';
 }
 

@@ -42,6 +42,7 @@ function openReport({report, processes}) {
     showFindings(report, hasRecording);
     byId('recording').hidden = !hasRecording;
     byId('no-recording').hidden = hasRecording;
+    if (report.profile?.length > 0) showProfile(report.profile, hasRecording);
     if (!hasRecording) return null;
 
     const timeline = new Timeline(processes.map(process => new Process(process, report.findings)));

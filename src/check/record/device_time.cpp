@@ -1,0 +1,188 @@
+#include "check/record/device_time.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace cleat::rules {
+namespace {
+
+using model::Range;
+using model::Time;
+using Of = protocol::TimeSum::Of;
+
+/// Past this, finished commands no longer wait for one that is stuck.
+constexpr std::size_t most_unsettled = 1 << 16;
+/// A host that enqueues this soon after a wait had nothing to do between them.
+constexpr Time prompt_ns = 50'000;
+/// A first launch that takes the driver longer than this to start is being compiled.
+constexpr Time least_compilation_ns = 10'000'000;
+
+bool is_open(const std::weak_ptr<TimedCommand>& weak) {
+    const TimedCommand::Pointer command = weak.lock();
+    return command && !command->is_over;
+}
+
+/// Takes the part of `pause` before `time`, and gives it.
+Range take_until(Range& pause, Time time) {
+    const Time cut = std::clamp(time, pause.begin, pause.end);
+    return {std::exchange(pause.begin, cut), cut};
+}
+
+}  // namespace
+
+DeviceTime::DeviceTime(TimeSums& sums, HostSpans& spans, model::NameId name)
+    : sums_{sums},
+      spans_{spans},
+      id_{sums.append({.of = Of::running, .name = name})},
+      running_{sums.at(id_)},
+      starting_{sums.of({.of = Of::starting, .device = id_})} {}
+
+void DeviceTime::opened(const TimedCommand::Pointer& command, bool in_order) {
+    OpenCommands& open = open_[command->end->queue];
+    open.in_order = in_order;
+    while (!open.commands.empty() && !is_open(open.commands.front())) open.commands.pop_front();
+    if (open.commands.size() % most_unsettled == most_unsettled - 1)
+        std::erase_if(open.commands, std::not_fn(is_open));
+    open.commands.push_back(command);
+}
+
+// The device stamps `queued` during the enqueue call. The clocks drift, so the offset is carried along, and
+// moved only as far as each command demands.
+void DeviceTime::align_clocks(const TimedCommand& command, Time now) {
+    const DeviceStamps& stamps = command.stamps;
+    const Time estimate = offset_ ? on_host(stamps.queued) : command.began;
+    offset_ = std::clamp(estimate, command.began, command.returned) - stamps.queued;
+    if (on_host(stamps.finished) > now) offset_ = now - stamps.finished;
+}
+
+void DeviceTime::over(const TimedCommand::Pointer& command, Time now) {
+    command->is_over = true;
+    const DeviceStamps& stamps = command->stamps;
+    if (!stamps.is_plausible()) return;
+    align_clocks(*command, now);
+    command->end->time = on_host(stamps.finished);
+    if (const auto open = open_.find(command->end->queue); open != open_.end())
+        open->second.latest_end = std::max(open->second.latest_end, stamps.finished);
+    ++running_.timed_count;
+    if (protocol::TimeSum* sum = command->sum) {
+        ++sum->timed_count;
+        sum->timed_bytes += command->bytes;
+        sum->time += stamps.finished - stamps.started;
+    }
+    finished_.push(command);
+}
+
+Time DeviceTime::earliest_open_start() {
+    Time earliest = std::numeric_limits<Time>::max();
+    for (auto entry = open_.begin(); entry != open_.end();) {
+        auto& [in_order, latest_end, commands] = entry->second;
+        while (!commands.empty() && !is_open(commands.front())) commands.pop_front();
+        if (commands.empty()) {
+            entry = open_.erase(entry);
+            continue;
+        }
+        const Time behind_others = in_order && latest_end != 0 ? on_host(latest_end) : 0;
+        earliest = std::min(earliest, std::max(commands.front().lock()->began, behind_others));
+        ++entry;
+    }
+    return earliest;
+}
+
+void DeviceTime::settle(bool all) {
+    const Time limit = earliest_open_start();
+    for (; !finished_.empty(); finished_.pop()) {
+        const TimedCommand& next = *finished_.top();
+        if (!all && finished_.size() <= most_unsettled && on_host(next.stamps.started) > limit) break;
+        account_for(next);
+    }
+}
+
+void DeviceTime::account_for(const TimedCommand& command) {
+    const auto [queued, started, finished] = command.stamps;
+    if (busy_until_ != 0 && started > busy_until_)
+        explain_pause(command, {on_host(busy_until_), on_host(started)});
+    if (finished > busy_until_) running_.time += finished - std::max(started, busy_until_);
+    busy_until_ = std::max(busy_until_, finished);
+    latest_thread_ = command.thread;
+    carried_.clear();
+}
+
+void DeviceTime::explain_pause(const TimedCommand& command, Range pause) {
+    const HostSpan* draining_wait = explain_late_enqueue(command, take_until(pause, command.began));
+
+    for (const auto& milestone : command.awaited) {
+        const Cause cause = milestone->queue == 0 ? Cause::user_event : Cause::dependency;
+        // The end of a command that was not timed is unknown.
+        add_idle(cause, command.site,
+                 take_until(pause, milestone->time != 0 ? milestone->time : pause.end).size());
+    }
+
+    // Only a driver that started the command soon after the flush was waiting for it.
+    const Time enqueued = std::max(pause.begin, command.returned);
+    if (command.flushed > enqueued && command.flushed <= pause.end + prompt_ns &&
+        command.flushed - enqueued > std::max(pause.end, command.flushed) - command.flushed)
+        add_idle(Cause::unflushed, command.site, take_until(pause, command.flushed).size());
+
+    if (command.is_first_launch && pause.size() >= least_compilation_ns) {
+        add_idle(Cause::build, command.site, pause.size());
+    } else if (draining_wait) {
+        // But for the wait, the command would have been ready in time.
+        add_idle(Cause::blocking_call, draining_wait->site, pause.size());
+    } else {
+        starting_.time += pause.size();
+    }
+}
+
+/// Gives the wait that the enqueue came right after, if there is one.
+const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Range pause) {
+    if (pause.empty()) return nullptr;
+    std::vector<const HostSpan*> inside;
+    for (auto span = std::ranges::upper_bound(spans_, pause.begin, {}, &HostSpan::end);
+         span != spans_.end() && span->end <= command.began; ++span) {
+        if (span->delays(command.thread)) inside.push_back(&*span);
+    }
+
+    // From the latest back, so that time in which spans overlap counts once.
+    Time unexplained = pause.size();
+    Time explained_from = pause.end;
+    const auto explain = [&](HostSpan::What what, model::SiteId site, Time time) {
+        time = std::min(time, unexplained);
+        unexplained -= time;
+        add_span(what, site, time);
+    };
+    for (auto latest = inside.rbegin(); latest != inside.rend(); ++latest) {
+        const HostSpan& span = **latest;
+        const Range part = Range{span.begin, span.end}.shared_with({pause.begin, explained_from});
+        if (part.empty()) continue;
+        explain(span.what, span.site, part.size());
+        explained_from = part.begin;
+    }
+    for (const auto& [key, time] : carried_) explain(std::get<0>(key), std::get<1>(key), time);
+
+    const auto wait = std::find_if(inside.rbegin(), inside.rend(),
+                                   [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
+    if (wait == inside.rend() || unexplained >= prompt_ns) {
+        add_idle(Cause::host, command.site, unexplained);
+        return nullptr;
+    }
+    add_idle(Cause::blocking_call, (*wait)->site, unexplained);
+    return *wait;
+}
+
+void DeviceTime::carry(const HostSpan& span) {
+    if (busy_until_ == 0 || !span.delays(latest_thread_) || !open_.empty() || !finished_.empty()) return;
+    const Range part = Range{span.begin, span.end}.shared_with({on_host(busy_until_), span.end});
+    if (!part.empty()) carried_[{span.what, span.site}] += part.size();
+}
+
+void DeviceTime::add_span(HostSpan::What what, model::SiteId site, Time time) {
+    // The checker's own time is left out of the profile.
+    if (what == HostSpan::What::checker) return;
+    add_idle(what == HostSpan::What::wait ? Cause::blocking_call : Cause::build, site, time);
+}
+
+void DeviceTime::add_idle(Cause cause, model::SiteId site, Time time) {
+    if (time > 0) sums_.of({.of = Of::idle, .cause = cause, .device = id_, .site = site}).time += time;
+}
+
+}  // namespace cleat::rules

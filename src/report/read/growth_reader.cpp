@@ -1,0 +1,75 @@
+#include "report/read/growth_reader.hpp"
+
+#include <chrono>
+
+#include "report/growth/trend.hpp"
+#include "report/triage/merge.hpp"
+
+namespace cleat::report {
+namespace {
+
+using protocol::Fault;
+
+bool is_guess_at_leak(const Finding& finding) {
+    return finding.facts && finding.facts->fault == Fault::leak_growing;
+}
+
+Finding finding_for(const Facts& facts, Site site, int pid) {
+    Wording wording = word(facts);
+    return {.rule = std::string(wording.rule),
+            .kind = std::string(wording.kind),
+            .severity = wording.severity,
+            .count = facts.count,
+            .bytes = facts.bytes,
+            .subject = facts.subject,
+            .message = std::move(wording.message),
+            .note = std::move(wording.note),
+            .fix = std::move(wording.fix),
+            .sites = {std::move(site)},
+            .pids = {pid},
+            .facts = facts,
+            .rate = facts.rate};
+}
+
+}  // namespace
+
+void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbolizer,
+                std::vector<Finding>& findings) {
+    const protocol::Header& header = journal.header();
+    // They speak of a program that has ended.
+    if (ending.is_snapshot) std::erase_if(findings, is_guess_at_leak);
+    if (header.out_of_memory) return;
+
+    const bool has_guesses = ending.stop && std::ranges::any_of(findings, is_guess_at_leak);
+    for (const protocol::Id id : journal.censuses()) {
+        const auto* census = journal.record<protocol::Census>(id);
+        if (!census) continue;
+        // The commands first: the process may run on, and must not seem to have worked without growing.
+        const Present present{
+            static_cast<protocol::Time>(
+                std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count()),
+            header.commands, header.exited != 0};
+        const Population population = Population::copy_of(*census);
+        const auto site = [&] {
+            return read_site(journal, protocol::Role::created, census->site, symbolizer);
+        };
+
+        if (const auto growth = growth_of(population, present)) {
+            const bool ended_by_itself = present.has_exited && !(ending.stop && ending.stop->is_timeout);
+            const Facts facts{.fault = ended_by_itself ? Fault::growth_until_exit : Fault::growth,
+                              .count = growth->objects,
+                              .bytes = growth->bytes,
+                              .subject = journal.text(census->noun),
+                              .rate = {growth->objects_per_second, growth->bytes_per_second}};
+            findings.push_back(finding_for(facts, site(), header.pid));
+        } else if (has_guesses && has_levelled_off(population, present)) {
+            const std::string place = identity(site());
+            std::erase_if(findings, [&](const Finding& finding) {
+                return is_guess_at_leak(finding) && finding.facts->numbers[0] == 0 &&
+                       !finding.sites.empty() && identity(finding.sites.front()) == place;
+            });
+        }
+    }
+}
+
+}  // namespace cleat::report
