@@ -17,6 +17,11 @@ target_include_directories(cleat-check-kernels PRIVATE ${CMAKE_CURRENT_BINARY_DI
 target_compile_definitions(cleat-check-kernels PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
 target_link_libraries(cleat-check-kernels PRIVATE OpenCL::OpenCL)
 
+add_executable(cleat-check-soak soak.cpp)
+target_compile_definitions(cleat-check-soak PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_2_APIS)
+target_compile_options(cleat-check-soak PRIVATE -g)
+target_link_libraries(cleat-check-soak PRIVATE OpenCL::OpenCL Threads::Threads)
+
 add_executable(cleat-check-growth growth.cpp ${PROJECT_SOURCE_DIR}/tests/check/scenarios/world.cpp)
 target_include_directories(cleat-check-growth PRIVATE ${PROJECT_SOURCE_DIR}/tests/check)
 target_compile_definitions(cleat-check-growth PRIVATE CL_TARGET_OPENCL_VERSION=300)

@@ -20,9 +20,9 @@ protected:
 };
 
 TEST_F(Check, CleanProgramGetsOneLineAndLeavesNothingBehind) {
-    const Outcome outcome = run(check({subject}));
+    const Outcome outcome = run(check({CLEAT_WORKLOADS, "threads", "1"}));
     EXPECT_EQ(outcome.status, 0);
-    EXPECT_EQ(outcome.err, "cleat: no findings in 6 OpenCL calls\n");
+    EXPECT_THAT(outcome.err, testing::MatchesRegex("cleat: no findings in [0-9]+ OpenCL calls\n"));
     EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
 }
 

@@ -25,6 +25,11 @@ inline int marked_line(const std::string& name, const std::string& program = "su
     throw std::runtime_error("no line is marked " + name);
 }
 
+inline bool passes_line(const report::Site& site, int line) {
+    return std::ranges::any_of(site.stack,
+                               [&](const Frame& frame) { return frame.own && frame.line == line; });
+}
+
 inline int occurrences(const std::string& text, const std::string& part) {
     int count = 0;
     for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos; ++at) ++count;

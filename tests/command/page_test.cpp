@@ -230,6 +230,55 @@ TEST_F(Page, KeepsHostileTextAsText) {
     EXPECT_EQ(seen["scripts"], 3);
 }
 
+TEST_F(Page, ChartsAProfileBesideItsTimeline) {
+    run(cleat({"check", "--profile", "--json", "report.json", "--html", "page.html", "--", CLEAT_WORKLOADS,
+               "sleeper"}));
+    auto seen = observe(read_file(directory / "page.html"), "", R"(
+        const width = selector => document.querySelector(selector).getBoundingClientRect().width;
+        const colour = selector => getComputedStyle(document.querySelector(selector)).backgroundColor;
+        seen.host = width('.stack [data-kind=host-computing]') / width('.stack');
+        seen.colours = new Set(['running', 'host-computing'].map(kind => colour(`.stack [data-kind=${kind}]`))).size;
+        seen.text = textOf('#profile');
+        seen.before = [width('#profile') > 0, width('#timeline') > 0];
+        await follow('repeated-upload');
+        await pause();
+        settle();
+        seen.chosen = [width('#profile') > 0, width('#timeline') > 500, 'enqueued' in drawnTexts()];
+        await follow('Profile');
+        seen.after = [width('#profile') > 0, width('#timeline') > 0];
+    )");
+    const report::Profile::Device device = saved().profile->devices.at(0);
+    double host = 0;
+    for (const report::Profile::Row& row : device.idle)
+        host += row.name == "host-computing" ? row.sum.seconds : 0;
+    EXPECT_NEAR(seen["host"], host / (device.busy_seconds() + device.idle_seconds()), 0.01);
+    EXPECT_EQ(seen["colours"], 2);
+    for (const char* part : {"the host was computing, before clEnqueueWriteBuffer at workloads.c:",
+                             "20 launches", "20 uploads, 20 MiB at ", "clBuildProgram at workloads.c:"})
+        EXPECT_THAT(text_of(seen["text"]), HasSubstr(part));
+    EXPECT_EQ(seen["before"].dump(), "[true,false]");
+    EXPECT_EQ(seen["chosen"].dump(), "[false,true,true]");
+    EXPECT_EQ(seen["after"].dump(), "[true,false]");
+}
+
+TEST_F(Page, ChartsAProfileWithoutATimelineAndKeepsItsTextAsText) {
+    const std::string name = "<img id=injected src=x></script>";
+    const report::Profile::Sum one{.count = 1, .timed_count = 1, .seconds = 1};
+    Report report = report_of({});
+    report.profile = {
+        .devices = {{.name = name, .running = one}},
+        .kernels = {{name, {}, one}, {"brief", {}, {.count = 1, .timed_count = 1, .seconds = 0.25}}}};
+    auto seen = observe(to_html(report), "", R"(
+        seen.text = textOf('#profile');
+        seen.injected = countOf('#injected, img');
+        const [long, brief] = [...document.querySelectorAll('.track .bar')].map(bar => bar.offsetWidth);
+        seen.ratio = brief / long;
+    )");
+    EXPECT_EQ(occurrences(text_of(seen["text"]), name), 2);
+    EXPECT_EQ(seen["injected"], 0);
+    EXPECT_NEAR(seen["ratio"], 0.25, 0.01);
+}
+
 TEST_F(Page, SaysHowToGetATimeline) {
     auto seen = observe(to_html(report_of({buffer_leak()})), "", "seen.text = document.body.innerText;");
     EXPECT_THAT(text_of(seen["text"]), HasSubstr("2 buffers (200 bytes) were never released"));

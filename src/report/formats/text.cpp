@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <map>
 #include <set>
 #include <span>
 #include <sstream>
@@ -10,6 +9,7 @@
 #include "report/formats/profile_text.hpp"
 #include "report/timeline/history.hpp"
 #include "report/triage/lines.hpp"
+#include "report/wording/callers.hpp"
 #include "report/wording/printable.hpp"
 #include "report/wording/summary.hpp"
 
@@ -19,7 +19,6 @@ namespace {
 constexpr std::size_t callers_of_first_site = 5;
 constexpr std::size_t callers_of_other_sites = 2;
 constexpr std::size_t most_detail_lines = 40;
-constexpr std::size_t most_call_paths = 32;
 constexpr std::size_t most_other_sites = 12;
 constexpr std::size_t most_notes = 5;
 
@@ -71,7 +70,8 @@ public:
         line(fmt::format("{}[{}]", severity_name(sum.severity), sum.rule), colour_of(sum.severity),
              ": " + sum.message, ansi::bold);
         write_site(sum.sites.front(), 0);
-        write_call_paths(findings);
+        for (const auto& [depth, text, has_share] : tree_of_callers(findings, style_.directory))
+            line(std::string(8 + (2 * depth), ' '), "", text, has_share ? "" : ansi::faint);
 
         std::set<std::string> shown;
         for (const Finding* finding : findings) {
@@ -141,68 +141,8 @@ private:
             line("        ", "", "through " + (entry.function.empty() ? place(entry) : entry.function),
                  ansi::faint);
         }
-        for (const std::string& caller : describe_callers(site, most_callers))
+        for (const std::string& caller : describe_callers(site, most_callers, style_.directory))
             line("        ", "", caller, ansi::faint);
-    }
-
-    std::vector<std::string> describe_callers(const Site& site, std::size_t most_callers) const {
-        std::vector<const Frame*> callers;
-        for (const Frame* frame = site.headline();
-             frame != &site.stack.back() && frame->function != "main";) {
-            ++frame;
-            if (frame->own) callers.push_back(frame);
-        }
-        std::vector<std::string> lines;
-        for (std::size_t i = 0; i < std::min(callers.size(), most_callers); ++i) {
-            const bool cut = i + 1 == most_callers && callers.size() > most_callers;
-            const std::string more = cut ? fmt::format(", and {} more", callers.size() - most_callers) : "";
-            const bool is_macro = site.role == "in-kernel" && callers[i]->function.empty();
-            lines.push_back((is_macro ? "through the macro at " : "called from ") + place(*callers[i]) +
-                            more);
-        }
-        return lines;
-    }
-
-    void write_call_paths(const FaultyLine& findings) {
-        using Path = std::pair<std::vector<std::string>, std::string>;
-        std::map<Path, FaultyLine> by_path;
-        std::vector<Path> paths;
-        for (const Finding* finding : findings) {
-            const Path path{describe_callers(finding->sites.front(), callers_of_first_site),
-                            finding->subject};
-            if (by_path[path].empty()) paths.push_back(path);
-            by_path[path].push_back(finding);
-        }
-        for (const Path& path : std::span(paths).first(std::min(paths.size(), most_call_paths))) {
-            const std::string share =
-                paths.size() > 1 ? share_of(sum_of(by_path[path]), *findings.front()) : "";
-            const std::vector<std::string>& callers = path.first;
-            if (callers.empty() && !share.empty()) line("        ", "", share);
-            for (const std::string& caller : callers) {
-                if (&caller != &callers.front()) {
-                    line("          ", "", caller, ansi::faint);
-                } else {
-                    line("        ", "", share.empty() ? caller : fmt::format("{}: {}", caller, share));
-                }
-            }
-        }
-        if (paths.size() > most_call_paths)
-            line("        ", "",
-                 fmt::format("and {} more callers; --json has all", paths.size() - most_call_paths));
-    }
-
-    static bool is_counted_in_message(const Finding& finding) {
-        return finding.message.starts_with(fmt::format("{} ", finding.count));
-    }
-
-    /// What one caller's finding adds to the message of the line's first.
-    static std::string share_of(const Finding& part, const Finding& first) {
-        if (is_counted_in_message(part)) {
-            const std::string rate = part.rate ? ", rising by " + format_rate(part.rate) : "";
-            return counted(part.count, part.subject, part.subject + 's') + rate;
-        }
-        const std::string times = counted(part.count, "time", "times");
-        return part.message == first.message ? times : fmt::format("{}, {}", times, part.message);
     }
 
     void write_ending(const Finding& finding, const std::string& processes) {

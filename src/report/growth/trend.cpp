@@ -12,7 +12,9 @@ using protocol::Census;
 
 constexpr std::size_t least_stretches = 16;
 constexpr double least_objects = 16;
-constexpr std::uint64_t least_rises = 12;
+constexpr std::uint64_t least_rises = 4;
+/// From this many on, rises are no longer a few steps.
+constexpr std::uint64_t many_rises = 8;
 /// Growth that lasts fewer tenths of a second is only reported if it is plainly no set-up.
 constexpr std::uint32_t least_spells = 8;
 constexpr std::uint64_t least_rises_of_short_run = 500;
@@ -62,7 +64,7 @@ public:
     }
 
     bool grows(const Present& present) const {
-        if (length_ < least_stretches || rises_from(0) < least_rises / (is_count() ? 1 : 2)) return false;
+        if (length_ < least_stretches || rises_from(0) < least_rises) return false;
         if (has_stalled(present)) return false;
         return is_calm() ? rises_steadily() : rises_under_its_swings();
     }
@@ -76,7 +78,7 @@ public:
                                       : since(points_[length_ / 2].began, course_.time_of_rise) /
                                             number(std::max<std::uint64_t>(rises_from(length_ / 2), 1));
         // A set-up may be followed by no command for a long time. A service that has grown may be idle too.
-        if (population_.rises_amid_work < least_rises / 2 && idle > std::max(4 * usual_idle, least_idle_ns))
+        if (population_.rises_amid_work < least_rises && idle > std::max(4 * usual_idle, least_idle_ns))
             return true;
         return since(course_.commands_at_rise, present.commands) > longest_usual(pauses) + least_pause &&
                idle > 1.5 * usual_idle;
@@ -91,7 +93,7 @@ public:
             is_calm() && std::all_of(points_.begin() + static_cast<std::ptrdiff_t>(half), points_.end() - 1,
                                      [](const Point& point) { return point.rises > 0; });
         std::size_t first = is_even ? length_ - 1 : half;
-        while (first > half && (rises_from(first) < least_rises ||
+        while (first > half && (rises_from(first) < many_rises ||
                                 since(points_[first].began, course_.time_of_rise) < enough_ns))
             --first;
         if (!is_calm()) {
@@ -153,7 +155,7 @@ private:
 
         const auto late_steps =
             std::ranges::count_if(places, [&](std::size_t at) { return at >= length_ / 2; });
-        if (rises_from(length_ / 2) >= least_rises / 2 && late_steps >= 4 &&
+        if (rises_from(length_ / 2) >= many_rises && late_steps >= 4 &&
             longest_usual(pauses) < number(length_) / 4)
             return gain >= least_steadiness * gain_before && is_enough(gain);
         // A few large steps. A pool that meets ever rarer peaks of load takes small ones.
@@ -233,7 +235,7 @@ std::optional<Growth> growth_of(const Population& population, const Present& pre
     if (were_released != present.has_exited) return std::nullopt;
     const bool is_short = population.spells < least_spells;
     if (is_short &&
-        population.rises_amid_work < (present.has_exited ? least_rises_of_short_run : least_rises / 2))
+        population.rises_amid_work < (present.has_exited ? least_rises_of_short_run : least_rises))
         return std::nullopt;
 
     const bool objects_grow = objects.grows(present);

@@ -105,9 +105,9 @@ std::vector<std::string> notes_on(const Profile& profile) {
         const Profile::Sum& running = device.running;
         if (running.timed_count < running.count) {
             notes.push_back(fmt::format(
-                "{} of the {} on {} are in no time: the driver gave none, or they were not seen to end",
-                running.count - running.timed_count, counted(running.count, "command", "commands"),
-                device.name));
+                "{} on {} had no times, since {}",
+                counted(running.count - running.timed_count, "command", "commands"), device.name,
+                running.timed_count == 0 ? "the driver gave none" : "they failed or were not seen to end"));
         }
         if (device.processes > 1) {
             notes.push_back(

@@ -87,10 +87,9 @@ static void serve(void (*between_rounds)(size_t, cl_command_queue), int keeps_re
     cl_mem data = make(sizeof(int));
     for (size_t round = 1; !stopping && round < MOST_HELD; ++round) {
         int value = 0;
-        cl_event* receipt = keeps_receipts ? &receipts[round] : NULL;
+        cl_event* kept = keeps_receipts ? &receipts[round] : NULL;
         clEnqueueFillBuffer(queue, data, &value, sizeof value, 0, sizeof value, 0, NULL, NULL);
-        clEnqueueReadBuffer(queue, data, CL_TRUE, 0, sizeof value, &value, 0, NULL,
-                            receipt);  // mark: receipt
+        clEnqueueReadBuffer(queue, data, CL_TRUE, 0, sizeof value, &value, 0, NULL, kept);  // mark: receipt
         if (between_rounds) between_rounds(round, queue);
         if (round == READY_AFTER && is_main) {
             printf("ready %d\n", getpid());
