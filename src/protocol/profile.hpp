@@ -14,11 +14,12 @@ struct TimeSum {
     static constexpr Kind tag = Kind::time_sum;
     enum class Of : std::uint8_t {
         running,   ///< A device ran commands. The count is of all its commands.
-        starting,  ///< Its driver was starting one.
+        in_driver,  ///< Its driver was starting one, or ending a blocking one.
         idle,
         kernel,
         transfer,
         build,
+        wait,
     };
 
     Record record;

@@ -21,7 +21,8 @@ TEST(EndedProcesses, PastTheLimitAreCountedAndLoseNoFinding) {
     EXPECT_EQ(all.findings[0].count, 2 * 1499);
     EXPECT_EQ(all.processes.at(all.findings[1].process).pid, 1400);
     const std::string text = to_text(all, {});
-    for (const char* part : {"seen in 1500 processes", "10500 OpenCL calls of 1500 processes", "of a rare cause"})
+    for (const char* part :
+         {"seen in 1500 processes", "10500 OpenCL calls of 1500 processes", "of a rare cause"})
         EXPECT_THAT(text, HasSubstr(part));
 }
 

@@ -51,6 +51,7 @@ TEST_F(Workloads, AProfileAgreesWithTheProgramsOwnEvents) {
     EXPECT_EQ(sum_at(profile.transfers, "upload", "table").bytes, 20 << 20);
     EXPECT_EQ(sum_at(profile.transfers, "download", "read").bytes, 20 * 4096);
     EXPECT_EQ(sum_at(profile.builds, "", "build").count, 1);
+    EXPECT_EQ(sum_at(profile.waits, "", "read").count, 20);
 
     ASSERT_EQ(saved_rules(), Words{"repeated-upload"});
     EXPECT_EQ(saved().findings[0].count, 19);

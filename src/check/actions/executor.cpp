@@ -18,7 +18,7 @@ void Executor::hold_back(const model::Wait& wait) {
 void Executor::time(const model::Command& command) {
     Profiler& profiler = Profiler::of(call_);
     profiler.follow(call_, *event_, event_ != &own_event_, command, plan_.time_record);
-    if (command.request.blocking) profiler.collect(call_);
+    if (command.request.blocking) profiler.after_wait(call_);
 }
 
 void Executor::probe(const model::Ref<model::Queue>& queue) {

@@ -60,6 +60,15 @@ void Profiler::follow(Session& session, cl_event event, bool shared, const model
     if (++follows_ % 1024 == 0) collect_now(session, nullptr, true);
 }
 
+void Profiler::after_wait(Session& session) {
+    constexpr model::Time quick_ns = 2'000'000;
+    if (followed_.empty()) return;
+    const model::Time now = session.process().host.now();
+    const bool is_quick = now - std::exchange(waited_at_, now) < quick_ns;
+    is_owed_ = is_quick && !session.process().options.record;
+    if (!is_owed_) collect_now(session, nullptr, false);
+}
+
 void Profiler::collect_now(Session& session, const void* abandoned, bool is_overdue) {
     // A driver may hold an event's lock while it runs a callback. But some programs enqueue from nowhere
     // else.

@@ -35,7 +35,14 @@ public:
     /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
     void collect(Session& session, const void* abandoned = nullptr) {
         if (!followed_.empty()) collect_now(session, abandoned, false);
+        waited_at_ = 0;
     }
+
+    // After a wait the device is idle. So a profile of a quick loop collects before the next one instead.
+    void before_wait(Session& session) {
+        if (std::exchange(is_owed_, false)) collect_now(session, nullptr, false);
+    }
+    void after_wait(Session& session);
 
 private:
     struct Followed {
@@ -53,6 +60,8 @@ private:
     std::set<const void*> timed_queues_;
     std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.
     std::size_t follows_ = 0;
+    model::Time waited_at_ = 0;  ///< 0 if something may be waiting for an event to be let go.
+    bool is_owed_ = false;
 };
 
 /// A queue's list of properties with profiling switched on.

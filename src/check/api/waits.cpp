@@ -23,7 +23,7 @@ cl_int wait_for(Call& call, model::Wait wait, Forward forward) {
     for (const Position& target : blocked.wait().targets) {
         call.tracker().progress.synchronize(call.thread(), target, call.caller.site);
     }
-    Profiler::of(call).collect(call);
+    Profiler::of(call).after_wait(call);
     return code;
 }
 
@@ -37,6 +37,7 @@ Blocked::Blocked(Call& call, model::Wait wait) : call_{call}, wait_{std::move(wa
     slot.waiting_for.store(pending == wait_.targets.end() ? 0 : pending->at.command.site,
                            std::memory_order_relaxed);
     slot.waiting_in.store(call.caller.site, std::memory_order_relaxed);
+    if (call.process().options.profile) Profiler::of(call).before_wait(call);
 }
 
 Blocked::~Blocked() {

@@ -14,6 +14,8 @@ using Of = protocol::TimeSum::Of;
 constexpr std::size_t most_unsettled = 1 << 16;
 /// A host that enqueues this soon after a wait had nothing to do between them.
 constexpr Time prompt_ns = 50'000;
+/// Eager drivers take less than this to start a command, and the clocks agree no better.
+constexpr Time least_unflushed_ns = 200'000;
 /// A first launch that takes the driver longer than this to start is being compiled.
 constexpr Time least_compilation_ns = 10'000'000;
 
@@ -35,7 +37,7 @@ DeviceTime::DeviceTime(TimeSums& sums, HostSpans& spans, model::NameId name)
       spans_{spans},
       id_{sums.append({.of = Of::running, .name = name})},
       running_{sums.at(id_)},
-      starting_{sums.of({.of = Of::starting, .device = id_})} {}
+      in_driver_{sums.of({.of = Of::in_driver, .device = id_})} {}
 
 void DeviceTime::opened(const TimedCommand::Pointer& command, bool in_order) {
     OpenCommands& open = open_[command->end->queue];
@@ -102,6 +104,7 @@ void DeviceTime::account_for(const TimedCommand& command) {
     if (busy_until_ != 0 && started > busy_until_)
         explain_pause(command, {on_host(busy_until_), on_host(started)});
     if (finished > busy_until_) running_.time += finished - std::max(started, busy_until_);
+    if (finished >= busy_until_) latest_site_ = command.site;
     busy_until_ = std::max(busy_until_, finished);
     latest_thread_ = command.thread;
     carried_.clear();
@@ -117,10 +120,7 @@ void DeviceTime::explain_pause(const TimedCommand& command, Range pause) {
                  take_until(pause, milestone->time != 0 ? milestone->time : pause.end).size());
     }
 
-    // Only a driver that started the command soon after the flush was waiting for it.
-    const Time enqueued = std::max(pause.begin, command.returned);
-    if (command.flushed > enqueued && command.flushed <= pause.end + prompt_ns &&
-        command.flushed - enqueued > std::max(pause.end, command.flushed) - command.flushed)
+    if (waited_for_flush(command, pause))
         add_idle(Cause::unflushed, command.site, take_until(pause, command.flushed).size());
 
     if (command.is_first_launch && pause.size() >= least_compilation_ns) {
@@ -129,8 +129,20 @@ void DeviceTime::explain_pause(const TimedCommand& command, Range pause) {
         // But for the wait, the command would have been ready in time.
         add_idle(Cause::blocking_call, draining_wait->site, pause.size());
     } else {
-        starting_.time += pause.size();
+        in_driver_.time += pause.size();
     }
+}
+
+// A driver that starts commands unasked is now and then so slow that the flush comes first.
+bool DeviceTime::waited_for_flush(const TimedCommand& command, Range pause) {
+    constexpr int longest_memory = 16;
+    const Time enqueued = std::max(pause.begin, command.returned);
+    if (command.flushed < enqueued + least_unflushed_ns) return false;
+    const bool started_unasked = command.flushed > pause.end + prompt_ns;
+    const bool followed_flush = !started_unasked && 2 * command.flushed > pause.end + enqueued;
+    laziness_ = std::clamp(laziness_ + (followed_flush ? 1 : 0) - (started_unasked ? 1 : 0), -longest_memory,
+                           longest_memory);
+    return followed_flush && laziness_ > 0;
 }
 
 /// Gives the wait that the enqueue came right after, if there is one.
@@ -150,22 +162,30 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
         unexplained -= time;
         add_span(what, site, time);
     };
+    Time ending_transfer = 0;
     for (auto latest = inside.rbegin(); latest != inside.rend(); ++latest) {
         const HostSpan& span = **latest;
         const Range part = Range{span.begin, span.end}.shared_with({pause.begin, explained_from});
         if (part.empty()) continue;
-        explain(span.what, span.site, part.size());
         explained_from = part.begin;
+        // A blocking download goes on after the device's part: drivers copy it out of their own memory.
+        if (span.site == latest_site_ && span.begin <= pause.begin) {
+            ending_transfer = part.size();
+            unexplained -= part.size();
+        } else {
+            explain(span.what, span.site, part.size());
+        }
     }
     for (const auto& [key, time] : carried_) explain(std::get<0>(key), std::get<1>(key), time);
 
     const auto wait = std::find_if(inside.rbegin(), inside.rend(),
                                    [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
     if (wait == inside.rend() || unexplained >= prompt_ns) {
+        in_driver_.time += ending_transfer;
         add_idle(Cause::host, command.site, unexplained);
         return nullptr;
     }
-    add_idle(Cause::blocking_call, (*wait)->site, unexplained);
+    add_idle(Cause::blocking_call, (*wait)->site, ending_transfer + unexplained);
     return *wait;
 }
 

@@ -59,6 +59,7 @@ private:
     void account_for(const TimedCommand& command);
     void explain_pause(const TimedCommand& command, model::Range pause);
     const HostSpan* explain_late_enqueue(const TimedCommand& command, model::Range pause);
+    bool waited_for_flush(const TimedCommand& command, model::Range pause);
     void add_idle(Cause cause, model::SiteId site, model::Time time);
     void add_span(HostSpan::What what, model::SiteId site, model::Time time);
 
@@ -66,7 +67,7 @@ private:
     HostSpans& spans_;
     protocol::Id id_;
     protocol::TimeSum& running_;
-    protocol::TimeSum& starting_;
+    protocol::TimeSum& in_driver_;
     std::optional<model::Time> offset_;           ///< From the device's clock to the host's, modulo 2^64.
     model::Time busy_until_ = 0;                  ///< On the device's clock.
     std::map<std::uint32_t, OpenCommands> open_;  ///< By queue.
@@ -74,6 +75,9 @@ private:
     /// The lengths of forgotten spans in the present pause.
     std::map<std::tuple<HostSpan::What, model::SiteId>, model::Time> carried_;
     model::ThreadId latest_thread_ = 0;
+    model::SiteId latest_site_ = 0;  ///< Of the command that ended last.
+    int laziness_ =
+        0;  ///< Recent commands that started only after their flush, less those that started before.
 };
 
 }  // namespace cleat::rules

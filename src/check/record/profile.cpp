@@ -153,8 +153,7 @@ void Profile::end_span(const Notes& notes) {
     span.end = host_.now();
     spans_.push_back(span);
     forget_old_spans();
-    if (span.what != HostSpan::What::build) return;
-    protocol::TimeSum& sum = sums_.of({.of = Of::build, .site = span.site});
+    protocol::TimeSum& sum = sums_.of({.of = span.what == HostSpan::What::build ? Of::build : Of::wait, .site = span.site});
     ++sum.count;
     ++sum.timed_count;
     sum.time += span.end - span.begin;

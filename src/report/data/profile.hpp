@@ -41,7 +41,7 @@ struct Profile {
     using Rows = std::vector<Row>;
 
     struct Device {
-        double busy_seconds() const { return running.seconds + starting_seconds; }
+        double busy_seconds() const { return running.seconds + driver_seconds; }
         double idle_seconds() const {
             double seconds = 0;
             for (const Row& row : idle) seconds += row.sum.seconds;
@@ -51,7 +51,7 @@ struct Profile {
         std::string name;
         std::uint64_t processes = 1;
         Sum running;
-        double starting_seconds = 0;  ///< The driver had a command that nothing held back.
+        double driver_seconds = 0;  ///< The driver had a command that nothing held back.
         Rows idle;
     };
 
@@ -59,11 +59,12 @@ struct Profile {
     Rows kernels;
     Rows transfers;
     Rows builds;
+    Rows waits;  ///< The host's blocking calls, whether or not they left a device idle.
 };
 
 template <class Visit>
 void for_each_site(Profile& profile, const Visit& visit) {
-    std::vector<Profile::Rows*> tables{&profile.transfers, &profile.builds};
+    std::vector<Profile::Rows*> tables{&profile.transfers, &profile.builds, &profile.waits};
     for (Profile::Device& device : profile.devices) tables.push_back(&device.idle);
     for (Profile::Rows* rows : tables) {
         for (Profile::Row& row : *rows) visit(row.site);

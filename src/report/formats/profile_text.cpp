@@ -38,7 +38,7 @@ std::vector<ProfileTable::Line> lines_to_show(const ProfileTable& table) {
             return ProfileTable::Line{"", seconds, seconds / whole, format_seconds(seconds), "busy", what};
         };
         shown.insert(shown.begin(), {busy(device->running.seconds, "commands were running"),
-                                     busy(device->starting_seconds, "the driver was starting them")});
+                                     busy(device->driver_seconds, "the driver was starting or ending them")});
     }
     return shown;
 }

@@ -159,7 +159,7 @@ private:
             longest_usual(pauses) < number(length_) / 4)
             return gain >= least_steadiness * gain_before && is_enough(gain);
         // A few large steps. A pool that meets ever rarer peaks of load takes small ones.
-        return gain_before > 0 && gain >= 0.3 * level && gain >= 0.9 * gain_before && is_enough(gain);
+        return 4 * gain_before >= gain && gain >= 0.3 * level && gain >= 0.9 * gain_before && is_enough(gain);
     }
 
     bool is_enough(double gain) const {
@@ -191,7 +191,7 @@ private:
         int falls = 0;
         for (std::size_t place = length_ / 4; place + 1 < length_; ++place) {
             const double next = points_[place + 1].floor;
-            if (next < points_[place].floor && points_[place].peak - next >= swing() / 2) ++falls;
+            if (next < points_[place].floor && points_[place].peak - next >= 0.7 * swing()) ++falls;
         }
         return falls >= 3;
     }

@@ -44,12 +44,13 @@ void add_profile(Profile& total, const Profile& more) {
             sum = total.devices.insert(sum, {.name = device.name, .processes = 0});
         sum->processes += device.processes;
         sum->running += device.running;
-        sum->starting_seconds += device.starting_seconds;
+        sum->driver_seconds += device.driver_seconds;
         add_rows(sum->idle, device.idle);
     }
     add_rows(total.kernels, more.kernels);
     add_rows(total.transfers, more.transfers);
     add_rows(total.builds, more.builds);
+    add_rows(total.waits, more.waits);
 }
 
 Profile::Rows by_line(const Profile::Rows& rows) { return added_up(rows, {}, line_of); }

@@ -81,20 +81,19 @@ std::string amount_of_transfer(const Profile::Row& row) {
 
 std::vector<ProfileTable> tables_of(const Profile& profile, std::string_view directory) {
     std::vector<ProfileTable> tables;
-    tables.reserve(profile.devices.size() + 3);
+    tables.reserve(profile.devices.size() + 4);
     for (const Profile::Device& device : profile.devices) tables.push_back(table_of(device, directory));
-    const auto call_at = [&](const Profile::Row& row) {
-        return row.site.call + " at " + place_of(row.site, directory);
-    };
     add_table(tables, "Kernels", profile.kernels, "kernel", [](const Profile::Row& row) {
         return std::pair(counted(row.sum.count, "launch", "launches"), row.name);
     });
     add_table(tables, "Transfers", profile.transfers, "", [&](const Profile::Row& row) {
         return std::pair(amount_of_transfer(row), place_of(row.site, directory));
     });
-    add_table(tables, "Builds", profile.builds, "build", [&](const Profile::Row& row) {
-        return std::pair(counted(row.sum.count, "call", "calls"), call_at(row));
-    });
+    const auto calls = [&](const Profile::Row& row) {
+        return std::pair(counted(row.sum.count, "call", "calls"), row.site.call + " at " + place_of(row.site, directory));
+    };
+    add_table(tables, "Builds", profile.builds, "build", calls);
+    add_table(tables, "The host's waits", profile.waits, "wait", calls);
     return tables;
 }
 

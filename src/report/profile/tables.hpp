@@ -7,7 +7,7 @@ namespace cleat::report {
 
 struct ProfileTable {
     struct Line {
-        std::string kind;  ///< The row's cause or direction, or else "kernel" or "build".
+        std::string kind;  ///< The row's cause or direction, or else "kernel", "build" or "wait".
         double seconds = 0;
         double share = 0;  ///< Of the device's time, or else of the table's.
         std::string time;  ///< Empty if it is unknown.
@@ -21,7 +21,7 @@ struct ProfileTable {
     const Profile::Device* device = nullptr;  ///< If the lines are why it was idle.
 };
 
-/// One for each device, and those for kernels, transfers and builds that are not empty. Files below
+/// One for each device, and those for kernels, transfers, builds and waits that are not empty. Files below
 /// `directory` are shown by their relative path.
 std::vector<ProfileTable> tables_of(const Profile& profile, std::string_view directory);
 

@@ -28,7 +28,7 @@ std::optional<Profile> read_profile(JournalReader& journal, Symbolizer& symboliz
         switch (raw->of) {
             using enum protocol::TimeSum::Of;
             case running: devices[id] = {.name = journal.text(raw->name), .running = sum}; break;
-            case starting: devices[raw->device].starting_seconds = sum.seconds; break;
+            case in_driver: devices[raw->device].driver_seconds = sum.seconds; break;
             case idle:
                 devices[raw->device].idle.push_back({word_for(raw->cause, idle_cause_words), site(), sum});
                 break;
@@ -39,6 +39,7 @@ std::optional<Profile> read_profile(JournalReader& journal, Symbolizer& symboliz
             case transfer:
                 profile.transfers.push_back({word_for(raw->direction, direction_words), site(), sum});
                 break;
+            case wait: profile.waits.push_back({"", site(), sum}); break;
             case build: profile.builds.push_back({"", site(), sum}); break;
         }
     }

@@ -50,7 +50,7 @@ protected:
             const std::string name = sum.of == idle ? causes.at(static_cast<std::size_t>(sum.cause)) +
                                                           (" at " + std::to_string(sum.site))
                                      : sum.of == running ? "running"
-                                                         : "starting";
+                                                         : "in driver";
             all[name] = sum.time / ms;
         }
         return all;
@@ -73,7 +73,7 @@ TEST_F(DeviceTimes, APauseIsSharedAmongWhatTheHostDid) {
     EXPECT_EQ(
         figures(),
         (Figures{
-            {"running", 18}, {"starting", 1}, {"blocking at 9", 2}, {"build at 9", 40}, {"host at 7", 15}}));
+            {"running", 18}, {"in driver", 1}, {"blocking at 9", 2}, {"build at 9", 40}, {"host at 7", 15}}));
 }
 
 TEST_F(DeviceTimes, AWaitThatDrainsTheDeviceIsBlamedForTheNextStart) {
@@ -81,6 +81,13 @@ TEST_F(DeviceTimes, AWaitThatDrainsTheDeviceIsBlamedForTheNextStart) {
     span(HostSpan::What::wait, 2, 12);
     finish(enqueue(12, 15, 20));
     EXPECT_EQ(figures(), (Figures{{"running", 14}, {"blocking at 9", 5}}));
+}
+
+TEST_F(DeviceTimes, ABlockingTransferIsBusyUntilItsCallReturns) {
+    finish(enqueue(1, 1, 10));
+    spans.push_back({HostSpan::What::wait, 1, 7, 1 * ms, 13 * ms});
+    finish(enqueue(20, 20, 21));
+    EXPECT_EQ(figures(), (Figures{{"running", 10}, {"in driver", 3}, {"host at 7", 7}}));
 }
 
 TEST_F(DeviceTimes, OnlyADriverThatWaitsForTheFlushShowsAnUnflushedQueue) {
@@ -91,7 +98,7 @@ TEST_F(DeviceTimes, OnlyADriverThatWaitsForTheFlushShowsAnUnflushedQueue) {
     const auto eager = enqueue(60, 62, 70);
     eager->flushed = 100 * ms;
     finish(eager);
-    EXPECT_EQ(figures(), (Figures{{"running", 26}, {"starting", 3}, {"unflushed at 7", 40}}));
+    EXPECT_EQ(figures(), (Figures{{"running", 26}, {"in driver", 3}, {"unflushed at 7", 40}}));
 }
 
 TEST_F(DeviceTimes, ADependencyCountsUntilItIsMetAndAFirstLaunchMayCompile) {
@@ -146,7 +153,7 @@ TEST_F(DeviceTimes, QueuesThatOverlapAndEndInAnyOrderCountEachMomentOnce) {
     const auto first = std::find(is_running.begin(), is_running.end(), true) - is_running.begin();
     Figures all = figures();
     EXPECT_EQ(all["running"], std::count(is_running.begin(), is_running.end(), true));
-    EXPECT_EQ(all["running"] + all["starting"] + all["host at 7"], std::ranges::max(free_at) - first);
+    EXPECT_EQ(all["running"] + all["in driver"] + all["host at 7"], std::ranges::max(free_at) - first);
 }
 
 }  // namespace

@@ -51,7 +51,7 @@ Json transfer_json(const Profile::Row& row) {
                       row.site);
 }
 
-Json build_json(const Profile::Row& row) {
+Json calls_json(const Profile::Row& row) {
     return with_place({{"count", row.sum.count}, {"seconds", row.sum.seconds}}, row.site);
 }
 
@@ -66,7 +66,7 @@ Profile::Device parse_device(const Field& field) {
             .running = {.count = field["commands"].number(),
                         .timed_count = field["timed"].number(),
                         .seconds = running},
-            .starting_seconds = std::max(field["busy_seconds"].amount() - running, 0.0),
+            .driver_seconds = std::max(field["busy_seconds"].amount() - running, 0.0),
             .idle = field["idle"].list(parse_idle)};
 }
 
@@ -85,7 +85,7 @@ Profile::Row parse_transfer(const Field& field) {
              field["timed_bytes"].number(), field["seconds"].amount()}};
 }
 
-Profile::Row parse_build(const Field& field) {
+Profile::Row parse_calls(const Field& field) {
     const std::uint64_t count = field["count"].number();
     return {
         "", parse_site(field), {.count = count, .timed_count = count, .seconds = field["seconds"].amount()}};
@@ -103,7 +103,7 @@ Json chart_json(const ProfileTable& table) {
     };
     Json chart{{"heading", table.heading}, {"bars", json_array(table.lines, bar)}};
     if (const Profile::Device* device = table.device)
-        chart["busy"] = {{"running", device->running.seconds}, {"starting", device->starting_seconds}};
+        chart["busy"] = {{"running", device->running.seconds}, {"driver", device->driver_seconds}};
     return chart;
 }
 
@@ -113,13 +113,14 @@ Json profile_json(const Profile& profile) {
     return {{"devices", json_array(profile.devices, device_json)},
             {"kernels", json_array(profile.kernels, kernel_time_json)},
             {"transfers", json_array(profile.transfers, transfer_json)},
-            {"builds", json_array(profile.builds, build_json)},
+            {"builds", json_array(profile.builds, calls_json)},
+            {"waits", json_array(profile.waits, calls_json)},
             {"checks_off", checks_off_in_profile}};
 }
 
 Profile parse_profile(const Field& field) {
     return {field["devices"].list(parse_device), field["kernels"].list(parse_kernel_time),
-            field["transfers"].list(parse_transfer), field["builds"].list(parse_build)};
+            field["transfers"].list(parse_transfer), field["builds"].list(parse_calls), field["waits"].list(parse_calls)};
 }
 
 Json profile_charts_json(const Profile& profile) {

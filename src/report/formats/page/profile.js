@@ -2,7 +2,7 @@
 
 const SEGMENT_NAMES = {
     'running': 'running commands',
-    'starting': 'starting them',
+    'driver': 'in the driver',
     'host-computing': 'host computing',
     'blocking-call': 'blocking call',
     'unflushed-queue': 'unflushed queue',
