@@ -14,3 +14,9 @@ foreach(config IN LISTS CMAKE_BUILD_TYPE CMAKE_CONFIGURATION_TYPES)
         ${config}_POSTFIX "")
     set_target_properties(cleat-rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY_${config} ${tree}/lib/cleat ${config}_POSTFIX "")
 endforeach()
+
+# Under this name the checker mends.
+add_custom_target(cleat-mend-layer ALL
+    COMMAND ${CMAKE_COMMAND} -E create_symlink libcleat-check.so ${tree}/lib/cleat/libcleat-mend.so)
+add_dependencies(cleat-mend-layer cleat-check)
+add_dependencies(cleat-cli cleat-mend-layer)

@@ -10,6 +10,7 @@ if(CLEAT_CHECKER)
     # Not BINDIR and LIBDIR: each of the two finds the other by these paths.
     install(TARGETS cleat-cli EXPORT cleat-checker DESTINATION bin)
     install(TARGETS cleat-check cleat-rewrite DESTINATION lib/cleat)
+    install(FILES $<TARGET_FILE_DIR:cleat-check>/libcleat-mend.so DESTINATION lib/cleat)
     set_target_properties(cleat-cli PROPERTIES EXPORT_NAME command)
     install(FILES man/cleat.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endif()

@@ -38,14 +38,18 @@ void add_output_flags(CLI::App& app, OutputOptions& options) {
         ->option_text("[=FILE]");
 }
 
-void add_policy_flags(CLI::App& app, PolicyOptions& options) {
+void add_filter_flags(CLI::App& app, PolicyOptions& options, const std::string& help_for_disable) {
     app.add_option("--suppressions", options.suppression_files, "Leave out the findings that FILE matches")
         ->allow_extra_args(false)
         ->option_text("FILE");
-    app.add_option("--disable", options.disabled_rules, "Leave out the findings of these rules")
+    app.add_option("--disable", options.disabled_rules, help_for_disable)
         ->allow_extra_args(false)
         ->delimiter(',')
         ->option_text("RULE[,RULE]");
+}
+
+void add_policy_flags(CLI::App& app, PolicyOptions& options) {
+    add_filter_flags(app, options, "Leave out the findings of these rules");
     add_optional(app, "--baseline", options.baseline_file,
                  "Fail only on findings that this JSON report lacks")
         ->option_text("FILE");
@@ -66,17 +70,32 @@ void add_policy_flags(CLI::App& app, PolicyOptions& options) {
     app.add_flag("--require-calls", options.require_calls, "Fail also when no OpenCL call was seen");
 }
 
-void add_check_flags(CLI::App& app, CheckOptions& options) {
-    const auto set_timeout = [&options](double seconds) {
+void add_seconds(CLI::App& app, const std::string& name, std::optional<double>& target,
+                 const std::string& help) {
+    const auto set = [name, &target](double seconds) {
         if (!(seconds > 0 && seconds <= longest_timeout_seconds)) {
-            throw Failure(fmt::format("--timeout takes more than 0 and at most {:.0f} seconds, not {}",
+            throw Failure(fmt::format("{} takes more than 0 and at most {:.0f} seconds, not {}", name,
                                       longest_timeout_seconds, seconds));
         }
-        options.timeout_seconds = seconds;
+        target = seconds;
     };
-    app.add_option_function<double>("--timeout", set_timeout,
-                                    "End the program then, and say what it waited for")
-        ->option_text("SECONDS");
+    app.add_option_function<double>(name, set, help)->option_text("SECONDS");
+}
+
+void add_mend_flags(CLI::App& app, MendOptions& options, PolicyOptions& policy, OutputOptions& outputs) {
+    app.add_flag("--skip-out-of-bounds", options.skip_out_of_bounds,
+                 "Also skip kernels' accesses out of bounds (slower)");
+    add_seconds(app, "--patience", options.patience_seconds,
+                "How long a repair may wait for the device (default: 10)");
+    add_seconds(app, "--timeout", options.timeout_seconds,
+                "End the program then, and say what it waited for");
+    add_optional(app, "--json", outputs.json_file, "Also write the report as JSON")->option_text("FILE");
+    add_filter_flags(app, policy, "Neither repair nor report the faults of these rules");
+}
+
+void add_check_flags(CLI::App& app, CheckOptions& options) {
+    add_seconds(app, "--timeout", options.timeout_seconds,
+                "End the program then, and say what it waited for");
     app.add_option("--kernels", options.kernels,
                    "How to check inside kernels: off, fast (the default) or full")
         ->check(CLI::IsMember({"off", "fast", "full"}))
@@ -92,9 +111,11 @@ void add_check_flags(CLI::App& app, CheckOptions& options) {
 }
 
 /// The program's words never reach the option parser, which would read meaning into some of them.
-std::vector<std::string> program_words(std::vector<std::string> unparsed, char** separator, char** end) {
+std::vector<std::string> program_words(const CLI::App& app, char** separator, char** end) {
+    std::vector<std::string> unparsed = app.remaining();
     if (!unparsed.empty() && unparsed.front().starts_with('-')) {
-        throw Failure(fmt::format("unknown option {}; `cleat check --help` lists them", unparsed.front()));
+        throw Failure(
+            fmt::format("unknown option {}; `cleat {} --help` lists them", unparsed.front(), app.get_name()));
     }
     if (separator != end) {
         if (!unparsed.empty())
@@ -102,14 +123,16 @@ std::vector<std::string> program_words(std::vector<std::string> unparsed, char**
         unparsed.assign(separator + 1, end);
     }
     if (unparsed.empty())
-        throw Failure("no program to check; usage: cleat check [OPTIONS] -- PROGRAM [ARGS...]");
+        throw Failure(fmt::format("no program to {0}; usage: cleat {0} [OPTIONS] -- PROGRAM [ARGS...]",
+                                  app.get_name()));
     return unparsed;
 }
 
 class HelpFormatter : public CLI::Formatter {
 public:
     std::string make_usage(const CLI::App* app, std::string name) const override {
-        if (app->get_name() == "check") return "Usage: cleat check [OPTIONS] -- PROGRAM [ARGS...]\n";
+        if (app->get_prefix_command())
+            return "Usage: cleat " + app->get_name() + " [OPTIONS] -- PROGRAM [ARGS...]\n";
         return Formatter::make_usage(app, name);
     }
 
@@ -127,6 +150,7 @@ int run_command_line(int argc, char** argv) {
     app.require_subcommand(0, 1);
 
     CheckOptions check_options;
+    MendOptions mend_options;
     PolicyOptions policy;
     OutputOptions outputs;
     std::vector<std::string> files;
@@ -135,6 +159,9 @@ int run_command_line(int argc, char** argv) {
     CLI::App& check_app =
         *app.add_subcommand("check", "Run a program and report its faults")->prefix_command();
     add_check_flags(check_app, check_options);
+    CLI::App& mend_app =
+        *app.add_subcommand("mend", "Run a program and repair its faults meanwhile")->prefix_command();
+    add_mend_flags(mend_app, mend_options, policy, outputs);
     CLI::App& report_app =
         *app.add_subcommand("report", "Merge saved JSON reports, and write them in any format");
     report_app.add_option("REPORT", files, "A file that --json wrote")->required()->option_text("...");
@@ -152,8 +179,8 @@ int run_command_line(int argc, char** argv) {
     const CLI::App& fault_app = *app.add_subcommand("probe-fault")->group("");
 
     char** const end = argv + argc;
-    const bool is_check = argc > 1 && argv[1] == std::string_view("check");
-    char** const separator = is_check ? std::find(argv, end, std::string_view("--")) : end;
+    const bool runs_program = argc > 1 && (argv[1] == check_app.get_name() || argv[1] == mend_app.get_name());
+    char** const separator = runs_program ? std::find(argv, end, std::string_view("--")) : end;
     try {
         app.parse(static_cast<int>(separator - argv), argv);
     } catch (const CLI::Success& help_or_version) {
@@ -166,8 +193,12 @@ int run_command_line(int argc, char** argv) {
     }
 
     if (check_app) {
-        check_options.command = program_words(check_app.remaining(), separator, end);
+        check_options.command = program_words(check_app, separator, end);
         return check(check_options, policy, outputs);
+    }
+    if (mend_app) {
+        mend_options.command = program_words(mend_app, separator, end);
+        return mend(mend_options, policy, outputs);
     }
     if (report_app) return merge_reports(files, policy, outputs);
     if (explain_app) return explain(rule);

@@ -43,6 +43,10 @@ struct Header {
     std::atomic<std::uint32_t> out_of_memory;  ///< The checker stopped for lack of it.
     std::atomic<Time> recording_ended;         ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
+    std::atomic<std::uint32_t> mends;
+    /// What `cleat mend` did before it could know of a fault.
+    std::atomic<std::uint64_t> awaited_transfers;
+    std::atomic<std::uint64_t> staged_sources;
     std::array<ThreadSlot, 256> threads;
 };
 
@@ -135,6 +139,7 @@ struct Finding {
     std::atomic<std::uint64_t> bytes;
     Time first;                 ///< When it first occurred.
     std::atomic<Time> changed;  ///< Kept only where `holds` or `announce` needs it.
+    std::uint64_t repaired;     ///< Not 0 if `cleat mend` kept it from doing harm.
 };
 
 /// The launches of the kernels with one name.

@@ -1,13 +1,30 @@
 #include "protocol/options.hpp"
 
 #include <algorithm>
+#include <array>
+#include <charconv>
 
 namespace cleat::protocol {
 namespace {
 
 constexpr std::string_view break_prefix = "break=";
+constexpr std::string_view disable_prefix = "disable=";
+constexpr std::string_view patience_prefix = "patience=";
+
+constexpr std::array<std::string_view, fault_count> kinds{
+#define CLEAT_FAULT(name, kind, ...) kind,
+#include "protocol/faults.def"
+#undef CLEAT_FAULT
+};
 
 }  // namespace
+
+FaultSet faults_named(std::string_view name) {
+    FaultSet faults;
+    for (std::size_t code = 0; code < fault_count; ++code)
+        faults[code] = name == kinds[code] || name == kinds[code].substr(0, kinds[code].find('.'));
+    return faults;
+}
 
 Options Options::parse(std::string_view text) {
     Options options;
@@ -21,6 +38,13 @@ Options Options::parse(std::string_view text) {
             given.find_first_not_of("01", break_prefix.size()) == given.npos) {
             options.break_at = FaultSet(std::string(given.substr(break_prefix.size())));
         }
+        if (given.starts_with(disable_prefix))
+            options.unmended |= faults_named(given.substr(disable_prefix.size()));
+        if (given.starts_with(patience_prefix)) {
+            double seconds = 0;
+            std::from_chars(given.begin() + patience_prefix.size(), given.end(), seconds);
+            if (seconds > 0) options.patience_ns = static_cast<std::uint64_t>(std::min(seconds, 1e9) * 1e9);
+        }
     }
     return options;
 }
@@ -30,6 +54,10 @@ std::string Options::to_string() const {
 #define CLEAT_OPTION(member, word) text += (member) ? word "," : "";
 #include "protocol/options.def"
 #undef CLEAT_OPTION
+    for (std::size_t code = 0; code < fault_count; ++code) {
+        if (unmended[code]) text.append(disable_prefix).append(kinds[code]).append(",");
+    }
+    if (mend) text.append(patience_prefix).append(std::to_string(patience_ns)).append("e-9,");
     if (break_at.any()) text.append(break_prefix).append(break_at.to_string());
     return text;
 }

@@ -5,16 +5,26 @@
 #include <string_view>
 
 #include "protocol/faults.hpp"
+#include "protocol/repairs.hpp"
 
 namespace cleat::protocol {
 
 inline constexpr char options_variable[] = "CLEAT_OPTIONS";
+
+/// Those of a rule such as "host-race", or of one kind such as "host-race.source".
+FaultSet faults_named(std::string_view name);
 
 struct Options {
 #define CLEAT_OPTION(member, word) bool member = false;
 #include "protocol/options.def"
 #undef CLEAT_OPTION
     FaultSet break_at;  ///< Stop in an attached debugger at these.
+    FaultSet unmended;  ///< With `mend`: leave these alone. The word `disable=RULE` sets them too.
+    std::uint64_t patience_ns = usual_patience_ns;
+
+    /// For when the device may in turn be waiting for the host.
+    std::uint64_t short_patience_ns() const { return patience_ns / 20; }
+    bool mends(Fault fault) const { return mend && !unmended[static_cast<std::size_t>(fault)]; }
 
     /// Comma-separated words. Unknown ones are left out.
     static Options parse(std::string_view text);

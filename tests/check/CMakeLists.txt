@@ -17,6 +17,9 @@ file(GLOB scenario_sources CONFIGURE_DEPENDS scenarios/*.cpp)
 add_checked_program(check-scenarios ${scenario_sources})
 add_library(check-made-up-extensions SHARED routes/made_up_extensions.c)
 target_link_libraries(check-scenarios PRIVATE check-made-up-extensions)
+file(GLOB mend_sources CONFIGURE_DEPENDS mend/*.cpp)
+add_checked_program(check-mend-scenarios ${mend_sources} scenarios/main.cpp scenarios/world.cpp)
+target_link_libraries(check-mend-scenarios PRIVATE OpenCL::OpenCL)
 add_checked_program(check-linked routes/linked.c)
 add_checked_program(check-family routes/family.c)
 add_checked_program(check-own-allocator routes/linked.c routes/own_allocator.c)
@@ -51,14 +54,14 @@ add_checked_program(check-short-of-memory bystanders/short_of_memory.c)
 target_link_libraries(check-locked-allocator PRIVATE OpenCL::OpenCL)
 target_link_libraries(check-short-of-memory PRIVATE OpenCL::OpenCL)
 
-add_executable(check-tests bystander_test.cpp checked_run.cpp explanation_test.cpp route_test.cpp scenario_test.cpp)
+add_executable(check-tests bystander_test.cpp checked_run.cpp explanation_test.cpp mend_test.cpp route_test.cpp scenario_test.cpp)
 target_compile_options(check-tests PRIVATE -O0)
 target_compile_definitions(check-tests PRIVATE
     CLEAT_COMMAND="$<TARGET_FILE:cleat-cli>"
     CLEAT_CHECKER="$<TARGET_FILE:cleat-check>"
     CLEAT_EXPLAINED="${CMAKE_CURRENT_SOURCE_DIR}/scenarios/explained.cpp"
     CLEAT_SYSTEM_LOADER="${OpenCL_LIBRARY}")
-foreach(program scenarios linked family own-allocator sanitized plugin opener plain-loader bundling
+foreach(program scenarios mend-scenarios linked family own-allocator sanitized plugin opener plain-loader bundling
         weak namesake namesake-user other-layer locked-allocator realloc-leak short-of-memory)
     string(MAKE_C_IDENTIFIER ${program} name)
     string(TOUPPER ${name} name)

@@ -10,38 +10,8 @@ namespace {
 
 // The statuses of scenarios/world.hpp.
 constexpr int call_failed = 3;
-constexpr int skipped = 77;
+
 constexpr int timed_out = 124;
-
-struct ScenarioRun {
-    std::string name;
-    std::string expected;
-    std::string traits;
-    bool on_strict_driver = false;
-    std::vector<std::string> options;
-
-    bool has(std::string_view trait) const { return traits.find(trait) != std::string::npos; }
-};
-
-void PrintTo(const ScenarioRun& scenario, std::ostream* out) { *out << scenario.name; }
-
-std::vector<ScenarioRun> list_scenarios(std::string_view trait,
-                                        const std::vector<std::string>& options = {}) {
-    std::vector<ScenarioRun> all;
-    std::istringstream lines{run({{CLEAT_SCENARIOS}}).out};
-    ScenarioRun next{.on_strict_driver = trait == "strict", .options = options};
-    while (std::getline(lines, next.name, '\t') && std::getline(lines, next.expected, '\t') &&
-           std::getline(lines, next.traits)) {
-        if (next.has(trait)) all.push_back(next);
-    }
-    return all;
-}
-
-bool leads_with_marked_line(const nlohmann::json& finding) {
-    return std::ranges::any_of(finding.at("sites").at(0).at("stack"), [](const nlohmann::json& frame) {
-        return frame.at("source").is_string() && frame.at("source").get<std::string>().ends_with("// here");
-    });
-}
 
 void expect_findings(const CheckedRun& checked, const std::string& expectation) {
     std::vector<std::string> expected;
@@ -83,7 +53,7 @@ TEST_P(Scenarios, Run) {
         options.back() = "20";
         checked = run_checked(command, options);
     }
-    if (checked.outcome.status == skipped) GTEST_SKIP() << "the device lacks a feature";
+    if (checked.outcome.status == scenario_skipped) GTEST_SKIP() << "the device lacks a feature";
     SCOPED_TRACE(checked.outcome.err);
     // A poll that sleeps is certain to be at fault only where it hangs.
     const bool is_lenient_poll = scenario.has("sleeps") && checked.outcome.status != timed_out;
@@ -100,22 +70,24 @@ TEST_P(Scenarios, Run) {
     }
 }
 
-std::string test_name(const testing::TestParamInfo<ScenarioRun>& info) {
-    return std::string{info.param.name}.replace(info.param.name.find('.'), 1, "__");
-}
-
-INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios("")), test_name);
+INSTANTIATE_TEST_SUITE_P(DefaultDriver, Scenarios, testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "")),
+                         scenario_name);
 INSTANTIATE_TEST_SUITE_P(WithoutLaunchCache, Scenarios,
-                         testing::ValuesIn(list_scenarios("", {"--no-launch-cache"})), test_name);
-INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios("strict")), test_name);
+                         testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "", {"--no-launch-cache"})),
+                         scenario_name);
+INSTANTIATE_TEST_SUITE_P(Rusticl, Scenarios, testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "strict")),
+                         scenario_name);
 INSTANTIATE_TEST_SUITE_P(WithoutKeys, Scenarios,
-                         testing::ValuesIn(list_scenarios("watched", {"--no-protection-keys"})), test_name);
-INSTANTIATE_TEST_SUITE_P(Guarded, Scenarios, testing::ValuesIn(list_scenarios("watched", {"--guard-host"})),
-                         test_name);
+                         testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "watched",
+                                                          {"--no-protection-keys"})),
+                         scenario_name);
+INSTANTIATE_TEST_SUITE_P(Guarded, Scenarios,
+                         testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "watched", {"--guard-host"})),
+                         scenario_name);
 INSTANTIATE_TEST_SUITE_P(WithoutKeysGuarded, Scenarios,
-                         testing::ValuesIn(list_scenarios("watched",
+                         testing::ValuesIn(list_scenarios(CLEAT_SCENARIOS, "watched",
                                                           {"--guard-host", "--no-protection-keys"})),
-                         test_name);
+                         scenario_name);
 
 TEST(Findings, LeakedEventsAreCountedAndSaidToBeOverwritten) {
     const auto run = run_checked(
@@ -220,7 +192,7 @@ TEST(Findings, JemallocsDeleteIsSeen) {
 TEST(Findings, AnUnknownExtensionIsNamed) {
     const auto run = run_checked(
         on_default_driver({CLEAT_SCENARIOS, "unknown_extension.orders_flushes_and_makes_events_unseen"}));
-    if (run.outcome.status == skipped) GTEST_SKIP() << "the driver lacks the extension";
+    if (run.outcome.status == scenario_skipped) GTEST_SKIP() << "the driver lacks the extension";
     EXPECT_EQ(run.outcome.status, 0);
     EXPECT_THAT(run.outcome.err, testing::HasSubstr("clMadeUpCommandTEST"));
 }

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "check/actions/delayed_callbacks.hpp"
+#include "check/api/stand_ins.hpp"
 
 namespace cleat::intercept {
 namespace {
@@ -47,14 +48,14 @@ struct EventCallback {
     void(CL_CALLBACK* function)(cl_event, cl_int, void*) = nullptr;
     void* data = nullptr;
     model::Ref<model::Callback> callback;
-    cl_event event = nullptr;
+    cl_event event = nullptr;  ///< As the program knows it.
     cl_int status = 0;
 };
 
 void CL_CALLBACK on_event(cl_event event, cl_int status, void* self) {
     Session session;
     auto* const own = static_cast<EventCallback*>(self);
-    own->event = event;
+
     own->status = status;
     DelayedCallbacks::of(session).deliver(session, own->callback, event, status, [own](Session& now) {
         const std::unique_ptr<EventCallback> call{own};
@@ -82,6 +83,7 @@ void CL_CALLBACK on_memory_deleted(cl_mem memory, void* self) {
     std::vector<model::Position> commands;
     if (owns_storage) commands = destructor->storage->history.all_pending();
     commands.push_back(destructor->object->last_use);
+    rules::LifetimeTracker::destructor_called(*destructor->object);
     DelayedCallbacks::of(session).deliver_after(session, commands, [=](Session& now) {
         if (owns_storage)
             now.tracker().lifetimes.memory_deleted(now.thread(), *destructor->storage, destructor->site);
@@ -120,12 +122,16 @@ cl_int set_memory_destructor(Call& call, decltype(clSetMemObjectDestructorCallba
 
     auto* const destructor = new MemoryDestructor{function, data, call.caller.site, object, object->storage};
     const cl_int code = call.unlocked([&] { return next(memory, on_memory_deleted, destructor); });
+    if (code == CL_SUCCESS) rules::LifetimeTracker::destructor_set(*object);
     if (code != CL_SUCCESS) delete destructor;
     return call.result(code);
 }
 
-cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_event event, cl_int state,
+cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_event given, cl_int state,
                           void(CL_CALLBACK* function)(cl_event, cl_int, void*), void* data) {
+    const model::Handle handle = given;
+    const RealEvents real{call, {&handle, 1}};
+    auto* const event = static_cast<cl_event>(const_cast<void*>(real.list().front()));
     auto* object = call.tracker().handles.use<model::Event>(call.caller, event);
     if (Executor{call}.stops()) return Executor{call}.code();
     if (!object || !function)
@@ -133,7 +139,8 @@ cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_eve
 
     const model::Ref<model::Callback> known = call.tracker().progress.set_callback(call.caller, *object);
     DelayedCallbacks::of(call).callback_set(call);
-    auto* const callback = new EventCallback{function, data, known};
+    auto* const callback = new EventCallback{function, data, known, given};
+    Executor{call}.take_steps();
     const cl_int code = call.unlocked([&] { return next(event, state, on_event, callback); });
     if (code != CL_SUCCESS) {
         call.tracker().progress.callback_returned(call.thread(), *known);

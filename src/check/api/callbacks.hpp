@@ -63,9 +63,11 @@ cl_int register_one_shot(Call& call, cl_int (*next)(H, void(CL_CALLBACK*)(H, voi
 template <class H>
 cl_int set_destructor(Call& call, cl_int (*next)(H, void(CL_CALLBACK*)(H, void*), void*), H handle,
                       void(CL_CALLBACK* function)(H, void*), void* data) {
-    use(call, handle);
-    return register_one_shot(call, next, handle,
-                             {function, data, {"a destructor callback", false, call.caller.site}});
+    const model::Ref<model::Object> object = use(call, handle);
+    const cl_int code = register_one_shot(
+        call, next, handle, {function, data, {"a destructor callback", false, call.caller.site}});
+    if (object && code == CL_SUCCESS) rules::LifetimeTracker::destructor_set(*object);
+    return code;
 }
 
 Handler<decltype(clSetMemObjectDestructorCallback)> set_memory_destructor;

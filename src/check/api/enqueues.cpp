@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "check/actions/delayed_callbacks.hpp"
+#include "check/api/stand_ins.hpp"
 #include "check/process/quirks.hpp"
 #include "check/twins/written_memory.hpp"
 
@@ -73,7 +74,7 @@ cl_int submit_launch(Call& call, model::Request& request, const std::optional<ke
         };
         return checked ? checked->launch(std::cref(enqueue)) : enqueue(nullptr);
     };
-    const auto run = [](void* state, const cl_event* wait_list, cl_event* its_event,
+    const auto run = [](void* state, const cl_event* wait_list, cl_event* its_event, std::uint64_t /*shift*/,
                         model::Outcome& /*outcome*/) {
         return (*static_cast<decltype(closure)*>(state))(wait_list, its_event);
     };
@@ -83,7 +84,12 @@ cl_int submit_launch(Call& call, model::Request& request, const std::optional<ke
 
 }  // namespace
 
-cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome) {
+cl_int submit(Call& call, model::Request& request, Submission submission, model::Outcome& outcome) {
+    const RealEvents awaited{call, request.wait_list};
+    if (awaited.list().data() != request.wait_list.data()) {
+        request.list_had_event = request.event_is_in_wait_list();
+        request.wait_list = awaited.list();
+    }
     rules::Tracker& tracker = call.tracker();
     if (request.kernel && !call.state().launch_cache) offer_launch_cache(call.state());
     model::Command command{request};
@@ -93,19 +99,20 @@ cl_int submit(Call& call, const model::Request& request, Submission submission, 
         rules::CommandTracker::conclude(command);
         return executor.code();
     }
+    executor.take_steps();
     if (submission.launch) submission.launch->choose(command);
     if (request.event_variable) outcome.previous_in_variable = *request.event_variable;
-    const bool takes_event =
-        request.event_variable ||
-        (submission.takes_event && call.caller.plan.time_command && takes_own_event(call, command));
+    const bool takes_event = request.event_variable || (submission.takes_event && executor.wants_event() &&
+                                                        takes_own_event(call, command));
 
     std::optional<Blocked> blocked;
     if (request.blocking && command.queue)
         blocked.emplace(call, tracker.commands.wait_of(call.caller, command));
-    const cl_int code = executor.enqueue(
-        request, submission.takes_event && takes_event, [&](const cl_event* wait_list, cl_event* event) {
-            return submission.forward(submission.closure, wait_list, event, outcome);
-        });
+    const cl_int code =
+        executor.enqueue(command, submission.takes_event && takes_event,
+                         [&](const cl_event* wait_list, cl_event* event, std::uint64_t shift) {
+                             return submission.forward(submission.closure, wait_list, event, shift, outcome);
+                         });
     rules::CommandTracker::conclude(command);
     if (blocked) blocked->returned(code);
 

@@ -9,8 +9,10 @@ namespace cleat::intercept {
 
 /// A call of the driver, with the template's types erased.
 struct Submission {
-    /// Takes the wait list and the event to pass, fills in what a map gives, and returns the error code.
-    cl_int (*forward)(void* closure, const cl_event* wait_list, cl_event* event, model::Outcome& outcome);
+    /// Takes the wait list and the event to pass, and how far to move the address of a source. Fills in what
+    /// a map gives, and returns the error code.
+    cl_int (*forward)(void* closure, const cl_event* wait_list, cl_event* event, std::uint64_t shift,
+                      model::Outcome& outcome);
     void* closure;
     /// The driver accepts an event where the program passed none.
     bool takes_event;
@@ -18,7 +20,7 @@ struct Submission {
     CheckedLaunch* launch = nullptr;
 };
 
-cl_int submit(Call& call, const model::Request& request, Submission submission, model::Outcome& outcome);
+cl_int submit(Call& call, model::Request& request, Submission submission, model::Outcome& outcome);
 
 template <const auto& describe, class R, class First, class... Rest>
 R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
@@ -46,8 +48,13 @@ R enqueue(Call& call, R (*next)(First, Rest...), First first, Rest... rest) {
     describe(request, rest...);
 
     const auto forward = [](void* state, [[maybe_unused]] const cl_event* wait_list,
-                            [[maybe_unused]] cl_event* event, [[maybe_unused]] model::Outcome& outcome) {
-        auto& [function, arguments] = *static_cast<Closure*>(state);
+                            [[maybe_unused]] cl_event* event, [[maybe_unused]] std::uint64_t shift,
+                            [[maybe_unused]] model::Outcome& outcome) {
+        auto [function, arguments] = *static_cast<const Closure*>(state);
+        if constexpr (is_among<const void*, Rest...>) {
+            const void*& source = std::get<1 + place_of<const void*, Rest...>>(arguments);
+            source = reinterpret_cast<const void*>(model::address_of(source) + shift);
+        }
         if constexpr (has_list) std::get<list_place>(arguments) = wait_list;
         if constexpr (has_event) std::get<cl_event*>(arguments) = event;
         if constexpr (is_map) {

@@ -25,7 +25,9 @@ H create_and_add(Call& call, Add add, H (*next)(A...), A... arguments) {
     if (type == model::Type::context || type == model::Type::queue)
         call.tracker().progress.may_block(call.caller);
 
-    const auto [handle, code] = call.unlocked([&] { return call_for_code(next, std::tuple{arguments...}); });
+    const auto forward = [&] { return call_for_code(next, std::tuple{arguments...}); };
+    auto [handle, code] = call.unlocked(forward);
+    if (!handle && Executor{call}.makes_room(code)) std::tie(handle, code) = call.unlocked(forward);
     if (handle && code == CL_SUCCESS) {
         add(handle, parent.get());
         return handle;
@@ -107,8 +109,12 @@ cl_int release(Call& call, cl_int (*next)(H), H handle) {
         const model::Object* object = call.known().objects.find(handle);
         if (object && object->references == 1) Profiler::of(call).collect(call, handle);
     }
-    call.tracker().lifetimes.release(call.caller, handle, *type_of<H>);
-    if (Executor{call}.stops()) return Executor{call}.code();
+    {
+        const model::Ref<model::Object> object =
+            call.tracker().lifetimes.release(call.caller, handle, *type_of<H>);
+        if (Executor{call}.stops()) return Executor{call}.code();
+        if (call.process().options.mend && !Executor{call}.forwards_release(object.get())) return CL_SUCCESS;
+    }
     call.unlock();
     const cl_int code = call.result(next(handle));
     if constexpr (is_among<H, cl_kernel, cl_program, cl_command_queue, cl_context>) {

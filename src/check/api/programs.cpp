@@ -91,9 +91,10 @@ model::Cause cause_with_log(Call& call, cl_int code, cl_program program) {
 }
 
 template <class Forward>
-auto run_build(Call& call, Forward forward) {
+auto run_build(Call& call, const Program* program, Forward forward) {
     Profiler::of(call).collect(call);
-    call.tracker().kernels.build_begins(call.caller);
+    call.tracker().kernels.build_begins(call.caller, program);
+    Executor{call}.take_steps();
     const auto result = call.unlocked(forward);
     call.tracker().kernels.build_ended(call.caller);
     return result;
@@ -119,7 +120,8 @@ cl_int build_in_place(Call& call, cl_program handle, std::span<const cl_device_i
         // First, since the build's callback may already ask for the options.
         note_signature_option(program.get(), quirks, adds_option);
         const std::string extended = with_signature_option(given);
-        return run_build(call, [&] { return forward(adds_option ? extended.c_str() : given, notify, data); });
+        return run_build(call, program.get(),
+                         [&] { return forward(adds_option ? extended.c_str() : given, notify, data); });
     };
 
     const bool needed =
@@ -242,7 +244,7 @@ cl_program link_program(Call& call, decltype(clLinkProgram)* next, cl_context co
     if (!notify) call.tracker().progress.may_block(call.caller);
     listen_to_build(call, notify, data, add);
 
-    const auto [handle, code] = run_build(call, [&] {
+    const auto [handle, code] = run_build(call, nullptr, [&] {
         return call_for_code(next,
                              {context, count, devices, options, input_count, inputs, notify, data, code_ret});
     });

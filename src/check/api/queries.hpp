@@ -24,6 +24,12 @@ cl_int answer(const void* bytes, std::size_t size, std::size_t room, void* value
 
 /// The type of the handles that a query with this name gives, if it gives any.
 std::optional<model::Type> type_returned_by(cl_uint name);
+/// Whether it asks for a count that other objects can add to.
+inline bool counts_references(cl_uint name) {
+    return name == CL_CONTEXT_REFERENCE_COUNT || name == CL_QUEUE_REFERENCE_COUNT ||
+           name == CL_MEM_REFERENCE_COUNT || name == CL_PROGRAM_REFERENCE_COUNT ||
+           name == CL_KERNEL_REFERENCE_COUNT;
+}
 void note_queried(Call& call, cl_uint name, const void* value, std::size_t size);
 
 /// A call that changes nothing in the model.
@@ -47,13 +53,18 @@ cl_int probe(Call& call, cl_int (*next)(A...), A... arguments) {
 /// A clGet*Info call. Its last four arguments are the name, the room, the value and the size.
 template <class... A>
 cl_int query(Call& call, cl_int (*next)(A...), A... arguments) {
-    use_all(call, arguments...);
+    const model::Object* object = use_all(call, arguments...);
     if (Executor{call}.stops()) return Executor{call}.code();
-    call.unlock();
 
     std::tuple all{arguments...};
     constexpr std::size_t count = sizeof...(A);
     const cl_uint name = std::get<count - 4>(all);
+    if (object && counts_references(name)) {
+        call.tracker().tell(rules::CountAsked{call.caller, *object});
+        Executor{call}.take_steps();
+    }
+    call.unlock();
+
     std::size_t& room = std::get<count - 3>(all);
     void*& value = std::get<count - 2>(all);
     std::size_t*& size_ret = std::get<count - 1>(all);

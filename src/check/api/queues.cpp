@@ -113,6 +113,7 @@ cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, c
     // Asking for the end time is another way to poll.
     const cl_int status = code == CL_SUCCESS ? CL_COMPLETE : CL_RUNNING;
     call.tracker().progress.polled(call.caller, *polled, status);
+    Executor{call}.take_steps();
     return Executor{call}.status_to_show(status) == CL_COMPLETE ? code : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 

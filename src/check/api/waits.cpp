@@ -37,6 +37,7 @@ Blocked::Blocked(Call& call, model::Wait wait) : call_{call}, wait_{std::move(wa
     slot.waiting_for.store(pending == wait_.targets.end() ? 0 : pending->at.command.site,
                            std::memory_order_relaxed);
     slot.waiting_in.store(call.caller.site, std::memory_order_relaxed);
+    Executor{call}.take_steps();
 }
 
 Blocked::~Blocked() {
@@ -92,6 +93,7 @@ cl_int get_event_info(Call& call, decltype(clGetEventInfo)* next, cl_event handl
 
     auto& status = *static_cast<cl_int*>(value);
     call.tracker().progress.polled(call.caller, *event, status);
+    Executor{call}.take_steps();
     status = Executor{call}.status_to_show(status);
     return code;
 }
@@ -102,8 +104,9 @@ cl_int set_user_event_status(Call& call, decltype(clSetUserEventStatus)* next, c
     if (Executor{call}.stops()) return Executor{call}.code();
     // First, since callbacks can run inside the driver's call.
     if (event) call.tracker().progress.set_user_event(call.caller, *event, status);
-    call.unlock();
-    return call.result(next(handle, status));
+    const cl_int code = call.unlocked([&] { return next(handle, status); });
+    Executor{call}.take_steps();
+    return call.result(code);
 }
 
 }  // namespace cleat::intercept

@@ -8,6 +8,7 @@
 #include "check/api/kernels.hpp"
 #include "check/api/programs.hpp"
 #include "check/api/queues.hpp"
+#include "check/api/stand_ins.hpp"
 #include "check/entry/explanations.hpp"
 #include "check/entry/extensions.hpp"
 #include "check/entry/routes.hpp"

@@ -20,10 +20,10 @@
     X(clGetProgramInfo, 5, get_program_info)                                       \
     X(clGetKernelInfo, 5, query)                                                   \
     X(clGetKernelWorkGroupInfo, 6, query)                                          \
-    X(clGetEventProfilingInfo, 5, get_profiling_info)                              \
+    X(clGetEventProfilingInfo, 5, query_event_time)                                \
     X(clGetProgramBuildInfo, 6, get_program_build_info)                            \
     X(clGetKernelArgInfo, 6, get_kernel_arg_info)                                  \
-    X(clGetEventInfo, 5, get_event_info)                                           \
+    X(clGetEventInfo, 5, query_event)                                              \
     X(clGetGLContextInfoKHR, 5, get_gl_context_info)                               \
     X(clGetSupportedImageFormats, 6, probe)                                        \
     X(clGetKernelSubGroupInfo, 8, probe)                                           \
@@ -74,7 +74,7 @@
     X(clRetainSampler, 1, retain)                                                  \
     X(clRetainProgram, 1, retain)                                                  \
     X(clRetainKernel, 1, retain)                                                   \
-    X(clRetainEvent, 1, retain)                                                    \
+    X(clRetainEvent, 1, retain_event)                                              \
     X(clReleaseDevice, 1, release)                                                 \
     X(clReleaseDeviceEXT, 1, release)                                              \
     X(clReleaseContext, 1, release)                                                \
@@ -83,7 +83,7 @@
     X(clReleaseSampler, 1, release)                                                \
     X(clReleaseProgram, 1, release)                                                \
     X(clReleaseKernel, 1, release)                                                 \
-    X(clReleaseEvent, 1, release)                                                  \
+    X(clReleaseEvent, 1, release_event)                                            \
     X(clBuildProgram, 6, build_program)                                            \
     X(clCompileProgram, 9, compile_program)                                        \
     X(clLinkProgram, 9, link_program)                                              \
@@ -99,10 +99,10 @@
     X(clSetMemObjectDestructorCallback, 3, set_memory_destructor)                  \
     X(clSetContextDestructorCallback, 3, set_destructor)                           \
     X(clSetProgramReleaseCallback, 3, set_destructor)                              \
-    X(clSetUserEventStatus, 2, set_user_event_status)                              \
+    X(clSetUserEventStatus, 2, set_event_status)                                   \
     X(clFlush, 1, flush)                                                           \
     X(clFinish, 1, finish)                                                         \
-    X(clWaitForEvents, 2, wait_for_events)                                         \
+    X(clWaitForEvents, 2, await_events)                                            \
     X(clSVMAlloc, 4, svm_alloc)                                                    \
     X(clSVMFree, 2, svm_free)                                                      \
     X(clEnqueueReadBuffer, 9, enqueue<describe::buffer_transfer>)                  \

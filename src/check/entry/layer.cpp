@@ -1,5 +1,7 @@
 // The checker as a loader layer. Under the launcher this catches what the exported symbols miss, such
 // as a statically linked loader.
+#include <dlfcn.h>
+
 #include <algorithm>
 
 #include "check/api/queries.hpp"
@@ -24,6 +26,9 @@ CLEAT_EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_
 CLEAT_EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch* target_dispatch,
                                 cl_uint* num_entries_ret, const cl_icd_dispatch** layer_dispatch_ret) {
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret) return CL_INVALID_VALUE;
+    // Repairs call the loader at exit, when the program may have closed it.
+    if (Dl_info loader; given_options().mend && dladdr(target_dispatch, &loader) != 0)
+        dlopen(loader.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
     constexpr cl_uint own_entries = sizeof(cl_icd_dispatch) / sizeof(void*);
     const auto* const targets = reinterpret_cast<void* const*>(target_dispatch);
     // Each loader in the process keeps its table for good. On the heap, LeakSanitizer would report it.

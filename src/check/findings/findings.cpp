@@ -19,7 +19,7 @@ RetractableFinding Findings::report(const Draft& draft, std::uint64_t count, std
     // The model is behind from then on.
     if (journal_.header().out_of_memory != 0) return {};
     std::uint64_t key = mix({static_cast<std::uint64_t>(draft.fault), static_cast<std::uint64_t>(draft.holds),
-                             std::hash<std::string>{}(draft.subject)});
+                             std::hash<std::string>{}(draft.subject), draft.repaired});
     for (const Part& part : draft.parts) key = mix({key, static_cast<std::uint64_t>(part.role), part.site});
     if (draft.fault == Fault::failed_call || draft.fault == Fault::likely_cause)
         key = mix({key, static_cast<std::uint64_t>(draft.numbers[0])});
@@ -57,6 +57,7 @@ protocol::Id Findings::append(const Draft& draft) {
             record.detail = detail;
             record.note = note;
             record.fix = fix;
+            record.repaired = draft.repaired;
             record.numbers = draft.numbers;
             record.first = host_.now();
         });

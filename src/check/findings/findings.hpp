@@ -39,6 +39,7 @@ struct Draft {
     /// In place of the fault's own texts, if set.
     std::string note;
     std::string fix;
+    bool repaired = false;
 };
 
 /// An occurrence of a finding that a rule may yet take back. Empty by default.
@@ -71,6 +72,11 @@ public:
 
     [[gnu::cold]] RetractableFinding report(const Draft& draft, std::uint64_t count = 1,
                                             std::uint64_t bytes = 0);
+
+    [[gnu::cold]] RetractableFinding report_repair(Draft draft, std::uint64_t count = 1) {
+        draft.repaired = true;
+        return report(draft, count);
+    }
 
     /// A command, labelled with its kernel and queue after `what`.
     [[gnu::cold]] Part command(Role role, const Point& point, std::string_view what = {}) const;

@@ -24,6 +24,7 @@ bool Verdicts::decide(Suspicion& suspicion) {
     if (later.at.seen_complete() || (earlier && earlier.at.seen_complete())) {
         finding.fault = Fault::poll_orders_commands;
         finding.subject = suspicion.memory;
+        finding.repaired = false;
     }
     findings_.report(finding);
     return true;

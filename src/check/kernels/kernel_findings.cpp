@@ -100,6 +100,7 @@ void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const 
             draft.fault = is_null         ? Fault::kernel_uses_null
                           : site.writes() ? Fault::kernel_writes_outside
                                           : Fault::kernel_reads_outside;
+            draft.repaired = mends_;
             draft.numbers = {slot.high - slot.low, offset,
                              (offset < 0 ? offset - element + 1 : offset) / element};
             if (offset >= 0 && slot.offset < slot.high)
@@ -122,6 +123,7 @@ void KernelFindings::report(const twin::Plan& plan, const Launch& launch, const 
             break;
         case Breach::image:
             draft.fault = Fault::kernel_outside_image;
+            draft.repaired = mends_;
             draft.numbers = {slot.high, slot.offset, slot.low};
             break;
         default: draft.fault = Fault::uninitialized_variable;

@@ -10,7 +10,8 @@ namespace cleat::kernels {
 /// Turns what is known of a launch into findings, each with the kernel's line, the launch and the buffer.
 class KernelFindings {
 public:
-    explicit KernelFindings(rules::Findings& findings) : findings_{findings} {}
+    /// With `mends`, the twins skip every access out of bounds.
+    KernelFindings(rules::Findings& findings, bool mends) : findings_{findings}, mends_{mends} {}
 
     /// argument-mismatch, range-mismatch and unsafe-math, which show before the launch.
     void judge(const twin::Plan& plan, const Launch& launch);
@@ -26,6 +27,7 @@ private:
                   std::uint64_t count = 1);
 
     rules::Findings& findings_;
+    bool mends_;
     std::map<std::string, model::SiteId> sites_;
 };
 

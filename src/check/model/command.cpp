@@ -23,6 +23,22 @@ bool Command::shows_on_host() const {
            });
 }
 
+bool Command::is_opaque() const {
+    const auto is_foreign = [](const Access& access) { return access.mode == Mode::may_write; };
+    const auto is_shared_with_host = [](const Access& access) {
+        return access.object && access.object->type == Type::allocation &&
+               static_cast<const Allocation&>(*access.object).host_readable;
+    };
+    // An event of another API is neither a command nor a user event.
+    if (reach != Reach::nothing ||
+        request.wait_list.size() > prerequisites.commands.size() + prerequisites.user_events.size())
+        return true;
+    // Semaphores have no accesses, and the objects of other APIs only guessed ones.
+    if (request.kind == Request::Kind::housekeeping)
+        return accesses.empty() || std::ranges::any_of(accesses, is_foreign);
+    return kernel && std::ranges::any_of(accesses, is_shared_with_host);
+}
+
 Region region_of(const Touch& touch, const Memory* object, const ImageLayout& image) {
     std::uint64_t base = touch.base;
     if (object) base += object->type == Type::allocation ? -address_of(object->handle) : object->offset;

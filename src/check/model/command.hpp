@@ -37,6 +37,11 @@ struct Command {
     /// Whether the host could see a launch's effects without a further command.
     bool shows_on_host() const;
 
+    /// Before the driver has it: what it would follow.
+    Position preview() const { return queue->order.preview(prerequisites); }
+    /// Whether it may wait for something that cleat does not see, or write any of the host's memory.
+    bool is_opaque() const;
+
     struct Awaited {
         std::uint64_t event = 0;
         std::uint64_t command = 0;

@@ -23,6 +23,34 @@ struct Model {
         queues.push_back(queue);
     }
 
+    /// Null if the queue is released and idle, and for a user event.
+    const Queue* queue_of(const Point& command) const {
+        const auto found = std::ranges::find(queues, &command.chain->queue(),
+                                             [](const Ref<Queue>& queue) { return &queue->order.chain(); });
+        return found == queues.end() ? nullptr : found->get();
+    }
+    /// Whether cleat knows that the command has ended, though the program may not.
+    bool has_finished(const Point& command) const {
+        const Queue* queue = queue_of(command);
+        return !queue || queue->has_finished(command);
+    }
+
+    /// A command that needs the object, and waits behind an unset user event.
+    Position blocked_user_of(const Object& object) const {
+        if (object.type == Type::queue) {
+            const Position tail = static_cast<const Queue&>(object).order.tail();
+            if (tail.blocked()) return tail;
+        }
+        if (object.type == Type::context) {
+            for (const Ref<Queue>& queue : queues) {
+                if (queue->parent == &object && queue->order.tail().blocked()) return queue->order.tail();
+            }
+        }
+        if (object.type == Type::program || object.type == Type::event) return {};
+        const Position* use = static_cast<const Resource&>(object).blocked_use();
+        return use ? *use : Position{};
+    }
+
     Host& host;
     ObjectTable objects;
     HostBackings host_backings;

@@ -40,6 +40,7 @@ struct Caller {
     Thread& thread;
     SiteId site = 0;
     Handle platform = nullptr;  ///< Of the first handle among its arguments.
+    bool is_cleats = false;     ///< Made in the program's stead.
     mutable Plan plan;          ///< The one thing here that rules write.
 };
 
@@ -87,7 +88,7 @@ struct Request {
 
     bool event_is_in_wait_list() const {
         const Range list{address_of(wait_list.data()), address_of(wait_list.data() + wait_list.size())};
-        return list.contains(address_of(event_variable));
+        return list_had_event || list.contains(address_of(event_variable));
     }
 
     Kind kind = Kind::transfer;
@@ -96,6 +97,7 @@ struct Request {
     bool runs_nothing = false;          ///< A launch over an empty range.
     bool frees_by_callback = false;
     bool list_is_argument = false;  ///< As in clEnqueueWaitForEvents, whose error codes differ.
+    bool list_had_event = false;    ///< The list is a copy of one that held the place for the event.
     Handle queue = nullptr;
     Handle kernel = nullptr;
     Handle command_buffer = nullptr;

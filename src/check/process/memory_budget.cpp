@@ -18,7 +18,7 @@ constinit std::atomic<std::size_t> reserve_used = 0;
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::size_t bytes_since_look = 0;
 
 void stop_checking() {
-    if (!has_stopped.exchange(true)) must_shrink = true;
+    if (!must_not_stop && !has_stopped.exchange(true)) must_shrink = true;
 }
 
 [[gnu::cold]] void* take_from_reserve(std::size_t size) {

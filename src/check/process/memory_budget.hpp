@@ -11,4 +11,7 @@ inline constinit std::atomic<bool> has_stopped = false;
 /// Set with it, until a Session has told the journal and given the model's memory back.
 inline constinit std::atomic<bool> must_shrink = false;
 
+/// The program holds handles that only cleat understands.
+inline constinit std::atomic<bool> must_not_stop = false;
+
 }  // namespace cleat::intercept

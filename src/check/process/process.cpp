@@ -11,6 +11,7 @@
 #include "check/process/python.hpp"
 #include "check/process/session.hpp"
 #include "check/process/standalone.hpp"
+#include "platform/modules.hpp"
 #include "platform/page_watch.hpp"
 #include "protocol/options.hpp"
 
@@ -22,11 +23,23 @@ constinit std::mutex creation_mutex;
 constinit bool forked_from_checked_process = false;
 constinit pthread_key_t thread_key{};
 
+protocol::Options read_options() {
+    auto options = protocol::Options::parse(std::getenv(protocol::options_variable) ?: "");
+    // The library has a second name, so that one variable is enough to deploy it.
+    const std::string_view library = module_at(reinterpret_cast<const void*>(&read_options))->l_name;
+    options.mend |= library.ends_with("libcleat-mend.so");
+    if (!options.mend) return options;
+    options.no_kernels = !options.skip_out_of_bounds;
+    // Under `mend` a watch repairs nothing, and only tells what was repaired.
+    options.no_launch_cache = options.no_protection_keys = true;
+    return options;
+}
+
 /// The launcher's settings, read before the program can clear its environment.
 struct Settings {
     std::optional<protocol::MailboxAddress> mailbox =
         protocol::MailboxAddress::parse(std::getenv(protocol::mailbox_variable));
-    protocol::Options options = protocol::Options::parse(std::getenv(protocol::options_variable) ?: "");
+    protocol::Options options = read_options();
 };
 
 const Settings& settings() {
@@ -72,8 +85,9 @@ void judge_exit(Process& process, int status, bool is_abrupt) {
     process.journal.header().exit_status = status;
     page_watch::disarm();
     if (inside_checker || called_from_signal_handler()) return;
-    const Session session;
+    Session session;
     page_watch::stop();
+    if (process.before_end && !has_stopped) process.before_end(session);
     // These findings have no call to stop at.
     process.checker.findings.on_certain = nullptr;
     if (has_stopped || process.checker.tracker.exiting(status, is_abrupt))
@@ -81,8 +95,8 @@ void judge_exit(Process& process, int status, bool is_abrupt) {
 }
 
 void finish(int status, void* /*unused*/) {
+    if (!is_checked_process()) return;
     Process* process = the_process;
-    if (!process || process->pid != getpid()) return;
     judge_exit(*process, status, false);
     if (!process->launched) render_without_launcher(process->journal);
 }
@@ -131,7 +145,8 @@ Process::Process()
       checker{journal, host, settings().options},
       options{settings().options} {
     // Holding calls back would only puzzle a user who gets no findings.
-    if (launched && !journal.is_delivered()) has_stopped = true;
+    if (launched && !journal.is_delivered() && !options.mend) has_stopped = true;
+    journal.header().mends = options.mend ? 1 : 0;
     checker.findings.on_certain = [](protocol::Fault fault) {
         if (settings().options.break_at[static_cast<std::size_t>(fault)])
             this_thread_state->must_break = true;
@@ -141,9 +156,16 @@ Process::Process()
     for (std::size_t slot = slots.size() - 1; slot > 0; --slot) free_slots.push_back(&slots[slot]);
 }
 
+const protocol::Options& given_options() { return settings().options; }
+
+bool is_checked_process() {
+    const Process* process = the_process;
+    return process && process->pid == getpid();
+}
+
 void judge_abrupt_exit(int status) {
     Process* process = the_process;
-    if (!process || process->pid != getpid() || process->journal.header().exited != 0) return;
+    if (!is_checked_process() || process->journal.header().exited != 0) return;
     process->journal.header().exit_status = status;
     // Python ends its workers this way, with all that their variables hold.
     if (status == 0 && !python::present()) judge_exit(*process, status, true);

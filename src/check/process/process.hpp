@@ -37,7 +37,8 @@ struct Process {
     rules::Checker checker;
     Sites sites{journal};
     const protocol::Options& options;
-    model::Notes notes;  ///< The state of the layers above.
+    model::Notes notes;                      ///< The state of the layers above.
+    void (*before_end)(Session&) = nullptr;  ///< Called when the program has made its last call.
     model::ThreadId threads_seen = 0;
     std::vector<protocol::ThreadSlot*> free_slots;
     /// Their notes of released events outlast their threads.
@@ -77,6 +78,10 @@ inline bool passes_through() { return inside_checker || has_stopped.load(std::me
 
 /// Gives the thread a launch cache, unless every call has to be seen in full. Needs the lock.
 void offer_launch_cache(ThreadState& state);
+
+const protocol::Options& given_options();
+/// Whether this very process has made an OpenCL call.
+bool is_checked_process();
 
 /// For _exit, which runs no exit handler.
 void judge_abrupt_exit(int status);

@@ -15,13 +15,15 @@ public:
         : model_{context.model},
           host_{context.host},
           findings_{context.findings},
-          verdicts_{context.verdicts} {}
+          verdicts_{context.verdicts},
+          options_{context.options} {}
 
 protected:
     const Model& model_;
     Host& host_;
     Findings& findings_;
     Verdicts& verdicts_;
+    const protocol::Options& options_;
 };
 
 }  // namespace cleat::rules

@@ -194,7 +194,7 @@ Event* CommandTracker::make_event(const Caller& caller, const Command& command, 
     return event->use_count() > 1 ? event.get() : nullptr;
 }
 
-void CommandTracker::open_mapping(const Command& command, const Outcome& outcome) {
+void CommandTracker::open_mapping(const Caller& caller, const Command& command, const Outcome& outcome) {
     const Access* access = mapped_access(command);
     if (!access) return;
     access->storage->has_input |= writes(access->mode);
@@ -207,7 +207,7 @@ void CommandTracker::open_mapping(const Command& command, const Outcome& outcome
     mapping->writable = writes(access->mode);
     mapping->map = command.position;
     rules_.on(MapOpening{command, *mapping});
-    rules_.on(Mapped{command, access->storage->mappings.add(mapping)});
+    rules_.on(Mapped{caller, command, access->storage->mappings.add(mapping)});
 }
 
 void CommandTracker::end_mapping(const Command& command) {
@@ -284,7 +284,7 @@ void CommandTracker::commit(const Caller& caller, Command& command, const Outcom
         place(caller, command);
     }
     const Chain& chain = command.queue->order.chain();
-    if (command.request.kind == Kind::map) open_mapping(command, outcome);
+    if (command.request.kind == Kind::map) open_mapping(caller, command, outcome);
     if (command.kernel && caller.thread.finished_queue == chain.number)
         caller.thread.count_launch(chain.number, command.shows_on_host());
     const Event* event = outcome.event ? make_event(caller, command, outcome) : nullptr;

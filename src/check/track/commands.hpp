@@ -42,7 +42,7 @@ private:
     [[gnu::noinline]] void resolve_command_buffer(Caller& caller, Command& command);
     void place(const Caller& caller, Command& command);
     [[gnu::cold]] void place_blocked_enqueues(Queue& queue);
-    [[gnu::noinline]] void open_mapping(const Command& command, const Outcome& outcome);
+    [[gnu::noinline]] void open_mapping(const Caller& caller, const Command& command, const Outcome& outcome);
     [[gnu::noinline]] void end_mapping(const Command& command);
     [[gnu::noinline]] void free_allocations(const Caller& caller, const Command& command);
     Event* make_event(const Caller& caller, const Command& command, const Outcome& outcome);

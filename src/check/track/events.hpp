@@ -169,6 +169,7 @@ struct MapOpening {
 };
 
 struct Mapped {
+    const Caller& caller;
     const Command& command;
     const Mapping& mapping;
 };
@@ -281,6 +282,7 @@ struct Tick {};
 
 struct BuildBegins {
     const Caller& caller;
+    const Object* program;
 };
 
 struct BuildEnded {
@@ -339,6 +341,46 @@ struct CommandFailed {
     bool polled;
 };
 
+// Repairs.
+
+/// The program is about to read the driver's count of references to the object.
+struct CountAsked {
+    const Caller& caller;
+    const Object& object;
+};
+
+/// The driver has refused the call for lack of memory. It is made again if the plan frees some.
+struct MemoryShort {
+    const Caller& caller;
+};
+
+/// A repair's wait has run out of patience. `transfer` is the call's own command, if it waited for that.
+struct PatienceEnded {
+    const Caller& caller;
+    Position awaited;
+    bool is_transfer;
+};
+
+/// The driver's events behind this many handles that the program holds have been freed. It is negative when
+/// the program releases such handles after all.
+struct EventsFreed {
+    SiteId site;
+    std::int64_t count;
+};
+
+/// The process begins to exit, and none of its exit handlers has run. It comes again while callbacks go on.
+struct Leaving {
+    const Caller& caller;
+};
+
+/// The plans for Leaving have been carried out.
+struct Left {};
+
+/// The program will make no further call.
+struct Ending {
+    const Caller& caller;
+};
+
 // The process.
 
 /// A function that cleat does not know may have done anything.
@@ -363,6 +405,7 @@ struct Exiting {
     X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(Polling) X(Polled) \
     X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
     X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
+    X(CountAsked) X(MemoryShort) X(PatienceEnded) X(EventsFreed) X(Leaving) X(Left) X(Ending) \
     X(ProbeFailed) X(GoingOn) X(HostMemoryGiven) X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
 // clang-format on
 

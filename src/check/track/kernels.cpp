@@ -98,7 +98,7 @@ bool KernelTracker::is_usable(const Caller& caller, const Argument& argument, Na
     if (object.queried && ObjectTable::exists(object) && object.children > 0) return true;
     const bool gone = model_.objects.find(object.handle) != &object || model_.objects.gone(object);
     rules_.on(ReleasedArgument{caller, argument, kernel, index, gone, recorded});
-    return false;
+    return object.is_kept;
 }
 
 Reach KernelTracker::reach_of(const Argument& pointer) const {

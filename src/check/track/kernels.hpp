@@ -10,7 +10,9 @@ public:
     KernelTracker(Model& model, Listener& rules, HandleTracker& handles)
         : model_{model}, rules_{rules}, handles_{handles} {}
 
-    void build_begins(const Caller& caller) { rules_.on(BuildBegins{caller}); }
+    void build_begins(const Caller& caller, const Object* program) {
+        rules_.on(BuildBegins{caller, program});
+    }
     void build_ended(const Caller& caller) { rules_.on(BuildEnded{caller}); }
     /// `settings` is a hash of the options and the devices.
     void built(Program& program, std::uint64_t settings);

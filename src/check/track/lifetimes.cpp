@@ -92,15 +92,17 @@ void LifetimeTracker::let_go(const Caller& caller, Object& object) {
         if (Memory* memory = as_memory(object); memory && memory->storage && !again) storage_let_go(*memory);
     }
     const Ref<Object> kept = &object;
+    if (caller.plan.keep) ObjectTable::keep(object);
     model_.objects.release(object, caller.site);
     rules_.on(Released{caller, object});
 }
 
-void LifetimeTracker::release(const Caller& caller, Handle handle, Type type) {
-    Object* object = handles_.to_release(caller, handle, type);
-    if (!object) return;
+Ref<Object> LifetimeTracker::release(const Caller& caller, Handle handle, Type type) {
+    Ref<Object> object = handles_.to_release(caller, handle, type);
+    if (!object) return object;
     if (type == Type::queue) progress_.flush(caller, static_cast<Queue&>(*object));
     let_go(caller, *object);
+    return object;
 }
 
 void LifetimeTracker::free_allocation(Caller& caller, Handle context, std::uint64_t address, bool waits) {

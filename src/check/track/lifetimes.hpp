@@ -23,8 +23,12 @@ public:
     std::uint32_t next_queue_number() { return model_.objects.next_queue_number(); }
 
     void retain(const Caller& caller, Object& object);
-    /// Call before the driver is told.
-    void release(const Caller& caller, Handle handle, Type type);
+    /// Call before the driver is told. Gives the object, if it had a reference to drop.
+    Ref<Object> release(const Caller& caller, Handle handle, Type type);
+    /// The driver is about to hear of a release that was kept from it.
+    void stop_keeping(const Object& object) { model_.objects.let_go(const_cast<Object&>(object)); }
+    static void destructor_set(Object& object) { ++object.destructors; }
+    static void destructor_called(Object& object) { --object.destructors; }
     /// Frees an allocation at once. With `waits`, the call first waits for its commands.
     void free_allocation(Caller& caller, Handle context, std::uint64_t address, bool waits);
     void free_by_command(const Caller& caller, Allocation& allocation, bool by_callback);

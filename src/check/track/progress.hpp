@@ -29,8 +29,8 @@ public:
     void polled(const Caller& caller, Event& event, std::int32_t status);
     void set_user_event(const Caller& caller, Event& event, std::int32_t status);
     /// The driver has told cleat, and not the program, that the queue has got this far.
-    static void reached_on_device(Queue& queue, Seq command) {
-        queue.finished_on_device = std::max(queue.finished_on_device, command);
+    static void reached_on_device(const Queue& queue, Seq command) {
+        const_cast<Queue&>(queue).finished_on_device = std::max(queue.finished_on_device, command);
     }
 
     Ref<Callback> set_callback(const Caller& caller, Event& event);

@@ -19,6 +19,15 @@ void leave_inputs_untraced(const twin::Plan& plan, kernels::Launch& launch) {
     }
 }
 
+/// Then a twin also skips what would land in another part of the same buffer.
+void confine_to_bounds(kernels::Launch& launch) {
+    for (kernels::Argument& argument : launch.arguments) {
+        auto& [low, high, floor_and_flags, ceiling_and_flag] = argument.bounds;
+        floor_and_flags = (low * 4) + (floor_and_flags & 3);
+        ceiling_and_flag = high * 2;
+    }
+}
+
 }  // namespace
 
 std::optional<kernels::Geometry> geometry_of(cl_uint dimensions, const std::size_t* offset,
@@ -61,8 +70,8 @@ CheckedLaunch::~CheckedLaunch() {
 TraceSize CheckedLaunch::trace_size() {
     const bool is_full = session_.process().options.full_kernels;
     KernelKnowledge& known = twin_->knowledge();
-    if ((!is_full && !known.is_due_for_trace(*launch_)) || known.plan.sites.empty() ||
-        !Twins::of(session_).reports.has_room_for_trace())
+    if ((!is_full && !known.is_due_for_trace(*launch_)) || session_.process().options.mend ||
+        known.plan.sites.empty() || !Twins::of(session_).reports.has_room_for_trace())
         return {};
     return trace_size_for(known.plan, range_, known.longest_trace, is_full);
 }
@@ -96,6 +105,7 @@ void CheckedLaunch::choose(const model::Command& command) {
     }
 
     Twins& twins = Twins::of(session_);
+    if (session_.process().options.mend) confine_to_bounds(*launch_);
     if (trace.items > 0) {
         attach_written(*kernel_, plan, *launch_);
         leave_inputs_untraced(plan, *launch_);

@@ -32,6 +32,9 @@ void collect_at_exit() {
 void Twins::watch(Session& session, const model::Kernel& kernel) {
     protocol::Writer& journal = session.process().journal;
     protocol::KernelTally*& tally = tallies_[kernel.name];
+    // Mending promises no look inside kernels, so the report need not say that it took none.
+    if (const protocol::Options& options = session.process().options; options.mend && options.no_kernels)
+        tally = &spare_tally_;
     if (!tally) {
         const protocol::Id id = journal.append<protocol::KernelTally>(
             {}, [&](protocol::KernelTally& record) { record.name = kernel.name; });
@@ -95,7 +98,7 @@ std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const mod
 
 kernels::KernelFindings& Twins::findings(Session& session) {
     if (!findings_) {
-        findings_.emplace(session.process().checker.findings);
+        findings_.emplace(session.process().checker.findings, session.process().options.mend);
         std::atexit(collect_at_exit);
     }
     return *findings_;

@@ -34,18 +34,14 @@ std::string text_for(int descriptor, const report::Report& result, const OutputO
     return report::to_text(result, style);
 }
 
-}  // namespace
+struct Ending {
+    report::Report report;
+    bool is_written = false;
+};
 
-int check(const CheckOptions& options, const PolicyOptions& policy_options,
-          const OutputOptions& output_options) {
-    if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
-
-    const Policy policy(policy_options);
-    const Outputs outputs(output_options, policy_options, {});
+Ending run_and_report(Supervision supervision, const Policy& policy, const Outputs& outputs,
+                      const OutputOptions& output_options) {
     const report::TextStyle style = style_for(STDERR_FILENO);
-
-    Supervision supervision{options.command, options.timeout_seconds,
-                            checker_options(options, policy, output_options)};
     supervision.announce = [&](const report::Finding& finding, bool stuck) {
         report::Report alone{.findings = {finding}};
         policy.apply(alone);
@@ -65,9 +61,36 @@ int check(const CheckOptions& options, const PolicyOptions& policy_options,
     const auto unseen = policy.apply(result);
     const bool printed = print_message(text_for(STDERR_FILENO, result, output_options));
     const bool written = outputs.write(result, unseen) && printed;
+    return {std::move(result), written};
+}
 
-    if (const int status = result.runs.front().status; status != 0) return status;
-    return written ? policy.status(result) : status_own_failure;
+}  // namespace
+
+int check(const CheckOptions& options, const PolicyOptions& policy_options,
+          const OutputOptions& output_options) {
+    if (options.record && !output_options.json_file) throw Failure("--record needs --json FILE to save to");
+
+    const Policy policy(policy_options);
+    const Outputs outputs(output_options, policy_options, {});
+    const Ending ending = run_and_report(
+        {options.command, options.timeout_seconds, checker_options(options, policy, output_options)}, policy,
+        outputs, output_options);
+    if (const int status = ending.report.runs.front().status; status != 0) return status;
+    return ending.is_written ? policy.status(ending.report) : status_own_failure;
+}
+
+int mend(const MendOptions& options, const PolicyOptions& policy_options,
+         const OutputOptions& output_options) {
+    const Policy policy(policy_options);
+    const Outputs outputs(output_options, policy_options, {});
+    protocol::Options repairs{
+        .mend = true, .skip_out_of_bounds = options.skip_out_of_bounds, .unmended = policy.disabled_faults()};
+    if (options.patience_seconds)
+        repairs.patience_ns = static_cast<std::uint64_t>(*options.patience_seconds * 1e9);
+    const Ending ending =
+        run_and_report({options.command, options.timeout_seconds, repairs}, policy, outputs, output_options);
+    const int status = ending.report.runs.front().status;
+    return status != 0 || ending.is_written ? status : status_own_failure;
 }
 
 int merge_reports(const std::vector<std::string>& files, const PolicyOptions& policy_options,

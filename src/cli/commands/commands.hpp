@@ -11,6 +11,8 @@ namespace cleat::cli {
 
 int check(const CheckOptions& options, const PolicyOptions& policy_options,
           const OutputOptions& output_options);
+int mend(const MendOptions& options, const PolicyOptions& policy_options,
+         const OutputOptions& output_options);
 int merge_reports(const std::vector<std::string>& files, const PolicyOptions& policy_options,
                   const OutputOptions& output_options);
 int explain(const std::optional<std::string>& rule);

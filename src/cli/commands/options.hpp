@@ -40,4 +40,11 @@ struct CheckOptions {
     bool no_protection_keys = false;
 };
 
+struct MendOptions {
+    std::vector<std::string> command;
+    std::optional<double> timeout_seconds;
+    std::optional<double> patience_seconds;
+    bool skip_out_of_bounds = false;
+};
+
 }  // namespace cleat::cli

@@ -17,6 +17,7 @@ public:
     explicit Policy(PolicyOptions options);
 
     bool disables(std::string_view rule) const;
+    protocol::FaultSet disabled_faults() const;
     /// Those whose findings would fail the check.
     protocol::FaultSet failing_faults() const;
 

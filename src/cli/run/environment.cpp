@@ -37,7 +37,8 @@ std::string with_checker_first(const std::string& first, std::string_view list, 
     if (!first.empty()) kept.emplace_back(first);
     while (!list.empty()) {
         const std::string_view entry = list.substr(0, list.find_first_of(separators));
-        if (!entry.empty() && !entry.ends_with(checker_file_name)) kept.push_back(entry);
+        if (!entry.empty() && !entry.ends_with(checker_file_name) && !entry.ends_with("libcleat-mend.so"))
+            kept.push_back(entry);
         list.remove_prefix(std::min(entry.size() + 1, list.size()));
     }
     return fmt::format("{}", fmt::join(kept, ":"));

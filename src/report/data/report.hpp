@@ -32,6 +32,7 @@ struct Finding {
     std::vector<int> pids;
     std::size_t process = 0;     ///< The place in `Report::processes` of the first occurrence.
     Time time = none;            ///< Of the first occurrence, in that process's recording.
+    std::string repair;          ///< What `cleat mend` did about it.
     bool known = false;          ///< It is in the baseline.
     std::optional<Facts> facts;  ///< To word the message again when the count changes.
 };
@@ -40,6 +41,12 @@ struct Finding {
 struct Wait {
     Site in;
     std::optional<Site> awaited;
+};
+
+/// What `cleat mend` did in a process before it could know of a fault.
+struct Precautions {
+    std::uint64_t awaited_transfers = 0;
+    std::uint64_t staged_sources = 0;
 };
 
 struct Process {
@@ -55,6 +62,7 @@ struct Process {
     std::vector<std::string> unknown_extensions;
     std::vector<Wait> waits;
     std::optional<Recording> recording;
+    std::optional<Precautions> mended;
 
     /// Whether its lack of findings proves nothing.
     bool may_lack_findings() const { return !unchecked.empty() || lost_records > 0 || damaged; }
@@ -78,6 +86,8 @@ struct Report {
     std::vector<Process> processes;
     std::vector<KernelTally> kernels;
     bool merged = false;  ///< `cleat report` made it from other reports.
+
+    std::vector<Finding> repairs;  ///< Under `cleat mend`, `findings` has only the faults that were left.
 
     /// The recording in which the finding's serial numbers hold, or null.
     const Recording* recording_of(const Finding& finding) const {

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <span>
 #include <sstream>
 
 #include "report/timeline/history.hpp"
 #include "report/wording/printable.hpp"
+#include "report/wording/repairs.hpp"
 #include "report/wording/summary.hpp"
 
 namespace cleat::report {
@@ -56,6 +58,17 @@ public:
         write_frequency(finding);
         if (!processes.empty()) line("  ", "", "in " + processes);
         if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
+        blank_line();
+    }
+
+    void write_repair(const Finding& repair) {
+        line(fmt::format("repaired[{}]", repair.rule), ansi::green, ": " + repair.message, ansi::bold);
+        for (const Site& site :
+             std::span{repair.sites}.first(std::min<std::size_t>(repair.sites.size(), 2))) {
+            if (const Frame* headline = site.headline())
+                line("  -->", ansi::blue, fmt::format(" {} ({})", place(*headline), site.role));
+        }
+        line("  ", "", describe_repair(repair));
         blank_line();
     }
 
@@ -153,6 +166,7 @@ std::string to_text(const Report& report, const TextStyle& style) {
         if (!style.histories) continue;
         for (const History& history : historian.histories_for(finding)) writer.write_history(history);
     }
+    for (const Finding& repair : repairs_by_place(report)) writer.write_repair(repair);
     for (const Process& process : report.processes) {
         for (const Wait& wait : process.waits) writer.write_wait(process, wait);
     }
@@ -166,7 +180,11 @@ std::string to_text(const Report& report, const TextStyle& style) {
                     ansi::bold);
         for (const std::string_view cause : causes_of_no_calls) writer.line("  ", "", cause);
     }
-    if (report.calls > 0 || !report.findings.empty()) {
+    if (is_mended(report)) {
+        for (const std::string& line : mend_totals(report)) writer.line("cleat:", ansi::bold, " " + line);
+    } else if (report.calls > 0 || !report.findings.empty()) {
+        if (const std::string offer = offer_to_mend(report); !offer.empty())
+            writer.line("cleat:", ansi::bold, " " + offer);
         writer.line("cleat:", ansi::bold, " " + totals(report), ansi::bold);
     }
     return writer.take();

@@ -3,6 +3,8 @@
 #include "report/read/recording_reader.hpp"
 #include "report/symbols/debug_info.hpp"
 #include "report/symbols/origin.hpp"
+#include "report/triage/merge.hpp"
+#include "report/wording/repairs.hpp"
 
 namespace cleat::report {
 namespace {
@@ -64,6 +66,18 @@ std::vector<Wait> read_waits(JournalReader& journal, const Stop& stop, Symbolize
         waits.push_back(std::move(wait));
     }
     return waits;
+}
+
+/// The first events of a loop are what shows its leak, so they are never freed.
+void drop_leaks_that_were_stopped(Report& report) {
+    for (const Finding& repair : report.repairs) {
+        if (repair.rule != "leak" || repair.sites.empty()) continue;
+        std::erase_if(report.findings, [&](const Finding& finding) {
+            return finding.rule == "leak" && std::ranges::any_of(finding.sites, [&](const Site& site) {
+                       return identity(site) == identity(repair.sites.front());
+                   });
+        });
+    }
 }
 
 }  // namespace
@@ -130,6 +144,7 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
                    .detail = journal.text(raw->detail),
                    .sites = std::move(sites),
                    .pids = {journal.header().pid},
+                   .repair = raw->repaired != 0 ? repair_of(wording.kind) : "",
                    .facts = facts};
 }
 
@@ -152,9 +167,10 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
             if (recording && raw->first >= recording->origin)
                 finding->time =
                     std::min(static_cast<Time>(raw->first - recording->origin), recording->length);
-            report.findings.push_back(std::move(*finding));
+            (finding->repair.empty() ? report.findings : report.repairs).push_back(std::move(*finding));
         }
     }
+    drop_leaks_that_were_stopped(report);
     for (const protocol::ThreadSlot& thread : header.threads) report.calls += thread.calls;
 
     Process process{.pid = header.pid,
@@ -168,6 +184,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
     if (ending.stop) process.waits = read_waits(journal, *ending.stop, symbolizer);
     process.recording = std::move(recording);
     process.damaged = journal.damaged();
+    if (header.mends != 0) process.mended = {header.awaited_transfers, header.staged_sources};
     report.processes.push_back(std::move(process));
     return report;
 }

@@ -76,6 +76,7 @@ std::string identity(const Finding& finding) {
 Report merge(std::vector<Report> reports) {
     Report total;
     std::unordered_map<std::string, std::size_t> places;
+    std::unordered_map<std::string, std::size_t> repair_places;
     std::map<std::string, KernelTally> kernels;
     for (Report& report : reports) {
         for (const KernelTally& more : report.kernels) {
@@ -91,6 +92,12 @@ Report merge(std::vector<Report> reports) {
         total.suppressed += report.suppressed;
         std::ranges::move(report.runs, std::back_inserter(total.runs));
         for (Finding& finding : report.findings) finding.process += total.processes.size();
+        for (Finding& repair : report.repairs) {
+            repair.process += total.processes.size();
+            const auto [place, is_new] = repair_places.try_emplace(identity(repair), total.repairs.size());
+            is_new ? total.repairs.push_back(std::move(repair))
+                   : add_occurrences(total.repairs[place->second], repair);
+        }
         std::ranges::move(report.processes, std::back_inserter(total.processes));
         for (Finding& finding : report.findings) {
             const auto [place, is_new] = places.try_emplace(identity(finding), total.findings.size());
@@ -104,6 +111,7 @@ Report merge(std::vector<Report> reports) {
         }
     }
     for (Finding& finding : total.findings) drop_repeats(finding.pids);
+    for (Finding& repair : total.repairs) drop_repeats(repair.pids);
     for (auto& [name, sum] : kernels) total.kernels.push_back(std::move(sum));
     rank(total.findings);
     return total;

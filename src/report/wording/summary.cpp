@@ -11,10 +11,6 @@ namespace {
 
 constexpr std::size_t most_processes_named = 3;
 
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
-    return fmt::format("{} {}", count, count == 1 ? one : many);
-}
-
 std::string how_it_ended(const Run& run) {
     const std::string program = run.command.empty() ? "the program" : run.command.front();
     if (run.end == Run::End::timeout) return program + " was ended at the timeout";
@@ -90,6 +86,10 @@ void add_limits(std::vector<std::string>& lines, const Report& report) {
 }
 
 }  // namespace
+
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many) {
+    return fmt::format("{} {}", count, count == 1 ? one : many);
+}
 
 std::string describe_role(const Site& site) {
     std::string text = site.role;

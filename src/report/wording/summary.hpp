@@ -11,6 +11,9 @@
 
 namespace cleat::report {
 
+/// As "1 call" or "2 calls".
+std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
+
 inline constexpr std::array<std::string_view, 4> causes_of_no_calls{
     "- the program ended before it reached OpenCL, or chose another back end",
     "- the work was done by a process that did not inherit the environment (sudo, env -i, ssh, a container)",

@@ -137,7 +137,23 @@ void ObjectTable::release(Object& object, SiteId site) {
     if (object.origin == Object::Origin::permanent) return;
     assert(!object.borrower && (object.references > 0 || object.origin == Object::Origin::foreign));
     tally(object.releases, site);
-    if (--object.references > 0) return;
+    if (--object.references <= 0) list_dead(object);
+}
+
+void ObjectTable::keep(Object& object) {
+    assert(!object.is_kept);
+    object.is_kept = true;
+    ++object.children;
+}
+
+void ObjectTable::let_go(Object& object) {
+    assert(object.is_kept);
+    object.is_kept = false;
+    --object.children;
+    if (object.references <= 0) list_dead(object);
+}
+
+void ObjectTable::list_dead(Object& object) {
     if (object.origin == Object::Origin::created)
         host_.keep_unique(object.handle, object.type == Type::event);
 

@@ -46,6 +46,9 @@ public:
 
     void retain(Object& object, SiteId site);
     void release(Object& object, SiteId site);
+    /// Before a last release that the driver will not hear of until `let_go`.
+    static void keep(Object& object);
+    void let_go(Object& object);
 
     /// Whether the object still exists, by the specification, though the application may not hold it.
     static bool exists(const Object& object);
@@ -77,6 +80,7 @@ private:
         return newest_serial();
     }
     void add_allocation(const Ref<Allocation>& allocation);
+    void list_dead(Object& object);
     void keep_released(Object& object);
     void forget(Object& object);
 

@@ -59,7 +59,9 @@ struct Object : Counted<Object>, Lendable {
     bool queried = false;  ///< A query returned it, and the program may use that while the object lives.
     bool holds_parent = false;
     bool was_let_go = false;  ///< Its count has been 0, though a query and a retain may have revived it.
+    bool is_kept = false;     ///< The driver has not been told of its last release. That counts as a child.
     std::uint32_t children = 0;
+    std::uint32_t destructors = 0;   ///< Callbacks for its deletion that are yet to come.
     std::uint32_t times_listed = 0;  ///< In the table's list of released objects.
     ThreadId creator = 0;
     SiteId created = 0;
@@ -98,6 +100,10 @@ struct Queue : Resource {
     Queue(std::uint32_t number, bool in_order) : Resource{tag}, order{number, in_order} {}
 
     bool in_use() const override { return !order.idle(); }
+    /// Whether cleat knows that one of its commands has ended.
+    bool has_finished(const Point& command) const {
+        return command.command.seq <= finished_on_device || command.seen_complete();
+    }
 
     QueueOrder order;
     /// Blocking enqueues that have yet to return. They go before any command that is enqueued meanwhile.

@@ -35,6 +35,11 @@ bool Position::follows(const Point& earlier) const {
                      (queue != earlier.chain && seq <= after->latest_in(*queue)));
 }
 
+void Position::follow(const Position& earlier) {
+    if (earlier.after) after = Clock::join(after, earlier.after);
+    if (earlier) after = Clock::with(after, earlier.at);
+}
+
 Blockage Position::blockage() const {
     const Point* point = first_before(Stage::unblocked);
     if (!point) return {};
@@ -78,6 +83,16 @@ void QueueOrder::add(SiteId site, NameId kernel, const Prerequisites& prerequisi
     if (!in_order_ || !std::ranges::all_of(prerequisites.commands, is_own) ||
         !prerequisites.user_events.empty())
         add_edges(prerequisites, position);
+}
+
+Position QueueOrder::preview(const Prerequisites& prerequisites) const {
+    Position position{{make<Chain>(), {1}}, nullptr};
+    position.at.chain->last = position.at.chain->flushed = 1;
+    position.follow(prerequisites.all_earlier ? tail() : front());
+    for (const Position& command : prerequisites.commands) position.follow(command);
+    for (const Ref<UserEventState>& user_event : prerequisites.user_events)
+        add_user_event(*position.at.chain, user_event, position.at.command);
+    return position;
 }
 
 void QueueOrder::add_edges(const Prerequisites& prerequisites, Position& position) {

@@ -41,6 +41,8 @@ struct Position {
         return after ? after->find_before(stage, [](const Point&) { return true; }) : nullptr;
     }
 
+    /// Makes `earlier` a predecessor.
+    void follow(const Position& earlier);
     void synchronize(ThreadId by) const;
     void see_complete() const;
 
@@ -69,6 +71,9 @@ public:
     QueueOrder(std::uint32_t number, bool in_order);
 
     void add(SiteId site, NameId kernel, const Prerequisites& prerequisites, Position& position);
+
+    /// Stands for a command that is yet to be added: it has the predecessors that the command would have.
+    Position preview(const Prerequisites& prerequisites) const;
 
     /// Everything enqueued so far.
     Position tail() const { return {{chain_, last_}, outside_}; }

@@ -11,9 +11,11 @@ public:
 
     void on(const Enqueuing& e) {
         if (!e.command.request.event_is_in_wait_list()) return;
-        findings_.report({Fault::event_aliases_wait_list, {{Role::enqueued, e.caller.site}}});
+        Draft draft{Fault::event_aliases_wait_list, {{Role::enqueued, e.caller.site}}};
+        draft.repaired = options_.mends(draft.fault);
+        findings_.report(draft);
         // Some drivers write the new event before they have read the list.
-        e.caller.plan.copy_wait_list = true;
+        e.caller.plan.copy_wait_list = draft.repaired || !options_.mend;
     }
 
     /// The cache takes no launch whose event lies in its list.

@@ -29,11 +29,12 @@ public:
                     {{releases ? Role::released : Role::used, e.caller.site, {}, 0, e.object.serial}},
                     std::string{e.object.noun}};
         Findings::add_history(draft, e.object);
+        draft.repaired = e.object.is_kept || (releases && options_.mends(draft.fault));
         findings_.report(draft);
         e.caller.plan.explained = true;
         // An extra release would free an object that the driver still needs.
         e.caller.plan.drop |= releases;
-        if (e.gone) e.caller.plan.refuse(error_for(e.object.type, e.use));
+        if (e.gone && !draft.repaired) e.caller.plan.refuse(error_for(e.object.type, e.use));
     }
 
     void on(const ForeignHandle& e) {

@@ -25,7 +25,7 @@ public:
         const Command& command = e.command;
         if (command.reach != Reach::nothing) note_hidden_writer(command);
         if (command.request.kind != Request::Kind::transfer) return;
-        for (const Access& access : command.accesses) add_use(command, access);
+        for (const Access& access : command.accesses) add_use(e.caller.plan, command, access);
     }
 
     static SkipUntil may_skip(const Repeat& repeat) {
@@ -33,7 +33,8 @@ public:
     }
 
     void on(const Mapped& e) {
-        const auto& [command, mapping] = e;
+        const Command& command = e.command;
+        const Mapping& mapping = e.mapping;
         if (mapping.view.empty()) return;
         for (HostUse* old : uses_.of(Kind::ended_view).overlapping(mapping.view.extent())) uses_.end(*old);
         for (HostUse* old : uses_.hashed().overlapping(mapping.view.extent())) uses_.drop_digest(*old);
@@ -41,7 +42,16 @@ public:
         if (command.request.blocking || command.accesses.front().storage->mappings.open_count() > 1 ||
             mapping.times > 1)
             return;
-        uses_.add(Kind::pending_view, mapping.view, command.position).object = mapping.object;
+        HostUse& use = uses_.add(Kind::pending_view, mapping.view, command.position);
+        use.object = mapping.object;
+        use.is_mended = e.caller.plan.await_transfer;
+    }
+
+    void on(const PatienceEnded& e) {
+        if (!e.is_transfer) return;
+        uses_.for_each_covered(e.awaited, Stage::synchronized, [&](HostUse& use) {
+            if (use.command.at.same_as(e.awaited.at)) use.is_mended = false;
+        });
     }
 
     void on(const Unmapped& e) {
@@ -112,9 +122,9 @@ public:
             const bool transfers = use->kind == Kind::source || use->kind == Kind::destination;
             if (transfers && !use->command.settled() && !std::exchange(reported, true)) {
                 const bool polled = use->command.at.seen_complete();
-                findings_.report({polled ? Fault::poll_orders_host : Fault::freed_under_command,
-                                  {{Role::freed, e.site}, findings_.command(Role::enqueued, use->command.at)},
-                                  polled ? "freed" : "host memory"});
+                report(*use, {polled ? Fault::poll_orders_host : Fault::freed_under_command,
+                              {{Role::freed, e.site}, findings_.command(Role::enqueued, use->command.at)},
+                              polled ? "freed" : "host memory"});
             }
             uses_.end(*use);
         }
@@ -167,6 +177,11 @@ private:
             command.accesses, [](const Access& access) { return !access.object || allocation_of(access); });
     }
 
+    void report(const HostUse& use, Draft draft) {
+        draft.repaired = use.is_mended;
+        findings_.report(draft);
+    }
+
     void check(HostUse& use, Role role, SiteId site) {
         if (use.command.aborted()) return;
         Fault fault{};
@@ -179,9 +194,9 @@ private:
         }
         use.frame = {};
         uses_.drop_digest(use);
-        findings_.report({use.polled ? Fault::poll_orders_host : fault,
-                          {findings_.command(Role::enqueued, use.command.at), {role, site, "noticed here"}},
-                          "reused"});
+        report(use, {use.polled ? Fault::poll_orders_host : fault,
+                     {findings_.command(Role::enqueued, use.command.at), {role, site, "noticed here"}},
+                     "reused"});
     }
 
     [[gnu::noinline]] void stop_judging_what_it_writes(const Caller& caller, const Command& command) {
@@ -247,7 +262,7 @@ private:
         return !block.empty() && bytes.end > block.end;
     }
 
-    void add_use(const Command& command, const Access& access) {
+    void add_use(const Plan& plan, const Command& command, const Access& access) {
         const Region region = addresses_of(access);
         const Allocation* allocation = allocation_of(access);
         if (region.empty() || !access.storage || (allocation && !allocation->host_readable)) return;
@@ -275,6 +290,7 @@ private:
 
         HostUse& use = uses_.add(kind, region, command.position);
         use.frame = host_.frame_holding(region.begin);
+        use.is_mended = plan.await_transfer || (plan.stage_source && !allocation);
         if (kind != Kind::source || !can_hash(command, access, region)) return;
         uses_.hash(use);
         hashed_shared_memory_ |= allocation != nullptr;
@@ -293,7 +309,7 @@ private:
         } else if (use.frame.slot != 0 && host_.frame_ended(use.frame)) {
             draft = {Fault::frame_ended, {draft.parts[1]}};
         }
-        if (ended || !use.command.settled()) findings_.report(draft);
+        if (ended || !use.command.settled()) report(use, std::move(draft));
         // The use goes on: the memory may yet be freed under the command.
         uses_.unwatch_pages(use);
         use.frame = {};

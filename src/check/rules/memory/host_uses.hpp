@@ -20,6 +20,8 @@ struct HostUse {
     std::uint64_t object = 0;  ///< For a view.
     FrameMark frame;
     bool polled = false;
+    bool is_mended =
+        false;  ///< The driver has a copy of the memory, or was done with it when the call returned.
 
     // These are HostUses's to change.
     std::optional<std::uint64_t> digest;

@@ -40,7 +40,7 @@ public:
     void on(const LastRelease& e) {
         // Not SVM: opencl.hpp frees that while it is mapped, and nothing is lost.
         const auto* memory = e.object.type == Type::memory ? static_cast<const Memory*>(&e.object) : nullptr;
-        if (!memory || !memory->storage || e.again) return;
+        if (!memory || !memory->storage || e.again || options_.mends(Fault::never_unmapped)) return;
         for (const Mapping* mapping : memory->storage->mappings.open_of(memory->serial)) {
             findings_.report({Fault::never_unmapped,
                               {findings_.command(Role::mapped, mapping->map.at),
@@ -87,6 +87,8 @@ private:
                     with_article(storage.noun)};
         if (mapping.unmap) draft.parts.push_back(findings_.command(Role::unmapped, mapping.unmap.at));
         draft.parts.push_back(Findings::creation(storage));
+        draft.repaired =
+            options_.mends(Fault::race) && mapping.unmap && model_.has_finished(mapping.unmap.at);
         verdicts_.judge({command.position, {}, &mapping, std::move(draft), with_article(storage.noun)});
     }
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "check/rules/memory/conflicts.hpp"
 #include "check/rules/rule.hpp"
 
 namespace cleat::rules {
@@ -18,30 +19,14 @@ public:
 private:
     [[gnu::noinline]] void check(const Command& command) {
         SmallVector<Point, 2> suspected;
-        for (const Access& access : command.accesses) {
-            if (!access.storage) continue;
-            check(command, access, suspected);
-            if (access.storage->allocation) check(command, access.in_allocation(), suspected);
-        }
-    }
-
-    static bool may_share(const Storage& storage, Mode a, Mode b) {
-        if (storage.kernels_may_share) return is_guess(a) && is_guess(b);
-        // Most likely both only read.
-        return is_guess(a) && is_guess(b) && a != Mode::may_write && b != Mode::may_write;
-    }
-
-    void check(const Command& command, const Access& access, SmallVector<Point, 2>& suspected) {
-        for (const Conflict& conflict :
-             access.storage->history.conflicts(access.region, access.mode, command.position)) {
+        for_each_conflict(command, command.position, [&](const Access& access, const Conflict& conflict) {
             const Point& other = conflict.other.at;
-            if (may_share(*access.storage, access.mode, conflict.mode)) continue;
             // One missing edge is one finding, however many objects the two commands share.
             if (std::ranges::any_of(suspected, [&](const Point& point) { return point.same_as(other); }))
-                continue;
+                return;
             suspected.push_back(other);
             verdicts_.judge(suspect(command, access, conflict));
-        }
+        });
     }
 
     static std::string_view verb_of(Mode mode) {
@@ -76,6 +61,7 @@ private:
                              number(begin % image.slice_pitch / image.row_pitch),
                              number(begin / image.slice_pitch)};
         }
+        draft.repaired = options_.mends(draft.fault) && model_.has_finished(conflict.other.at);
         std::string memory = access.object ? draft.subject : "the same host memory";
         return {command.position, conflict.other, nullptr, std::move(draft), std::move(memory)};
     }

@@ -36,11 +36,39 @@ public:
     static SkipUntil may_skip(const Repeat& /*repeat*/) { return SkipUntil::for_ever(); }
 
     void on(const Exiting& /*event*/) {
+        for_each_unfinished([&](const Position& last, const Draft& draft) {
+            if (std::ranges::none_of(repairs_,
+                                     [&](const Repair& one) { return one.last.at.same_as(last.at); }))
+                findings_.report(draft);
+        });
+    }
+
+    // What follows is for `cleat mend`, which finishes the work before any exit handler can tear a driver
+    // down.
+
+    void on(const Leaving& e) {
+        if (!options_.mends(Fault::unfinished_at_exit)) return;
+        if (!std::exchange(is_leaving_, true)) {
+            for_each_unfinished(
+                [&](const Position& last, const Draft& draft) { repairs_.push_back({last, draft}); });
+        }
         for (const Ref<Queue>& queue : model_.queues) {
             const Position tail = queue->order.tail();
-            if (tail.blocked() || tail.aborted()) continue;
-            report_chain(tail.at.chain);
-            for (const Ref<Chain>& chain : queue->order.chains()) report_chain(chain);
+            if (!queue->order.idle() && !queue->has_finished(tail.at) && !tail.blocked() && !tail.aborted())
+                e.caller.plan.more().finish.emplace_back(queue.get());
+        }
+    }
+
+    void on(const Left& /*event*/) {
+        std::erase_if(repairs_, [&](const Repair& repair) { return !model_.has_finished(repair.last.at); });
+        for (Repair& repair : repairs_) repair.finding = findings_.report_repair(repair.draft);
+    }
+
+    /// The program's own exit handlers may yet wait.
+    void on(const WaitBegins& e) {
+        for (Repair& repair : repairs_) {
+            const auto covers = [&](const Position& target) { return target.follows(repair.last.at); };
+            if (std::ranges::any_of(e.wait.targets, covers)) repair.finding.withdraw();
         }
     }
 
@@ -54,7 +82,28 @@ private:
     /// Of a chain: the last command of each recent site, oldest first.
     using RecentWork = SmallVector<Work, 1>;
 
-    void report_chain(const Ref<Chain>& chain) {
+    struct Repair {
+        Position last;
+        Draft draft;
+        RetractableFinding finding;
+    };
+
+    template <class Visit>
+    void for_each_unfinished(Visit visit) const {
+        const auto visit_chain = [&](const Ref<Chain>& chain) {
+            const Draft draft = describe(chain);
+            if (!draft.parts.empty())
+                visit(Position{{chain, chain->notes.of<RecentWork>().back().command}}, draft);
+        };
+        for (const Ref<Queue>& queue : model_.queues) {
+            const Position tail = queue->order.tail();
+            if (tail.blocked() || tail.aborted()) continue;
+            visit_chain(tail.at.chain);
+            for (const Ref<Chain>& chain : queue->order.chains()) visit_chain(chain);
+        }
+    }
+
+    Draft describe(const Ref<Chain>& chain) const {
         const auto& recent = chain->notes.of<RecentWork>();
         Draft draft{Fault::unfinished_at_exit, {}, "a command"};
         bool found_read = false;
@@ -68,8 +117,11 @@ private:
                 draft.subject = "a transfer into its memory";
             }
         }
-        if (!draft.parts.empty()) findings_.report(draft);
+        return draft;
     }
+
+    std::vector<Repair> repairs_;
+    bool is_leaving_ = false;
 };
 
 }  // namespace cleat::rules

@@ -45,12 +45,12 @@ public:
     }
 
     void on(const LastRelease& e) {
-        if (e.object.type == Type::context && !blocked_command(e.object))
-            check_context(e.object, e.caller.site);
+        if (e.object.type == Type::context && !model_.blocked_user_of(e.object))
+            check_context(e.object, e.caller);
         if (e.object.type == Type::event) held_unset_.erase(e.object.serial);
         if (unset_.empty() || e.object.type == Type::allocation) return;
         if (e.object.type != Type::event) {
-            check_release(e.object, e.caller.site);
+            check_release(e.object, e.caller);
         } else if (const auto& user_event = static_cast<const Event&>(e.object).user_event) {
             released_unset(*user_event, e.caller.site);
         }
@@ -148,44 +148,32 @@ private:
         findings_.report(draft);
     }
 
-    Position blocked_command(const Object& object) const {
-        if (object.type == Type::queue) {
-            const Position tail = static_cast<const Queue&>(object).order.tail();
-            if (tail.blocked()) return tail;
-        }
-        if (object.type == Type::context) {
-            for (const Ref<Queue>& queue : model_.queues) {
-                if (queue->parent == &object && queue->order.tail().blocked()) return queue->order.tail();
-            }
-        }
-        if (object.type == Type::program) return {};
-        const Position* use = static_cast<const Resource&>(object).blocked_use();
-        return use ? *use : Position{};
-    }
-
-    [[gnu::noinline]] void check_release(const Object& object, SiteId site) {
-        const Position command = blocked_command(object);
+    [[gnu::noinline]] void check_release(const Object& object, const Caller& caller) {
+        const Position command = model_.blocked_user_of(object);
         if (!command) return;
         const Ref<UserEventState> user_event = command.blockage().user_event;
         // Nobody can set it any more, and that is the finding.
         if (const auto waiters = unset_.find(user_event.get());
             waiters != unset_.end() && waiters->second.reported)
             return;
-        findings_.report({Fault::release_before_user_event,
-                          {{Role::released, site, {}, 0, object.serial},
-                           findings_.command(Role::enqueued, command.at),
-                           Findings::creation(*user_event),
-                           Findings::creation(object)},
-                          std::string{object.noun}});
+        Draft draft{Fault::release_before_user_event,
+                    {{Role::released, caller.site, {}, 0, object.serial},
+                     findings_.command(Role::enqueued, command.at),
+                     Findings::creation(*user_event),
+                     Findings::creation(object)},
+                    std::string{object.noun}};
+        draft.repaired = caller.plan.keep;
+        findings_.report(draft);
     }
 
-    void check_context(const Object& context, SiteId site) {
+    void check_context(const Object& context, const Caller& caller) {
         const auto found = std::ranges::find(held_unset_, context.serial,
                                              [](const auto& entry) { return entry.second.first; });
         if (found == held_unset_.end()) return;
         Draft draft{Fault::context_released_before_user_event,
-                    {{Role::released, site, {}, 0, context.serial}, found->second.second}};
+                    {{Role::released, caller.site, {}, 0, context.serial}, found->second.second}};
         draft.parts.back().role = Role::user_event_created;
+        draft.repaired = caller.plan.keep;
         findings_.report(draft);
     }
 

@@ -40,6 +40,7 @@ Finding parse_finding(const Field& field) {
                     .process = static_cast<std::size_t>(field["process"].small_number())};
     if (const Field time = field["time"]; !time.is_null())
         finding.time = std::clamp(time.integer(), none, largest_number);
+    finding.repair = field["repair"].text();
     if (finding.kind.empty()) migrate_from_0_1(finding);
     if (const auto fault = counted_fault(finding.kind, finding.severity, finding.note)) {
         finding.facts = Facts{*fault, finding.count, finding.bytes, finding.subject};
@@ -54,15 +55,18 @@ Wait parse_wait(const Field& field) {
 }
 
 Process parse_process(const Field& field) {
-    return {.pid = field["pid"].small_number(),
-            .program = field["program"].text(),
-            .calls = field["calls"].number(),
-            .end = field["end"].one_of<Process::End>(process_end_words),
-            .lost_records = field["lost_records"].number(),
-            .damaged = field["damaged"].flag(),
-            .unchecked = field["unchecked"].text(),
-            .unknown_extensions = field["unknown_extensions"].list(&Field::text),
-            .waits = field["waits"].list(parse_wait)};
+    Process process{.pid = field["pid"].small_number(),
+                    .program = field["program"].text(),
+                    .calls = field["calls"].number(),
+                    .end = field["end"].one_of<Process::End>(process_end_words),
+                    .lost_records = field["lost_records"].number(),
+                    .damaged = field["damaged"].flag(),
+                    .unchecked = field["unchecked"].text(),
+                    .unknown_extensions = field["unknown_extensions"].list(&Field::text),
+                    .waits = field["waits"].list(parse_wait)};
+    if (const Field mended = field["mended"]; !mended.is_null())
+        process.mended = {mended["awaited_transfers"].number(), mended["staged_sources"].number()};
+    return process;
 }
 
 Run parse_run(const Field& field) {
@@ -111,6 +115,7 @@ Report parse_document(const Json& json) {
                   .kernels = root["kernels"].list(parse_kernel)};
     // Release 0.1 did not mark its merges, but a check saves exactly one run.
     report.merged = root["merged"].flag() || report.runs.size() > 1;
+    report.repairs = root["repairs"].list(parse_finding);
     parse_recordings(root["recordings"], report.processes);
     return report;
 }

@@ -26,15 +26,25 @@ Json wait_json(const Wait& wait) {
 }
 
 Json process_json(const Process& process) {
-    return {{"pid", process.pid},
-            {"program", or_null(process.program)},
-            {"calls", process.calls},
-            {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
-            {"lost_records", process.lost_records},
-            {"damaged", process.damaged},
-            {"unchecked", or_null(process.unchecked)},
-            {"unknown_extensions", process.unknown_extensions},
-            {"waits", json_array(process.waits, wait_json)}};
+    Json result{{"pid", process.pid},
+                {"program", or_null(process.program)},
+                {"calls", process.calls},
+                {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
+                {"lost_records", process.lost_records},
+                {"damaged", process.damaged},
+                {"unchecked", or_null(process.unchecked)},
+                {"unknown_extensions", process.unknown_extensions},
+                {"waits", json_array(process.waits, wait_json)}};
+    if (const auto& mended = process.mended)
+        result["mended"] = {{"awaited_transfers", mended->awaited_transfers},
+                            {"staged_sources", mended->staged_sources}};
+    return result;
+}
+
+Json repair_json(const Finding& repair) {
+    Json result = finding_json(repair);
+    result["repair"] = repair.repair;
+    return result;
 }
 
 Json kernel_json(const KernelTally& kernel) {
@@ -91,6 +101,7 @@ std::string to_json_text(const Report& report) {
                                   {"merged", report.merged},
                                   {"calls", report.calls},
                                   {"findings", json_array(report.findings, finding_json)},
+                                  {"repairs", json_array(report.repairs, repair_json)},
                                   {"suppressed", report.suppressed},
                                   {"kernels", json_array(report.kernels, kernel_json)},
                                   {"runs", json_array(report.runs, run_json)},

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "check/actions/held_queue.hpp"
+
+namespace cleat::intercept {
+
+void flush(Session& session, const model::Queue& queue);
+
+/// A repair's wait for the device. It polls, since a blocking call could not be broken off. Each function
+/// tells whether what it waited for has ended.
+class BoundedWait {
+public:
+    /// `may_hold_locks` is for a thread in the middle of the program's work. A callback that takes long may
+    /// then be waiting for that thread, and hold up the driver.
+    BoundedWait(Session& session, model::Time patience, bool may_hold_locks);
+
+    /// Nobody may have set a callback on the event: Rusticl locks an event while one runs.
+    bool for_command(const model::Position& command, cl_event event);
+    /// For all that the queue holds now.
+    bool for_queue(const model::Queue& queue);
+    bool for_event(cl_event event);
+    /// `is_over` is called with the lock.
+    bool until(const std::function<bool()>& is_over);
+
+private:
+    void flush_predecessors(const model::Position& command);
+
+    Session& session_;
+    model::Time deadline_;
+    bool may_hold_locks_;
+};
+
+}  // namespace cleat::intercept
