@@ -45,6 +45,10 @@ struct Header {
     std::atomic<std::uint64_t> unrecorded_commands;
     std::atomic<std::uint64_t> commands;  ///< So far, but for those that a launch cache still holds.
     std::atomic<std::uint32_t> kernel_ran;
+    std::atomic<std::uint32_t> mends;
+    /// What `cleat mend` did before it could know of a fault.
+    std::atomic<std::uint64_t> awaited_transfers;
+    std::atomic<std::uint64_t> staged_sources;
     std::array<ThreadSlot, 256> threads;
 };
 
@@ -139,6 +143,7 @@ struct Finding {
     std::atomic<std::uint64_t> bytes;
     Time first;                 ///< When it first occurred.
     std::atomic<Time> changed;  ///< Kept only where `holds` or `announce` needs it.
+    std::uint64_t repaired;     ///< Not 0 if `cleat mend` kept it from doing harm.
 };
 
 /// The launches of the kernels with one name.

@@ -13,7 +13,7 @@ enum class Direction : std::uint8_t { upload, download, copy, fill, map, unmap }
 struct TimeSum {
     static constexpr Kind tag = Kind::time_sum;
     enum class Of : std::uint8_t {
-        running,   ///< A device ran commands. The count is of all its commands.
+        running,    ///< A device ran commands. The count is of all its commands.
         in_driver,  ///< Its driver was starting one, or ending a blocking one.
         idle,
         kernel,

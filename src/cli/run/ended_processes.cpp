@@ -15,9 +15,11 @@ constexpr std::size_t most_unmerged = 256;
 void unlist(report::Report& report) {
     report.processes.clear();
     report.unlisted_processes = 1;
-    for (report::Finding& finding : report.findings) {
-        finding.pids.clear();
-        finding.unlisted_processes = 1;
+    for (std::vector<report::Finding>* list : {&report.findings, &report.repairs}) {
+        for (report::Finding& finding : *list) {
+            finding.pids.clear();
+            finding.unlisted_processes = 1;
+        }
     }
 }
 
@@ -27,6 +29,8 @@ bool EndedProcesses::is_worth_listing(const report::Report& report) {
     bool has_news = false;
     for (const report::Finding& finding : report.findings)
         has_news |= identities_.insert(report::identity(finding)).second;
+    for (const report::Finding& repair : report.repairs)
+        has_news |= identities_.insert("repaired " + report::identity(repair)).second;
     const report::Process& process = report.processes.front();
     const std::string ending =
         fmt::format("{} {} {} {} {}", static_cast<int>(process.end), process.lost_records > 0,

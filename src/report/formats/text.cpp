@@ -11,6 +11,7 @@
 #include "report/triage/lines.hpp"
 #include "report/wording/callers.hpp"
 #include "report/wording/printable.hpp"
+#include "report/wording/repairs.hpp"
 #include "report/wording/summary.hpp"
 
 namespace cleat::report {
@@ -99,6 +100,17 @@ public:
     }
 
     void write_profile(const Profile& profile) { out_ += to_text(profile, style_); }
+
+    void write_repair(const Finding& repair) {
+        line(fmt::format("repaired[{}]", repair.rule), ansi::green, ": " + repair.message, ansi::bold);
+        for (const Site& site :
+             std::span{repair.sites}.first(std::min<std::size_t>(repair.sites.size(), 2))) {
+            if (const Frame* headline = site.headline())
+                line("  -->", ansi::blue, fmt::format(" {} ({})", place(*headline), site.role));
+        }
+        line("  ", "", describe_repair(repair));
+        blank_line();
+    }
 
     void write_history(const History& history) {
         line("  history", ansi::blue, " of " + history.title, ansi::bold);
@@ -192,6 +204,7 @@ std::string to_text(const Report& report, const TextStyle& style) {
             for (const History& history : historian.histories_for(*finding)) writer.write_history(history);
         }
     }
+    for (const Finding& repair : repairs_by_place(report)) writer.write_repair(repair);
     for (const Finding& entry : report.fixed) writer.write_fixed(entry);
     for (const Process& process : report.processes) {
         for (const Wait& wait : process.waits) writer.write_wait(process, wait);
@@ -207,7 +220,11 @@ std::string to_text(const Report& report, const TextStyle& style) {
                     ansi::bold);
         for (const std::string_view cause : causes_of_no_calls) writer.line("  ", "", cause);
     }
-    if (report.calls > 0 || !report.findings.empty()) {
+    if (is_mended(report)) {
+        for (const std::string& line : mend_totals(report)) writer.line("cleat:", ansi::bold, " " + line);
+    } else if (report.calls > 0 || !report.findings.empty()) {
+        if (const std::string offer = offer_to_mend(report); !offer.empty())
+            writer.line("cleat:", ansi::bold, " " + offer);
         writer.line("cleat:", ansi::bold, " " + totals(report), ansi::bold);
     }
     return writer.take();

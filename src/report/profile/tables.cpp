@@ -90,7 +90,8 @@ std::vector<ProfileTable> tables_of(const Profile& profile, std::string_view dir
         return std::pair(amount_of_transfer(row), place_of(row.site, directory));
     });
     const auto calls = [&](const Profile::Row& row) {
-        return std::pair(counted(row.sum.count, "call", "calls"), row.site.call + " at " + place_of(row.site, directory));
+        return std::pair(counted(row.sum.count, "call", "calls"),
+                         row.site.call + " at " + place_of(row.site, directory));
     };
     add_table(tables, "Builds", profile.builds, "build", calls);
     add_table(tables, "The host's waits", profile.waits, "wait", calls);

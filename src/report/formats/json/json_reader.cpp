@@ -44,6 +44,7 @@ Finding parse_finding(const Field& field) {
                     .unlisted_processes = field["unlisted_processes"].number()};
     if (const Field time = field["time"]; !time.is_null())
         finding.time = std::clamp(time.integer(), none, largest_number);
+    finding.repair = field["repair"].text();
     if (finding.kind.empty()) migrate_from_0_1(finding);
     if (const auto fault = counted_fault(finding.kind, finding.severity, finding.note)) {
         finding.facts = Facts{*fault, finding.count, finding.bytes, finding.subject};
@@ -58,15 +59,18 @@ Wait parse_wait(const Field& field) {
 }
 
 Process parse_process(const Field& field) {
-    return {.pid = field["pid"].small_number(),
-            .program = field["program"].text(),
-            .calls = field["calls"].number(),
-            .end = field["end"].one_of<Process::End>(process_end_words),
-            .lost_records = field["lost_records"].number(),
-            .damaged = field["damaged"].flag(),
-            .unchecked = field["unchecked"].text(),
-            .unknown_extensions = field["unknown_extensions"].list(&Field::text),
-            .waits = field["waits"].list(parse_wait)};
+    Process process{.pid = field["pid"].small_number(),
+                    .program = field["program"].text(),
+                    .calls = field["calls"].number(),
+                    .end = field["end"].one_of<Process::End>(process_end_words),
+                    .lost_records = field["lost_records"].number(),
+                    .damaged = field["damaged"].flag(),
+                    .unchecked = field["unchecked"].text(),
+                    .unknown_extensions = field["unknown_extensions"].list(&Field::text),
+                    .waits = field["waits"].list(parse_wait)};
+    if (const Field mended = field["mended"]; !mended.is_null())
+        process.mended = {mended["awaited_transfers"].number(), mended["staged_sources"].number()};
+    return process;
 }
 
 Run parse_run(const Field& field) {
@@ -120,6 +124,7 @@ Report parse_document(const Json& json) {
     if (!root["kernel_ran"].is_null()) report.kernel_ran = root["kernel_ran"].flag();
     report.unlisted_processes = root["unlisted_processes"].number();
     if (!root["profile"].is_null()) report.profile = parse_profile(root["profile"]);
+    report.repairs = root["repairs"].list(parse_finding);
     parse_recordings(root["recordings"], report.processes);
     return report;
 }

@@ -120,7 +120,8 @@ Json profile_json(const Profile& profile) {
 
 Profile parse_profile(const Field& field) {
     return {field["devices"].list(parse_device), field["kernels"].list(parse_kernel_time),
-            field["transfers"].list(parse_transfer), field["builds"].list(parse_calls), field["waits"].list(parse_calls)};
+            field["transfers"].list(parse_transfer), field["builds"].list(parse_calls),
+            field["waits"].list(parse_calls)};
 }
 
 Json profile_charts_json(const Profile& profile) {
