@@ -38,6 +38,7 @@ bool take_post(const siginfo_t& signal, Journals& journals) {
 report::Report with_run(report::Report result, report::Run run, const Supervision& supervision) {
     run.command = supervision.command;
     result.runs.push_back(std::move(run));
+    result.had_gpu_shown = supervision.checker_options.as_gpu;
     if (supervision.checker_options.profile && !result.profile) result.profile.emplace();
     return result;
 }

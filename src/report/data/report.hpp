@@ -90,6 +90,7 @@ struct Report {
     std::vector<KernelTally> kernels;
     bool merged = false;                   ///< `cleat report` made it from other reports.
     std::optional<bool> kernel_ran;        ///< Older reports do not say.
+    bool had_gpu_shown = false;            ///< By --as-gpu. Not saved.
     std::uint64_t unlisted_processes = 0;  ///< Those of a long run that are only counted.
     std::optional<Profile> profile;
     std::vector<Finding> fixed;                ///< The baseline's entries that are gone.

@@ -61,9 +61,10 @@ void add_kernels(std::vector<std::string>& lines, const Report& report) {
     const auto has_extensions = [](const Process& process) { return !process.unknown_extensions.empty(); };
     if (report.calls > 0 && report.kernel_ran == false &&
         std::ranges::none_of(report.processes, has_extensions)) {
-        lines.emplace_back(report.is_snapshot() ? "no kernel has run yet"
-                                                : "no kernel ran; if the program wants a GPU and there is "
-                                                  "none, --as-gpu shows it a CPU device as one");
+        lines.emplace_back(report.is_snapshot()   ? "no kernel has run yet"
+                           : report.had_gpu_shown ? "no kernel ran"
+                                                  : "no kernel ran; if the program wants a GPU and there is "
+                                                    "none, --as-gpu shows it a CPU device as one");
     }
     if (!running.empty()) {
         lines.push_back(
