@@ -23,7 +23,7 @@ struct Options {
     std::uint64_t patience_ns = usual_patience_ns;
 
     /// For when the device may in turn be waiting for the host.
-    std::uint64_t short_patience_ns() const { return patience_ns / 20; }
+    std::uint64_t short_patience_ns() const { return patience_ns / 10; }
     bool mends(Fault fault) const { return mend && !unmended[static_cast<std::size_t>(fault)]; }
 
     /// Comma-separated words. Unknown ones are left out.

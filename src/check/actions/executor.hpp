@@ -71,6 +71,8 @@ public:
     /// After the driver has ended a wait: goes on blocking for as long as the rules ask.
     void hold_back(const model::Wait& wait);
 
+    /// For a new event, which the tracker has taken.
+    cl_event event_to_show(cl_event event);
     cl_int status_to_show(cl_int status) const { return plan_.show_queued ? CL_QUEUED : status; }
 
 private:

@@ -44,7 +44,7 @@ void finish_work(Session& session) {
         Executor{session, caller}.take_steps();
         if (session.process().options.mends(protocol::Fault::unfinished_at_exit))
             await_callbacks(session, within_deadline(caller.plan.patience));
-        goes_on = has_callbacks && session.known().commands != commands && caller.plan.patience != 0;
+        goes_on = has_callbacks && session.known().commands != commands;
     }
     session.tracker().tell(rules::Left{});
 }

@@ -145,8 +145,12 @@ void Executor::repair(const model::Command& command) {
         }
     }
     if (own_event_) session_.ask_driver([&] { return clReleaseEvent(own_event_); });
-    if (auto* known = plan_.stand_in ? session_.known().objects.find_as<model::Event>(event) : nullptr)
-        *event_ = StandIns::of(session_).issue(session_, caller_, *known);
+    if (plan_.stand_in) *event_ = event_to_show(event);
+}
+
+cl_event Executor::event_to_show(cl_event event) {
+    auto* known = plan_.stand_in ? session_.known().objects.find_as<model::Event>(event) : nullptr;
+    return known ? StandIns::of(session_).issue(session_, caller_, *known) : event;
 }
 
 }  // namespace cleat::intercept

@@ -57,14 +57,18 @@ bool StandIns::retire_some(Session& session, const model::Caller& caller, Series
         cl_int status = CL_QUEUED;
         Times times{};
     };
-    const model::Queue& queue = *(*series.pending.front())->queue();
-    const bool has_times = queue.profiling;
-    const bool in_order = queue.order.in_order();
+    constexpr std::size_t most_behind_user_event = 4096;
+    const model::Queue* queue = (*series.pending.front())->queue();
+    const bool has_times = queue && queue->profiling;
+    const bool in_order = queue && queue->order.in_order();
     std::vector<Candidate> candidates;
     for (const Real& real : series.pending) {
         // Rusticl locks an event while its callback runs.
         if (candidates.size() == block_size || (*real)->callbacks > 0) break;
-        candidates.push_back({real, handle_of<cl_event>(**real), !in_order && (*real)->position.blocked()});
+        const bool is_passed = !in_order &&
+                               series.pending.size() - candidates.size() > most_behind_user_event &&
+                               (*real)->position.blocked();
+        candidates.push_back({real, handle_of<cl_event>(**real), is_passed});
     }
     session.ask_driver([&] {
         for (Candidate& each : candidates) {

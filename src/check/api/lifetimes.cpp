@@ -66,7 +66,7 @@ cl_event create_user_event(Call& call, decltype(clCreateUserEvent)* next, cl_con
     const auto add = [&](cl_event event, Object* parent) {
         call.tracker().lifetimes.user_event_created(call.caller, new_object<model::Event>(event, parent));
     };
-    return create_and_add(call, add, next, context, code);
+    return Executor{call}.event_to_show(create_and_add(call, add, next, context, code));
 }
 
 cl_command_buffer_khr create_command_buffer(Call& call, decltype(clCreateCommandBufferKHR)* next,

@@ -26,8 +26,7 @@ bool Command::shows_on_host() const {
 bool Command::is_opaque() const {
     const auto is_foreign = [](const Access& access) { return access.mode == Mode::may_write; };
     const auto is_shared_with_host = [](const Access& access) {
-        return access.object && access.object->type == Type::allocation &&
-               static_cast<const Allocation&>(*access.object).host_readable;
+        return access.is_open_to_host() || (access.storage && access.storage->mappings.open_count() > 0);
     };
     // An event of another API is neither a command nor a user event.
     if (reach != Reach::nothing ||

@@ -12,6 +12,12 @@ struct Access {
     Mode mode = Mode::read;
     std::uint64_t pointer = 0;  ///< The offset at which a kernel's argument points into an allocation.
 
+    /// Whether the host can use the bytes at any time, with no map.
+    bool is_open_to_host() const {
+        return !object ||
+               (object->type == Type::allocation && static_cast<const Allocation&>(*object).host_readable);
+    }
+
     /// The same bytes in the SVM that its buffer was made over.
     Access in_allocation() const {
         Access same{object, storage->allocation, region, mode};

@@ -30,7 +30,7 @@ protocol::Options read_options() {
     options.mend |= library.ends_with("libcleat-mend.so");
     if (!options.mend) return options;
     options.no_kernels = !options.skip_out_of_bounds;
-    // Under `mend` a watch repairs nothing, and only tells what was repaired.
+
     options.no_launch_cache = options.no_protection_keys = true;
     return options;
 }
@@ -141,7 +141,7 @@ Process::Process()
     : pid{getpid()},
       launched{settings().mailbox.has_value()},
       journal{launched ? protocol::Writer{*settings().mailbox} : protocol::Writer{}},
-      host{settings().options.guard_host},
+      host{settings().options},
       checker{journal, host, settings().options},
       options{settings().options} {
     // Holding calls back would only puzzle a user who gets no findings.

@@ -10,7 +10,7 @@ namespace cleat::intercept {
 /// The real process, as the rules see it.
 class ProcessHost final : public model::Host {
 public:
-    explicit ProcessHost(bool watches_all) : budget_{watches_all} {}
+    explicit ProcessHost(const protocol::Options& options) : budget_{options} {}
 
     model::Time now() override;
     void keep_unique(model::Handle handle, bool is_event) override;

@@ -21,7 +21,8 @@ model::SiteId Session::with_python_lines(model::SiteId native, std::uintptr_t ca
 
 model::Cause Session::why_failed(std::int32_t code, const model::Command* command) {
     std::string message = std::exchange(state_.driver_message, {});
-    const Explainer* explainer = this_calls_explainer;
+    // An explanation would hand stand-ins to the driver, and mending reports no failed call.
+    const Explainer* explainer = process().options.mend ? nullptr : this_calls_explainer;
     model::Cause cause =
         explainer ? explainer->explain(*this, code, command, explainer->arguments) : model::Cause{};
     cause.detail = std::move(message);

@@ -4,6 +4,7 @@
 
 #include "check/model/host.hpp"
 #include "platform/page_watch.hpp"
+#include "protocol/options.hpp"
 
 namespace cleat::intercept {
 
@@ -11,16 +12,19 @@ namespace cleat::intercept {
 /// site is watched its first times and then ever more seldom, and all watches draw on one pool of steps.
 class WatchBudget {
 public:
-    explicit WatchBudget(bool watches_all) : watches_all_{watches_all} {}
+    /// Under `cleat mend` a watch repairs nothing, and only tells what was repaired. So it gets fewer steps.
+    explicit WatchBudget(const protocol::Options& options)
+        : watches_all_{options.guard_host}, step_price_{options.mend ? 8 : 1} {}
 
     std::optional<platform::page_watch::Effort> grant(model::SiteId site, model::Watching what,
                                                       model::Time now);
-    void refund(std::int64_t steps) { pool_ += steps; }
+    void refund(std::int64_t steps) { pool_ += steps * step_price_; }
 
 private:
     static constexpr std::int64_t full_pool = 16'000;
 
     bool watches_all_;
+    std::int64_t step_price_;
     tsl::robin_map<model::SiteId, std::uint64_t, model::Scatter> times_;
     std::int64_t pool_ = full_pool;
     model::Time filled_at_ = 0;

@@ -31,7 +31,6 @@ std::unique_ptr<Listener> mending_rules(const Context& context) {
         HostPointers,
         Races,
         Mappings,
-        Failures,
         Leaks>>(context);
     // clang-format on
 }

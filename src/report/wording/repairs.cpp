@@ -46,6 +46,7 @@ bool can_mend(const Finding& finding) {
         return finding.kind == "leak.unreleased" && finding.subject == "event" &&
                finding.count > 2 * protocol::least_leaked_events;
     }
+    if (finding.rule == "host-use-after-free" && finding.subject != "host memory") return false;
     // Of a use while mapped, only that with an unmap under way.
     if (finding.rule == "mapped-use" && std::ranges::count(finding.sites, "unmapped", &Site::role) == 0)
         return false;

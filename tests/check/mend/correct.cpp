@@ -37,6 +37,12 @@ SCENARIO(correct, glance_before_the_wait, "", "strict") {
     }
 }
 
+SCENARIO(correct, progress_shown_for_a_while, "", "") {
+    cl_event* done = w.event();
+    launch(w.q, w.bump, {}, done);
+    for (int complete = 0; complete < 2; complete += status_of(*done) == CL_COMPLETE ? 1 : 0) sleep_ms(1);
+}
+
 SCENARIO(correct, read_behind_own_gate, "", "strict") {
     cl_command_queue second = w.queue();
     cl_event gate = w.gate();

@@ -49,6 +49,16 @@ SCENARIO(leak, kept_handles_still_answer, "repaired[leak]", "strict") {
     ok(clReleaseEvent(first));
 }
 
+SCENARIO(leak, of_a_gate_in_every_round, "repaired[leak]", "") {
+    for (int i = 0; i < 1000; ++i) {
+        cl_event gate = w.new_gate();  // here
+        launch(w.q, w.bump, {gate});
+        require(status_of(gate) == CL_SUBMITTED);
+        open(gate);
+    }
+    require(fetch(w.q, w.data) == 1000);
+}
+
 SCENARIO(leak, chained_through_one_variable, "repaired[leak] repaired[event-aliases-wait-list]", "strict") {
     cl_event last = nullptr;
     launch(w.q, w.bump, {}, w.event());
@@ -100,9 +110,10 @@ SCENARIO(release, of_each_type, "*repaired[use-after-release]", "strict") {
 }
 
 SCENARIO(release, of_a_kernels_argument, "repaired[released-kernel-arg]", "strict") {
-    for (const std::size_t size : {bytes, std::size_t{65} << 20}) {
+    for (const std::size_t size : {bytes, 2 * bytes, std::size_t{65} << 20}) {
         std::vector<int> values(size / sizeof(int), 21);
-        cl_mem temporary = clCreateBuffer(w.context, CL_MEM_COPY_HOST_PTR, size, values.data(), nullptr);
+        const cl_mem_flags flags = size == bytes ? CL_MEM_USE_HOST_PTR : CL_MEM_COPY_HOST_PTR;
+        cl_mem temporary = clCreateBuffer(w.context, flags, size, values.data(), nullptr);
         cl_kernel twice = w.kernel("twice", {temporary, w.data});
         ok(clReleaseMemObject(temporary));
         w.buffer();
@@ -232,10 +243,18 @@ SCENARIO(source, of_a_rectangle_changed, "repaired[host-race]", "") {
     require(fetch(w.q, w.data) == 6);
 }
 
-SCENARIO(destination, read_after_a_flush, "repaired[host-race]", "strict watched") {
+SCENARIO(destination, read_after_a_flush, "repaired[host-race]", "strict") {
     launch(w.q, slow_kernel(w, w.data));
     download(w.q, w.data, w.host.data());
     ok(clFlush(w.q));
+    require(w.host[0] == slow_steps);  // here
+}
+
+SCENARIO(destination, read_after_its_gate_has_opened, "repaired[host-race]", "") {
+    cl_event gate = w.gate();
+    launch(w.q, slow_kernel(w, w.data), {gate});
+    download(w.q, w.data, w.host.data());
+    ok(clSetUserEventStatus(gate, CL_COMPLETE));
     require(w.host[0] == slow_steps);  // here
 }
 
@@ -245,7 +264,7 @@ SCENARIO(destination, read_by_another_thread, "", "") {
     std::thread{[&] { require(w.host[0] == slow_steps); }}.join();
 }
 
-SCENARIO(destination, is_a_mapping, "repaired[host-race]", "watched") {
+SCENARIO(destination, is_a_mapping, "repaired[host-race]", "") {
     launch(w.q, slow_kernel(w, w.data));
     void* view =
         clEnqueueMapBuffer(w.q, w.data, CL_FALSE, CL_MAP_READ, 0, bytes, 0, nullptr, nullptr, nullptr);

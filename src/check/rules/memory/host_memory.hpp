@@ -178,7 +178,11 @@ private:
     }
 
     void report(const HostUse& use, Draft draft) {
-        draft.repaired = use.is_mended;
+        // One behind a user event is awaited only when that is set.
+        const Queue* queue = options_.mend ? model_.queue_of(use.command.at) : nullptr;
+        draft.repaired =
+            use.is_mended || (queue && use.kind != Kind::source && use.kind != Kind::ended_view &&
+                              use.command.at.command.seq <= queue->finished_on_device);
         findings_.report(draft);
     }
 

@@ -10,7 +10,9 @@ public:
     using RepairRule::RepairRule;
 
     void on(const Created& e) {
-        if (e.object.type == Type::event) ++piles_[e.object.created].live;
+        if (e.object.type != Type::event) return;
+        ++piles_[e.object.created].live;
+        if (e.object.noun == "user event" && e.object.parent) plan(e.caller);
     }
 
     void on(const LastRelease& e) {
@@ -18,11 +20,8 @@ public:
     }
 
     void on(const Enqueued& e) {
-        // Unknown extensions and other APIs would take a stand-in for an event of the driver's.
-        if (!e.event || model_.has_blind_spot || e.command.request.kind == Request::Kind::housekeeping)
-            return;
-        e.caller.plan.stand_in =
-            options_.mends(Fault::leak) && piles_[e.caller.site].live > protocol::least_leaked_events;
+        // Other APIs would take a stand-in for an event of the driver's.
+        if (e.event && e.command.request.kind != Request::Kind::housekeeping) plan(e.caller);
     }
 
     void on(const EventsFreed& e) {
@@ -39,6 +38,12 @@ private:
         std::uint64_t freed = 0;
         RetractableFinding finding;
     };
+
+    void plan(const Caller& caller) {
+        // An unknown extension would not understand it either.
+        caller.plan.stand_in = options_.mends(Fault::leak) && !model_.has_blind_spot &&
+                               piles_[caller.site].live > protocol::least_leaked_events;
+    }
 
     tsl::robin_map<SiteId, Pile, Scatter> piles_;
 };

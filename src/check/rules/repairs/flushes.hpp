@@ -28,7 +28,8 @@ public:
 
     void on(const Polling& e) {
         const Position& position = e.event.position;
-        if (!position.unflushed() || position.at.seen_complete()) return;
+        if (!position.unflushed()) return;
+        if (position.at.seen_complete()) return refute(e);
         const bool is_first = flush(Fault::unflushed_poll, e.caller, position) != nullptr;
         Trial& trial = trials_[e.caller.site];
         if (is_first && (!trial.command || !trial.command.unflushed())) trial = {position, trial.is_faulty};
@@ -39,8 +40,10 @@ public:
         }
         if (!counts) return;
         const Point& command = *position.unflushed();
-        suspicions_.report(describe(Fault::unflushed_poll, command, {Role::polled, e.caller.site}), command,
-                           e.caller.thread.id);
+        e.event.notes.of<CountedPoll>() = {
+            e.caller.site, command,
+            suspicions_.report(describe(Fault::unflushed_poll, command, {Role::polled, e.caller.site}),
+                               command, e.caller.thread.id)};
     }
 
     void on(const CallbackSet& e) {
@@ -106,6 +109,12 @@ private:
         bool is_faulty = false;
         std::uint32_t polls = 0;
     };
+    /// Of an event.
+    struct CountedPoll {
+        SiteId site = 0;
+        Point command;
+        RetractableFinding finding;
+    };
     struct Held {
         Ref<const Callback> callback;
         Time deadline = 0;
@@ -140,6 +149,14 @@ private:
         const Point& command = *callback.event->position.unflushed();
         suspicions_.report(describe(Fault::unflushed_callback, command, {Role::callback_set, callback.site}),
                            command, callback.setter);
+    }
+
+    /// A loop that goes on after it was told "complete" was not waiting for that.
+    void refute(const Polling& poll) {
+        auto* counted = poll.event.notes.find<CountedPoll>();
+        if (counted && counted->finding && counted->site == poll.caller.site)
+            suspicions_.withdraw(std::exchange(counted->finding, {}), counted->command,
+                                 poll.caller.thread.id);
     }
 
     void end_trials(Time now) {

@@ -14,20 +14,18 @@ public:
     using RepairRule::RepairRule;
 
     void on(const Enqueuing& e) {
-        Plan& plan = e.caller.plan;
-        if (!plan.await_transfer && !plan.steps && !plan.stage_source) return;
-        limit(e.caller, e.command.is_opaque());
-        if (plan.await_transfer && e.command.preview().blocked()) plan.await_transfer = false;
-
-        if (plan.patience != 0) return;
-        plan.await_transfer = false;
-        if (plan.steps) plan.steps->finish.clear();
+        const Plan& plan = e.caller.plan;
+        if (plan.await_transfer || plan.steps || plan.stage_source) limit(e.caller, e.command.is_opaque());
     }
 
+    void on(const UserEventSet& e) {
+        if (e.caller.plan.steps) limit(e.caller);
+    }
     void on(const LastRelease& e) {
         if (e.caller.plan.steps) limit(e.caller);
     }
-    void on(const Leaving& e) { limit(e.caller); }
+    /// Work that is cut short now is lost, so it gets the whole patience.
+    void on(const Leaving& e) { e.caller.plan.patience = options_.patience_ns; }
     void on(const Ending& e) { limit(e.caller); }
 
     void on(const Placed& e) {
@@ -42,7 +40,11 @@ public:
 private:
     void limit(const Caller& caller, bool is_wary = false) {
         // The driver may need a callback's thread to make progress.
-        if (!caller.thread.callback.description.empty() || given_up_.contains(caller.site)) return;
+        if (!caller.thread.callback.description.empty() || given_up_.contains(caller.site)) {
+            caller.plan.await_transfer = false;
+            if (caller.plan.steps) caller.plan.steps->finish.clear();
+            return;
+        }
         is_wary = is_wary || model_.has_blind_spot || may_wait_for_host_.any_pending();
         caller.plan.patience = is_wary ? options_.short_patience_ns() : options_.patience_ns;
     }

@@ -38,8 +38,15 @@ public:
     void on(const ReleasedArgument& e) { renew(*e.argument.object); }
 
     void on(const ArgumentSetting& e) {
-        if (e.argument.object && e.argument.object->bytes > protocol::most_kept_bytes)
-            e.argument.object->notes.of<Binding>().commands = model_.commands;
+        if (e.argument.object) e.argument.object->notes.of<Binding>().awaits_launch = true;
+    }
+
+    void on(const Placed& e) {
+        if (!e.command.kernel) return;
+        for (const Argument& argument : e.command.kernel->arguments) {
+            if (auto* binding = argument.object ? argument.object->notes.find<Binding>() : nullptr)
+                binding->awaits_launch = false;
+        }
     }
 
     void on(const Created& e) {
@@ -64,9 +71,9 @@ public:
 private:
     using Objects = std::vector<Ref<const Object>>;
 
-    /// Of a large buffer: how many commands there were when it last became a kernel's argument.
+    /// Of a kernel's argument.
     struct Binding {
-        std::uint64_t commands = 0;
+        bool awaits_launch = false;
     };
     /// Of a context.
     struct UnsetUserEvents {
@@ -112,18 +119,16 @@ private:
         const bool is_argument = object.type == Type::memory || object.type == Type::sampler;
         const bool is_wanted = options_.mends(Fault::use_after_release) ||
                                (is_argument && options_.mends(Fault::released_kernel_arg));
-        if (!is_wanted || ReleaseWindow::room_for(object.type) == 0 || delays_destructor(object) ||
-            is_borrowed(object))
+        if (!is_wanted || ReleaseWindow::room_for(object.type) == 0 || delays_destructor(object))
             return false;
-        if (ReleaseWindow::bytes_held_by(object) <= protocol::most_kept_bytes) {
+        if (ReleaseWindow::bytes_held_by(object) <= protocol::most_kept_bytes && !is_borrowed(object)) {
             recent_.add(object);
             return true;
         }
-        // An argument that is released before any launch is as good as a proof of the fault.
+        // An argument that is released before its launch is as good as a proof of the fault.
         const auto* binding = object.notes.find<Binding>();
-        if (!binding || binding->commands != model_.commands) return false;
-        used_.add(object);
-        return true;
+        if (binding && binding->awaits_launch) used_.add(object);
+        return used_.has(object);
     }
 
     void renew(const Object& object) {

@@ -13,24 +13,45 @@ public:
 
     void on(const Enqueuing& e) {
         const Command& command = e.command;
-        const Request::Kind kind = command.request.kind;
         if (!command.queue || command.request.blocking) return;
-        if (kind == Request::Kind::map)
-            e.caller.plan.await_transfer = options_.mends(Fault::pending_view_touched);
-        if (kind != Request::Kind::transfer) return;
+        const Access* source = nullptr;
+        bool has_destination =
+            command.request.kind == Request::Kind::map && options_.mends(Fault::pending_view_touched);
         for (const Access& access : command.accesses) {
-            if (!is_hosts(access)) continue;
-            if (writes(access.mode)) {
-                e.caller.plan.await_transfer |= options_.mends(Fault::destination_touched);
-            } else if (options_.mends(Fault::source_changed)) {
-                (should_stage(e.caller, command, access) ? e.caller.plan.stage_source
-                                                         : e.caller.plan.await_transfer) = true;
-            }
+            if (command.request.kind != Request::Kind::transfer || !access.is_open_to_host() ||
+                access.region.empty())
+                continue;
+            has_destination |= writes(access.mode) && options_.mends(Fault::destination_touched);
+            if (!writes(access.mode) && options_.mends(Fault::source_changed)) source = &access;
         }
-        if (e.caller.plan.await_transfer) e.caller.plan.stage_source = false;
+        if (!source && !has_destination) return;
+
+        // Behind a user event, programs fill a source after its enqueue, and drivers let them.
+        const Position position = command.preview();
+        if (position.blocked()) {
+            command.notes.of<Gated>();
+        } else if (!has_destination && should_stage(e.caller, command, position, *source)) {
+            e.caller.plan.stage_source = true;
+        } else {
+            e.caller.plan.await_transfer = true;
+        }
+    }
+
+    /// What a user event held back is awaited when that is set.
+    void on(const UserEventSet& e) {
+        std::erase_if(gated_, [&](const Ref<const Queue>& queue) {
+            const Position tail = queue->order.tail();
+            if (queue->notes.of<Gated>().latest.blocked()) return false;
+            if (!tail.blocked() && !tail.aborted()) e.caller.plan.more().finish.push_back(queue);
+            queue->notes.of<Gated>() = {};
+            return true;
+        });
     }
 
     void on(const Placed& e) {
+        if (e.command.notes.find<Gated>() &&
+            !std::exchange(e.command.queue->notes.of<Gated>().latest, e.command.position))
+            gated_.emplace_back(e.command.queue.get());
         const Request& request = e.command.request;
         if (e.command.is_opaque() || (request.kind == Request::Kind::map && !request.blocking))
             unseen_writers_.add(e.command.position);
@@ -40,17 +61,15 @@ private:
     /// A larger source takes about as long to copy as to send, and may be pinned.
     static constexpr std::uint64_t most_bytes_staged_when_idle = 1 << 20;
 
-    static bool is_hosts(const Access& access) {
-        if (!access.object) return !access.region.empty();
-        return access.object->type == Type::allocation &&
-               static_cast<const Allocation&>(*access.object).host_readable;
-    }
+    /// Marks a transfer behind a user event. Its queue has the latest such one.
+    struct Gated {
+        Position latest;
+    };
 
-    bool should_stage(const Caller& caller, const Command& command, const Access& source) {
-        if (source.object || !is_sound(command, source)) return false;
-        // Behind a user event, programs fill a source after its enqueue and drivers let them.
-        const Position position = command.preview();
-        if (position.blocked() || may_be_written(command, source.region)) return false;
+    bool should_stage(const Caller& caller, const Command& command, const Position& position,
+                      const Access& source) {
+        if (source.object || !is_sound(command, source) || may_be_written(command, source.region))
+            return false;
         const auto is_pending = [&](const Point& point) { return !model_.has_finished(point); };
         return source.region.extent().size() <= most_bytes_staged_when_idle ||
                !caller.thread.callback.description.empty() ||
@@ -75,6 +94,7 @@ private:
     }
 
     LatestCommands unseen_writers_{model_};
+    std::vector<Ref<const Queue>> gated_;
 };
 
 }  // namespace cleat::rules
