@@ -12,6 +12,12 @@ struct Access {
     Mode mode = Mode::read;
     std::uint64_t pointer = 0;  ///< The offset at which a kernel's argument points into an allocation.
 
+    /// Whether the host can use the bytes at any time, with no map.
+    bool is_open_to_host() const {
+        return !object ||
+               (object->type == Type::allocation && static_cast<const Allocation&>(*object).host_readable);
+    }
+
     /// The same bytes in the SVM that its buffer was made over.
     Access in_allocation() const {
         Access same{object, storage->allocation, region, mode};
@@ -36,6 +42,11 @@ struct Command {
 
     /// Whether the host could see a launch's effects without a further command.
     bool shows_on_host() const;
+
+    /// Before the driver has it: what it would follow.
+    Position preview() const { return queue->order.preview(prerequisites); }
+    /// Whether it may wait for something that cleat does not see, or write any of the host's memory.
+    bool is_opaque() const;
 
     struct Awaited {
         std::uint64_t event = 0;

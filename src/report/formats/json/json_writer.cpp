@@ -1,5 +1,6 @@
 #include "report/formats/json/json.hpp"
 #include "report/formats/json/json_support.hpp"
+#include "report/formats/json/profile_json.hpp"
 #include "report/formats/json/recording_json.hpp"
 
 namespace cleat::report {
@@ -16,6 +17,7 @@ Json frame_json(const Frame& frame) {
             {"line", or_null(frame.line)},
             {"source", or_null(frame.source)},
             {"module", or_null(frame.module)},
+            {"module_path", or_null(frame.module_path)},
             {"offset", frame.offset},
             {"inlined", frame.inlined},
             {"own", frame.own}};
@@ -26,15 +28,25 @@ Json wait_json(const Wait& wait) {
 }
 
 Json process_json(const Process& process) {
-    return {{"pid", process.pid},
-            {"program", or_null(process.program)},
-            {"calls", process.calls},
-            {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
-            {"lost_records", process.lost_records},
-            {"damaged", process.damaged},
-            {"unchecked", or_null(process.unchecked)},
-            {"unknown_extensions", process.unknown_extensions},
-            {"waits", json_array(process.waits, wait_json)}};
+    Json result{{"pid", process.pid},
+                {"program", or_null(process.program)},
+                {"calls", process.calls},
+                {"end", process_end_words.at(static_cast<std::size_t>(process.end))},
+                {"lost_records", process.lost_records},
+                {"damaged", process.damaged},
+                {"unchecked", or_null(process.unchecked)},
+                {"unknown_extensions", process.unknown_extensions},
+                {"waits", json_array(process.waits, wait_json)}};
+    if (const auto& mended = process.mended)
+        result["mended"] = {{"awaited_transfers", mended->awaited_transfers},
+                            {"staged_sources", mended->staged_sources}};
+    return result;
+}
+
+Json repair_json(const Finding& repair) {
+    Json result = finding_json(repair);
+    result["repair"] = repair.repair;
+    return result;
 }
 
 Json kernel_json(const KernelTally& kernel) {
@@ -43,6 +55,13 @@ Json kernel_json(const KernelTally& kernel) {
     if (kernel.was_running) result["was_running"] = true;
     if (kernel.partly_traced > 0) result["partly_traced"] = kernel.partly_traced;
     return result;
+}
+
+Json fixed_json(const Finding& entry) {
+    return {{"rule", entry.rule},
+            {"kind", entry.kind},
+            {"subject", or_null(entry.subject)},
+            {"sites", json_array(entry.sites, site_json)}};
 }
 
 Json run_json(const Run& run) {
@@ -68,22 +87,28 @@ Json site_json(const Site& site) {
 }
 
 Json finding_json(const Finding& finding) {
-    return {{"rule", finding.rule},
-            {"kind", finding.kind},
-            {"severity", severity_name(finding.severity)},
-            {"count", finding.count},
-            {"bytes", or_null(finding.bytes)},
-            {"code", or_null(finding.code)},
-            {"subject", or_null(finding.subject)},
-            {"message", finding.message},
-            {"note", or_null(finding.note)},
-            {"fix", finding.fix},
-            {"detail", or_null(finding.detail)},
-            {"known", finding.known},
-            {"pids", finding.pids},
-            {"process", finding.process},
-            {"time", finding.time == none ? Json() : Json(finding.time)},
-            {"sites", json_array(finding.sites, site_json)}};
+    Json result{{"rule", finding.rule},
+                {"kind", finding.kind},
+                {"severity", severity_name(finding.severity)},
+                {"count", finding.count},
+                {"bytes", or_null(finding.bytes)},
+                {"code", or_null(finding.code)},
+                {"subject", or_null(finding.subject)},
+                {"message", finding.message},
+                {"note", or_null(finding.note)},
+                {"fix", finding.fix},
+                {"detail", or_null(finding.detail)},
+                {"known", finding.known},
+                {"pids", finding.pids},
+                {"process", finding.process},
+                {"time", finding.time == none ? Json() : Json(finding.time)},
+                {"sites", json_array(finding.sites, site_json)}};
+    if (finding.rate) {
+        result["objects_per_second"] = finding.rate.objects;
+        result["bytes_per_second"] = finding.rate.bytes;
+    }
+    if (finding.unlisted_processes > 0) result["unlisted_processes"] = finding.unlisted_processes;
+    return result;
 }
 
 std::string to_json_text(const Report& report) {
@@ -91,7 +116,12 @@ std::string to_json_text(const Report& report) {
                                   {"merged", report.merged},
                                   {"calls", report.calls},
                                   {"findings", json_array(report.findings, finding_json)},
+                                  {"repairs", json_array(report.repairs, repair_json)},
                                   {"suppressed", report.suppressed},
+                                  {"fixed", json_array(report.fixed, fixed_json)},
+                                  {"kernel_ran", report.kernel_ran ? Json(*report.kernel_ran) : Json()},
+                                  {"profile", report.profile ? profile_json(*report.profile) : Json()},
+                                  {"unlisted_processes", report.unlisted_processes},
                                   {"kernels", json_array(report.kernels, kernel_json)},
                                   {"runs", json_array(report.runs, run_json)},
                                   {"processes", json_array(report.processes, process_json)}});
