@@ -18,7 +18,7 @@ deshake_growth() {
     command -v ffmpeg >/dev/null || return 0
     # The first run fills the driver's cache of kernels.
     deshake 10 "${@:3}" >/dev/null
-    echo "$(deshake 1000 "${@:3}") $(deshake 6000 "${@:3}")" | added | row "$1" MiB "$2"
+    echo "$(deshake 500 "${@:3}") $(deshake 4500 "${@:3}")" | added | row "$1" MiB "$2"
 }
 
 mend() {
@@ -31,6 +31,6 @@ mend() {
         row "frames/pinned, wall time" x
     echo "$(peak_mib "$load" stream 5000) $(peak_mib "$bin/cleat" mend -- "$load" leaks 10000000)" | added |
         row "ten million leaked events, peak memory" MiB 64
-    deshake_growth "deshake_opencl from frame 1,000 to 6,000, plain" ""
+    deshake_growth "deshake_opencl from frame 500 to 4,500, plain" ""
     deshake_growth "the same, mended" 0 "$bin/cleat" mend --
 }

@@ -51,13 +51,16 @@ public:
             static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
         is_timed_ = plan_.time_command && takes_event && session_.process().options.profile;
         if (plan_.stage_source) stage(command, takes_event);
-        if (!event_ && takes_event && (is_timed_ || plan_.stage_source || plan_.await_transfer))
+        if (!event_ && takes_event && (is_timed_ || ending_batch_ || plan_.await_transfer))
             event_ = &own_event_;
         for (;;) {
             const cl_int code = session_.unlocked([&] {
                 return forward(static_cast<const cl_event*>(list), event_, staged_ ? staged_->shift() : 0);
             });
-            if (!makes_room(code)) return code;
+            if (makes_room(code)) continue;
+            if (code != CL_SUCCESS && ending_batch_)
+                command.queue->notes.of<StagedBatch>().add(std::move(*ending_batch_));
+            return code;
         }
     }
 
@@ -95,6 +98,7 @@ private:
     cl_event own_event_ = nullptr;
     bool is_timed_ = false;
     std::unique_ptr<StagedSource> staged_;
+    std::unique_ptr<StagedBatch> ending_batch_;  ///< To be freed with that copy, after this command.
 };
 
 }  // namespace cleat::intercept

@@ -125,6 +125,13 @@ void Executor::stage(const model::Command& command, bool takes_event) {
     if (takes_event) staged_ = session_.unlocked([&] { return StagedSource::of(source); });
     plan_.stage_source = staged_ != nullptr;
     plan_.await_transfer = !staged_ && plan_.patience != 0;
+    if (!staged_) return;
+    StagedBatch& open = command.queue->notes.of<StagedBatch>();
+    if (!command.queue->order.in_order()) {
+        ending_batch_ = std::make_unique<StagedBatch>();
+    } else if (open.is_full_with(*staged_)) {
+        ending_batch_ = std::make_unique<StagedBatch>(std::exchange(open, {}));
+    }
 }
 
 void Executor::repair(const model::Command& command) {
@@ -133,7 +140,9 @@ void Executor::repair(const model::Command& command) {
     watch_exit(session_);
     if (staged_) {
         ++header.staged_sources;
-        session_.ask_driver([&] { StagedSource::free_after(std::move(staged_), event); });
+        (ending_batch_ ? *ending_batch_ : command.queue->notes.of<StagedBatch>()).add(std::move(staged_));
+        if (ending_batch_)
+            session_.ask_driver([&] { StagedBatch::free_after(std::move(*ending_batch_), event); });
     }
     if (plan_.flush_after) flush(session_, *command.queue);
     if (plan_.await_transfer) {

@@ -33,11 +33,11 @@ StagedSource::~StagedSource() {
     staged_bytes -= source_.size();
 }
 
-void StagedSource::free_after(std::unique_ptr<StagedSource> copy, cl_event event) {
-    const auto on_end = [](cl_event, cl_int, void* data) { delete static_cast<StagedSource*>(data); };
+void StagedBatch::free_after(StagedBatch batch, cl_event event) {
+    const auto on_end = [](cl_event, cl_int, void* data) { delete static_cast<StagedBatch*>(data); };
     // With a driver that refuses callbacks the copies stay, and once they fill their room transfers are
     // awaited.
-    clSetEventCallback(event, CL_COMPLETE, on_end, copy.release());
+    clSetEventCallback(event, CL_COMPLETE, on_end, new StagedBatch{std::move(batch)});
 }
 
 }  // namespace cleat::intercept

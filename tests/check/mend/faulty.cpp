@@ -217,6 +217,18 @@ SCENARIO(source, refilled, "*repaired[host-race]", "strict") {
     for (int i = 0; i < 3; ++i) require(fetch(w.q, parts.at(i)) == i + 1);
 }
 
+SCENARIO(source, of_many_small_uploads_refilled, "*repaired[host-race]", "") {
+    for (cl_command_queue queue : {w.q, w.unordered_queue()}) {
+        launch(queue, slow_kernel(w, w.buffer()));
+        for (int value = 0; value < static_cast<int>(count); ++value)
+            ok(clEnqueueWriteBuffer(queue, w.data, CL_FALSE, value * sizeof value, sizeof value, &value, 0,
+                                    nullptr, nullptr));
+        ok(clFinish(queue));
+        ok(clEnqueueReadBuffer(queue, w.data, CL_TRUE, 0, bytes, w.host.data(), 0, nullptr, nullptr));
+        for (std::size_t i = 0; i < count; ++i) require(w.host[i] == static_cast<int>(i));
+    }
+}
+
 SCENARIO(source, freed, "repaired[host-use-after-free]", "") {
     for (const std::size_t size : {bytes, std::size_t{65} << 20}) {
         cl_mem buffer = w.buffer(CL_MEM_READ_WRITE, nullptr, size);
