@@ -18,9 +18,8 @@ void Executor::hold_back(const model::Wait& wait) {
 
 void Executor::time(const model::Command& command) {
     Profiler& profiler = Profiler::of(session_);
-    profiler.follow(session_, *event_, event_ != &own_event_, command.queue ? command.queue->handle : nullptr,
-                    plan_.time_record);
-    if (command.request.blocking) profiler.collect(session_);
+    profiler.follow(session_, *event_, event_ != &own_event_, command, plan_.time_record);
+    if (command.request.blocking) profiler.after_wait(session_);
 }
 
 void Executor::probe(const model::Queue& queue) {

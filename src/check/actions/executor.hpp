@@ -49,7 +49,7 @@ public:
         const void* list = copy.empty() ? request.wait_list.data() : copy.data();
         event_ =
             static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
-        is_timed_ = plan_.time_command && takes_event && session_.process().options.profile;
+        is_timed_ = plan_.time_command && takes_event && session_.process().options.device_times;
         if (plan_.stage_source) stage(command, takes_event);
         if (!event_ && takes_event && (is_timed_ || ending_batch_ || plan_.await_transfer))
             event_ = &own_event_;

@@ -15,6 +15,7 @@ int mend(const MendOptions& options, const PolicyOptions& policy_options,
          const OutputOptions& output_options);
 int merge_reports(const std::vector<std::string>& files, const PolicyOptions& policy_options,
                   const OutputOptions& output_options);
+int snapshot(int pid, const PolicyOptions& policy_options, const OutputOptions& output_options);
 int explain(const std::optional<std::string>& rule);
 int doctor();
 

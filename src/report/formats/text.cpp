@@ -2,10 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <set>
 #include <span>
 #include <sstream>
 
+#include "report/formats/profile_text.hpp"
 #include "report/timeline/history.hpp"
+#include "report/triage/lines.hpp"
+#include "report/wording/callers.hpp"
 #include "report/wording/printable.hpp"
 #include "report/wording/repairs.hpp"
 #include "report/wording/summary.hpp"
@@ -16,6 +20,8 @@ namespace {
 constexpr std::size_t callers_of_first_site = 5;
 constexpr std::size_t callers_of_other_sites = 2;
 constexpr std::size_t most_detail_lines = 40;
+constexpr std::size_t most_other_sites = 12;
+constexpr std::size_t most_notes = 5;
 
 namespace ansi {
 constexpr std::string_view bold = "1";
@@ -54,12 +60,46 @@ public:
                        &site == &finding.sites.front() ? callers_of_first_site : callers_of_other_sites);
         }
         if (!finding.note.empty()) line("  ", "", finding.note);
-        write_detail(finding.detail);
-        write_frequency(finding);
-        if (!processes.empty()) line("  ", "", "in " + processes);
-        if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
+        write_ending(finding, processes);
+    }
+
+    /// The line once, and beneath it each way in which it was reached.
+    void write_faulty_line(const FaultyLine& findings, const ProcessNames& names) {
+        const Finding sum = sum_of(findings);
+        if (findings.size() == 1)
+            return write_finding(sum, severity_name(sum.severity), colour_of(sum.severity), names.of(sum));
+        line(fmt::format("{}[{}]", severity_name(sum.severity), sum.rule), colour_of(sum.severity),
+             ": " + sum.message, ansi::bold);
+        write_site(sum.sites.front(), 0);
+        for (const auto& [depth, text, has_share] : tree_of_callers(findings, style_.directory))
+            line(std::string(8 + (2 * depth), ' '), "", text, has_share ? "" : ansi::faint);
+
+        std::set<std::string> shown;
+        for (const Finding* finding : findings) {
+            for (const Site& site : std::span(finding->sites).subspan(1)) {
+                if (shown.insert(site.role + line_of(site)).second && shown.size() <= most_other_sites)
+                    write_site(site, callers_of_other_sites);
+            }
+        }
+        if (shown.size() > most_other_sites)
+            line("  ", "",
+                 fmt::format("and {} more places; --json has all", shown.size() - most_other_sites));
+        std::set<std::string> notes{""};
+        for (const Finding* finding : findings) {
+            if (notes.size() <= most_notes && notes.insert(finding->note).second)
+                line("  ", "", finding->note);
+        }
+        write_ending(sum, names.of(sum));
+    }
+
+    void write_fixed(const Finding& entry) {
+        line(fmt::format("fixed[{}]", entry.rule), ansi::green, ": " + describe_entry(entry), ansi::bold);
+        const Frame* headline = entry.sites.empty() ? nullptr : entry.sites.front().headline();
+        if (headline && !headline->source.empty()) line("      |", ansi::blue, " " + headline->source);
         blank_line();
     }
+
+    void write_profile(const Profile& profile) { out_ += to_text(profile, style_); }
 
     void write_repair(const Finding& repair) {
         line(fmt::format("repaired[{}]", repair.rule), ansi::green, ": " + repair.message, ansi::bold);
@@ -113,19 +153,16 @@ private:
             line("        ", "", "through " + (entry.function.empty() ? place(entry) : entry.function),
                  ansi::faint);
         }
-        std::vector<const Frame*> callers;
-        for (const Frame* frame = headline; frame != &site.stack.back() && frame->function != "main";) {
-            ++frame;
-            if (frame->own) callers.push_back(frame);
-        }
-        for (std::size_t i = 0; i < std::min(callers.size(), most_callers); ++i) {
-            const bool cut = i + 1 == most_callers && callers.size() > most_callers;
-            const std::string more = cut ? fmt::format(", and {} more", callers.size() - most_callers) : "";
-            const bool is_macro = site.role == "in-kernel" && callers[i]->function.empty();
-            line("        ", "",
-                 (is_macro ? "through the macro at " : "called from ") + place(*callers[i]) + more,
-                 ansi::faint);
-        }
+        for (const std::string& caller : describe_callers(site, most_callers, style_.directory))
+            line("        ", "", caller, ansi::faint);
+    }
+
+    void write_ending(const Finding& finding, const std::string& processes) {
+        write_detail(finding.detail);
+        write_frequency(finding);
+        if (!processes.empty()) line("  ", "", "in " + processes);
+        if (!finding.fix.empty()) line("  fix:", ansi::green, " " + finding.fix);
+        blank_line();
     }
 
     void write_detail(const std::string& detail) {
@@ -143,9 +180,10 @@ private:
 
     void write_frequency(const Finding& finding) {
         std::string text;
-        const bool counted_in_message = finding.message.starts_with(fmt::format("{} ", finding.count));
-        if (finding.count > 1 && !counted_in_message) text += fmt::format(" {} times", finding.count);
-        if (finding.pids.size() > 1) text += fmt::format(" in {} processes", finding.pids.size());
+        if (finding.count > 1 && !is_counted_in_message(finding))
+            text += fmt::format(" {} times", finding.count);
+        if (const auto processes = finding.pids.size() + finding.unlisted_processes; processes > 1)
+            text += fmt::format(" in {} processes", processes);
         if (!text.empty()) line("  ", "", "seen" + text);
     }
 
@@ -159,17 +197,19 @@ std::string to_text(const Report& report, const TextStyle& style) {
     TextWriter writer(style);
     Historian historian(report, style.directory);
     const ProcessNames names(report);
-    for (const Finding& finding : report.findings) {
-        if (finding.known) continue;
-        writer.write_finding(finding, severity_name(finding.severity), colour_of(finding.severity),
-                             names.of(finding));
+    for (const FaultyLine& findings : faulty_lines(report)) {
+        writer.write_faulty_line(findings, names);
         if (!style.histories) continue;
-        for (const History& history : historian.histories_for(finding)) writer.write_history(history);
+        for (const Finding* finding : findings) {
+            for (const History& history : historian.histories_for(*finding)) writer.write_history(history);
+        }
     }
     for (const Finding& repair : repairs_by_place(report)) writer.write_repair(repair);
+    for (const Finding& entry : report.fixed) writer.write_fixed(entry);
     for (const Process& process : report.processes) {
         for (const Wait& wait : process.waits) writer.write_wait(process, wait);
     }
+    if (report.profile) writer.write_profile(*report.profile);
     for (const std::string& caveat : caveats(report)) writer.line("cleat:", ansi::bold, " " + caveat);
     if (style.histories && !report.findings.empty() && !report.has_recording()) {
         writer.line("cleat:", ansi::bold,

@@ -11,9 +11,6 @@
 
 namespace cleat::report {
 
-/// As "1 call" or "2 calls".
-std::string counted(std::uint64_t count, std::string_view one, std::string_view many);
-
 inline constexpr std::array<std::string_view, 4> causes_of_no_calls{
     "- the program ended before it reached OpenCL, or chose another back end",
     "- the work was done by a process that did not inherit the environment (sudo, env -i, ssh, a container)",
@@ -49,6 +46,9 @@ std::string title(const Report& report);
 
 /// How the programs ended, and every reason why the report may be incomplete.
 std::vector<std::string> caveats(const Report& report);
+
+/// A baseline's entry, as "clCreateBuffer at solver.c in step, called from main.c in main".
+std::string describe_entry(const Finding& entry);
 
 /// As "2 errors, 1 warning in 214 OpenCL calls".
 std::string totals(const Report& report);

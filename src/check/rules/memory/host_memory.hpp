@@ -295,7 +295,7 @@ private:
         HostUse& use = uses_.add(kind, region, command.position);
         use.frame = host_.frame_holding(region.begin);
         use.is_mended = plan.await_transfer || (plan.stage_source && !allocation);
-        if (kind != Kind::source || !can_hash(command, access, region)) return;
+        if (kind != Kind::source || options_.profile || !can_hash(command, access, region)) return;
         uses_.hash(use);
         hashed_shared_memory_ |= allocation != nullptr;
     }
