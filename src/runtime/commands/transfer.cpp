@@ -7,9 +7,6 @@
 namespace cleat::detail {
 namespace {
 
-// Below this, a transfer takes about as long as the driver calls that any other route would add.
-constexpr std::size_t large_transfer = std::size_t{128} << 10;
-
 /// Sends a transfer through pinned memory, if that is faster.
 void stage(engine& core, command& what, const host_data& host) {
     // Others may still write borrowed memory before the command's turn, or read it as soon as the driver
@@ -58,6 +55,7 @@ bool is_idle(const queue_view& state) {
            state.lease->queue->completed() == state.lease->queue->issued();
 }
 
+/// Null on a driver that could not say when the host's memory may go, once the buffer has been exported.
 std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const host_data& host,
                                               std::size_t element_size, site where) {
     engine& core = state.core();
@@ -70,6 +68,7 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
         return create("clCreateBuffer", where, clCreateBuffer, core.native.get(),
                       CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR, host.bytes, host.address);
     });
+    if (!takes_destructor_callbacks(memory->native.get())) return nullptr;
     start_tracking(*memory, false);
 
     // A marker takes the copy's place in the order, so gates and after() mean what they always do.
@@ -83,7 +82,8 @@ std::shared_ptr<memory_state> upload_in_place(const queue_view& state, const hos
 
 void require_count(std::size_t given, std::size_t needed, site where) {
     if (given == needed) return;
-    refuse("the future gave " + std::to_string(given) + " elements for a buffer of " + std::to_string(needed),
+    refuse("the future gave " + std::to_string(given) + " elements for a buffer or array of " +
+               std::to_string(needed),
            where);
 }
 
@@ -93,6 +93,13 @@ queue_state& queue_view::queue_for(direction way, const host_data& host, site wh
 }
 
 event queue_view::transfer(command what, const host_data& host, queue_state* queue) const {
+    const site where = what.where;
+    event done = start_transfer(std::move(what), host, queue);
+    if (host.blocks) complete(done, where);
+    return done;
+}
+
+event queue_view::start_transfer(command what, const host_data& host, queue_state* queue) const {
     const site where = what.where;
     what.after = after;
     what.host_address = host.address;
@@ -104,9 +111,7 @@ event queue_view::transfer(command what, const host_data& host, queue_state* que
         what.follows_all_of = lease->queue.get();
     }
     stage(core(), what, host);
-    event done = issue(std::move(what), queue);
-    if (host.blocks) complete(done, where);
-    return done;
+    return issue(std::move(what), queue);
 }
 
 }  // namespace cleat::detail
@@ -119,8 +124,9 @@ std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const h
     allocation_size(state.core(), "buffer", given.bytes / element_size, element_size, where);
     const host_data host =
         given.blocks && given.bytes > 0 && !is_idle(state) ? copy_of(state.core(), given) : given;
-    if (device_can_use_in_place(state.core(), given))
-        return upload_in_place(state, host, element_size, where);
+    if (device_can_use_in_place(state.core(), given)) {
+        if (auto memory = upload_in_place(state, host, element_size, where)) return memory;
+    }
 
     // Nothing can tell that this overtakes earlier commands: the buffer is new, and there is no event.
     queue_state& route = state.queue_for(direction::up, host, where);
