@@ -13,18 +13,19 @@ compile_only() {
     PKG_CONFIG_PATH=$own/pkgconfig check_sources -DCMAKE_PREFIX_PATH="$own/cmake" -DCMAKE_LIBRARY_PATH="$own"
 }
 
-# boot: runs the script on stdin in the emulated machine. The processor signs return addresses, and has SVE.
-boot() {
-    cat >"$work/job"
-    echo "$PWD" >"$sysroot/checkout.txt"
-    mkdir -p "$sysroot$PWD"
-    timeout --foreground 3h qemu-system-aarch64 -machine virt -cpu max,pauth-impdef=on,sve256=on,sme=off \
-        -smp "$((jobs < 4 ? jobs : 4))" -m 4G -nic none -display none -monitor none -serial stdio -no-reboot \
-        -kernel "$sysroot"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append 'quiet panic=-1 mitigations=off' \
+# run_tests NAME PROCESSOR: boots a machine, which runs the tests with that label.
+run_tests() {
+    local folder=$work/tests/$1
+    mkdir -p "$folder"
+    echo "include([[$PWD/tests/cross/aarch64.cmake]])" >"$folder/CTestTestfile.cmake"
+    printf 'cd %q && ctest --verbose -L %q -R %q\n' "$folder" "$1" "${chosen:-.}" >"$folder/job"
+    timeout --foreground 3h qemu-system-aarch64 -machine virt -cpu "$2" -smp 2 -m 3G \
+        -nic none -display none -monitor none -serial stdio -no-reboot \
+        -kernel "$sysroot"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append "quiet panic=-1 mitigations=off job=$1" \
         -fsdev "local,id=sysroot,path=${sysroot//,/,,},security_model=none,readonly=on" \
         -device virtio-9p-device,fsdev=sysroot,mount_tag=sysroot \
         -fsdev "local,id=checkout,path=${PWD//,/,,},security_model=none,multidevs=remap" \
-        -device virtio-9p-device,fsdev=checkout,mount_tag=checkout </dev/null
+        -device virtio-9p-device,fsdev=checkout,mount_tag=checkout </dev/null | tee "$work/$1.log" | show_progress
 }
 
 pack() {
@@ -41,13 +42,15 @@ build_and_test() {
     configure . "$build" -DCMAKE_SYSROOT="$sysroot" -DCLEAT_WERROR=ON -DCMAKE_CXX_FLAGS_RELEASE="-O1 -DNDEBUG" \
         -DCMAKE_C_FLAGS=$signed -DCMAKE_CXX_FLAGS=$signed
     cmake --build "$build" --parallel "$jobs" --target cleat-cli cleat-demo library-tests library-process \
-        scheduler-tests check-tests kernel-tests platform-tests
+        scheduler-guide-opening check-tests command-tests kernel-tests platform-tests
     pack
 
-    mkdir -p "$work"/{tests,cache}
-    echo "include([[$PWD/tests/cross/aarch64.cmake]])" >"$work/tests/CTestTestfile.cmake"
-    printf 'cd %q && ctest --verbose -R %q\n' "$work/tests" "${chosen:-.}" | boot | tee "$work/tests.log" |
-        grep --line-buffered -E '^ *[0-9]+/[0-9]+ Test' || true
-    tell_outcome "$work/tests.log"
+    echo "$PWD" >"$sysroot/checkout.txt"
+    mkdir -p "$sysroot$PWD" "$work/cache"
+    # The first is as in many boards with a Mali. The second signs return addresses, and has atomics and SVE.
+    run_tests oldest cortex-a72 &
+    run_tests newest max,pauth-impdef=on,sve256=on,sme=off &
+    wait
+    tell_outcome "$work"/{oldest,newest}.log
     echo "aarch64: passed"
 }

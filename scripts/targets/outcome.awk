@@ -1,4 +1,4 @@
-# Reads the output of `ctest --verbose`, in which each line of a test starts with the test's number.
+# Reads the output of `ctest --verbose`, a file for each run, in which each line of a test starts with the test's number.
 { sub(/\r$/, "") }
 
 /^ *Start +[0-9]+: / { name[$2] = $3 }
@@ -18,11 +18,13 @@ awaits_reason[$1] {
 /^[0-9]+: \[  FAILED  \] .* ms\)$/ { printf "failed %s in %s\n", $5, name[$1] }
 
 /^ *[0-9]+\/[0-9]+ Test +#[0-9]+: .* Passed +[0-9.]+ sec$/ { ++passed }
-/^[0-9]+% tests passed, / { finished = 1; failed = $4 }
+/^[0-9]+% tests passed, / { ++finished; failed += $4 }
+/^No tests were found/ { ++finished }
 
 END {
     printf "%d tests passed, with %d cases of GoogleTest; %d tests failed; %d cases skipped\n", passed, cases, failed, skipped
     if (!passed) print "no test passed"
-    if (!finished) print "the run did not finish"
-    exit !(finished && passed && !failed && !unexplained)
+    runs = ARGC - 1
+    if (finished != runs) print "a run did not finish"
+    exit !(finished == runs && passed && !failed && !unexplained)
 }

@@ -60,20 +60,21 @@ use_package() {
     cmake --install "$work/build" --prefix "$prefix" >/dev/null
     configure tests/install/consumer "$consumer" -DCMAKE_FIND_ROOT_PATH="$root;$prefix"
     cmake --build "$consumer"
-    WINEPATH="$WINEPATH;$prefix/bin" timeout 120 "${wine[@]}" "$consumer/consumer.exe"
+    [[ $(WINEPATH="$WINEPATH;$prefix/bin" timeout 120 "${wine[@]}" "$consumer/consumer.exe") == "2 4 6 " ]] ||
+        fail "a program that uses the installed $1 library does not work"
 }
 
 # Pairs of a pattern for tests that cannot run here, and the reason.
 left_out=(
-    '^library\.(faults|pinned)\.' "they need the fault layer, and Wine's loader has no layers"
+    '^(library|arrays)\.(faults|pinned)\.' "it needs a layer of the tests', and Wine's loader has no layers"
 )
 
-# build_and_test_as KIND OPTION...
+# build_and_test_as KIND EXCLUDED OPTION...
 build_and_test_as() {
-    local kind=$1 excluded='^$' index
+    local kind=$1 excluded=$2 index
     configure . "$work/build" -DCMAKE_FIND_ROOT_PATH="$root" -DCLEAT_WERROR=ON -DCMAKE_BUILD_TYPE=Release \
         -DCMAKE_CXX_FLAGS_RELEASE=-O1 \
-        -DCMAKE_CROSSCOMPILING_EMULATOR="$(IFS=';' && echo "${wine[*]}")" "${@:2}"
+        -DCMAKE_CROSSCOMPILING_EMULATOR="$(IFS=';' && echo "${wine[*]}")" "${@:3}"
     cmake --build "$work/build" --parallel "$jobs"
     for ((index = 0; index < ${#left_out[@]}; index += 2)); do
         excluded+="|${left_out[index]}"
@@ -81,9 +82,11 @@ build_and_test_as() {
             awk -v why="${left_out[index + 1]}" '/Test +#/ { print "skipped " $NF ": " why }'
     done
     ctest --test-dir "$work/build" --parallel "$jobs" --timeout 240 --verbose -R "${chosen:-.}" -E "$excluded" |
-        tee "$work/$kind.log" | grep --line-buffered -E '^ *[0-9]+/[0-9]+ Test' || true
+        tee "$work/$kind.log" | show_progress || true
     tell_outcome "$work/$kind.log"
     use_package "$kind"
+    # Its test in CTest starts no emulator.
+    OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd timeout 240 "${wine[@]}" "$work/build/bin/example-stencil.exe"
 }
 
 build_and_test() {
@@ -93,8 +96,9 @@ build_and_test() {
     configure . "$work/refused" -DCMAKE_FIND_ROOT_PATH="$root" -DCLEAT_CHECKER=ON >"$work/refused.log" 2>&1 || true
     grep -q 'not ported to Windows' "$work/refused.log" || fail "asking for the checker does not say that it is not ported"
     # One build tree serves both, since only the linking differs.
-    build_and_test_as static -DBUILD_SHARED_LIBS=OFF
-    build_and_test_as dll -DBUILD_SHARED_LIBS=ON
+    build_and_test_as static '^$' -DBUILD_SHARED_LIBS=OFF
+    echo "skipped library.compile and arrays.compile for the DLL: they link nothing, and have run"
+    build_and_test_as dll '\.compile' -DBUILD_SHARED_LIBS=ON
     echo "skipped example.stereo and example.stereo.files: they need a POSIX shell; example.stereo.unicode stands in"
     echo "skipped example.clblast and bench.results: Debian has no such libraries for MinGW"
     echo "windows: passed"

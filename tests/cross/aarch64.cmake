@@ -8,7 +8,7 @@ set(build "${work}/build")
 
 function(emulated name driver)
     add_test(${name} ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
+    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 LABELS ${processor} FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
         "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20;XDG_CACHE_HOME=${work}/cache")
 endfunction()
 
@@ -18,7 +18,10 @@ function(emulated_cases name driver program)
     emulated(${name} ${driver} "${program}" --gtest_filter=${filter})
 endfunction()
 
-emulated(platform.stepping pocl "${build}/bin/platform-tests")
+foreach(processor oldest newest)
+    emulated(platform.stepping.${processor} pocl "${build}/bin/platform-tests")
+endforeach()
+set(processor newest)
 
 # These use the command as the .deb has it.
 set(cleat "${work}/packed/unpacked/usr/bin/cleat")
@@ -29,10 +32,12 @@ emulated(package.demo pocl "${cleat}" check -- "${build}/bin/cleat-demo")
 set_tests_properties(package.demo PROPERTIES PASS_REGULAR_EXPRESSION
     "after 100 steps: 50.*missing-flush.*demo.c:[0-9]+.*leak.*99 .*demo.c:[0-9]+.*2 errors in")
 
+set(processor oldest)
 # Rusticl compiles again for every launch, which is too slow here for more than a few.
 emulated_cases(library.buffers rusticl "${build}/bin/library-tests" Buffers.*)
 emulated_cases(library.contract pocl "${build}/bin/library-tests" -Layer* Refused*)
-emulated_cases(library.scheduler pocl "${build}/bin/scheduler-tests" -Simulated*)
+emulated(library.scheduler pocl "${build}/bin/scheduler-guide-opening")
+set_tests_properties(library.scheduler PROPERTIES PASS_REGULAR_EXPRESSION "4 8 12 ")
 emulated(library.exit pocl "${build}/bin/library-process" continuation)
 set_tests_properties(library.exit PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
 
@@ -43,15 +48,22 @@ set(name "([a-z_0-9]+)\\.([a-z_0-9]+)")
 set(run DefaultDriver/Scenarios.Run)
 set(check_tests "${build}/tests/check/check-tests")
 
+set(processor newest)
 emulated_cases(kernel-rules pocl "${build}/tests/kernels/kernel-tests" Cases/*/each_rule)
 file(READ "${source}tests/kernels/cases/faulty/each_rule.cl" marked)
 string(REGEX MATCHALL "//! [a-z-]+" covered "${marked}")
 list(TRANSFORM covered REPLACE "//! " "")
 
+set(command_tests "${build}/tests/command/command-tests")
+emulated_cases(rule.growth pocl "${command_tests}" Snapshot.NamesWhatGrowsAndNothingBounded*)
+emulated_cases(rule.repeated-upload pocl "${command_tests}" Workloads.RepeatedUploads* Workloads.UploadsThatAreNeeded*)
+list(APPEND covered growth repeated-upload)
+
 file(STRINGS "${source}src/protocol/faults.def" rules REGEX "^CLEAT_FAULT")
 list(TRANSFORM rules REPLACE "^[^\"]*\"([a-z-]+).*" "\\1")
 list(REMOVE_DUPLICATES rules)
 list(REMOVE_ITEM rules ${covered})
+set(processor oldest)
 foreach(rule IN LISTS rules)
     string(REPLACE - _ family ${rule})
     set(findings "\t[^\t*]*\\[${rule}\\]")
@@ -72,7 +84,8 @@ foreach(rule IN LISTS rules)
 endforeach()
 
 # Stacks, the allocator, signals and watching.
-foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale mapped_use loop transparency)
+set(processor newest)
+foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale mapped_use)
     list(TRANSFORM taken PREPEND ${run}/ OUTPUT_VARIABLE others)
     list(JOIN others : others)
     emulated_cases(family.${family} pocl "${check_tests}" ${run}/${family}__*-${others})

@@ -14,6 +14,7 @@ typedef struct {
 
 kernel void memory(global int* data, global int* changed, global const int* filled, constant Body* body, int two) {
     int i = get_global_id(0);
+    data[20 + i] = i;
     if (i != 0) return;
     data[8 * two] = 1;
     changed[0] = 1;

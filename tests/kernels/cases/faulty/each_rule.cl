@@ -13,6 +13,7 @@ typedef struct {
 
 kernel void memory(global int* data, global int* fixed, global const int* fresh, constant Body* body, int two) {  //! argument-mismatch.struct body
     int i = get_global_id(0);
+    data[0] = i;  //! kernel-race.group data +0
     if (i != 0) return;
     data[8 * two] = 1;  //! kernel-out-of-bounds.write data
     fixed[0] = 1;  //! access-flags.write fixed
@@ -23,6 +24,6 @@ kernel void memory(global int* data, global int* fixed, global const int* fresh,
 
 kernel void group(global int* data) {  //! range-mismatch.unused-dimension group
     int l = get_local_id(0);
-    data[0] = l;  //! kernel-race.group data +0
+    data[8 + l] = l;
     if (l < 2) barrier(CLK_LOCAL_MEM_FENCE);  //! barrier-divergence.barrier group
 }
