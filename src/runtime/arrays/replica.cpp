@@ -5,13 +5,21 @@
 #include <numeric>
 
 namespace cleat::detail {
+namespace {
+
+std::size_t step_of_sub_buffers(const memory_state& block) {
+    if (!block.core->device_memory.arrays().has_sub_buffers) return 0;
+    const std::size_t alignment = block.core->traits.sub_buffer_alignment;
+    return alignment / std::gcd(alignment, block.element_size);
+}
+
+}  // namespace
 
 replica::replica(array_state& array, stretch room, std::shared_ptr<memory_state> block)
     : owner(array),
       elements(room),
       whole_(wrap<memory_handle>(std::move(block))),
-      step_(core().traits.sub_buffer_alignment /
-            std::gcd(core().traits.sub_buffer_alignment, memory().element_size)) {}
+      step_(step_of_sub_buffers(memory())) {}
 
 const memory_handle& replica::sub_buffer(stretch part, site where) {
     if (const auto known = views_.find(part); known != views_.end()) return known->second;
@@ -24,16 +32,15 @@ access replica::access_to(stretch part, mode use, site where) {
     constexpr std::size_t most_views_for_moves = 16;
 
     stretch chosen = elements;
-    const stretch tight{part.begin - ((part.begin - elements.begin) % step_), part.end};
-    if (views_.contains(tight)) {
-        chosen = tight;
-    } else if (!views_.empty() && views_for_moves_ < most_views_for_moves) {
-        // Without any, all commands use the whole block, and stay on the engine's short cut.
-        ++views_for_moves_;
-        chosen = tight;
-    } else {
-        for (const auto& [shown, view] : views_) {
-            if (shown.contains(part) && shown.size() < chosen.size()) chosen = shown;
+    // Without any, all commands use the whole block, and stay on the engine's short cut.
+    if (!views_.empty()) {
+        const stretch tight{part.begin - ((part.begin - elements.begin) % step_), part.end};
+        if (views_.contains(tight) || views_for_moves_++ < most_views_for_moves) {
+            chosen = tight;
+        } else {
+            for (const auto& [shown, view] : views_) {
+                if (shown.contains(part) && shown.size() < chosen.size()) chosen = shown;
+            }
         }
     }
     memory_state& buffer = *state_of(view_of(chosen, where));

@@ -22,8 +22,11 @@ public:
     engine& core() const { return *memory().core; }
     memory_state& memory() const { return *state_of(whole_); }
 
-    /// Whether a sub-buffer could be exactly these elements.
-    bool can_show(stretch part) const { return elements.contains(part) && is_aligned(part.begin); }
+    /// Whether it, or a sub-buffer, could be exactly these elements.
+    bool can_show(stretch part) const {
+        return part == elements ||
+               (step_ > 0 && elements.contains(part) && (part.begin - elements.begin) % step_ == 0);
+    }
     /// A buffer of exactly those. The reference lasts until trim_views().
     const memory_handle& view_of(stretch part, site where) {
         return part == elements ? whole_ : sub_buffer(part, where);
@@ -57,14 +60,11 @@ public:
     bool is_new = true;
 
 private:
-    bool is_aligned(std::size_t element) const {
-        return element == elements.begin || (element - elements.begin) % step_ == 0;
-    }
     const memory_handle& sub_buffer(stretch part, site where);
     void review_moves();
 
     const memory_handle whole_;
-    /// Sub-buffers start at multiples of so many elements.
+    /// Sub-buffers start at multiples of so many elements. 0 if the device gets none.
     const std::size_t step_;
     std::map<stretch, memory_handle> views_;
     std::size_t views_for_moves_ = 0;

@@ -1,10 +1,14 @@
 #include "residency.hpp"
 
 #include "array_state.hpp"
+#include "runtime/devices/quirks.hpp"
 #include "runtime/transit/outlook.hpp"
 #include "runtime/transit/transit_lock.hpp"
 
 namespace cleat::detail {
+
+// PoCL-Remote 7 crashes in a launch when a buffer and its sub-buffers are used in turn.
+residency::residency(engine& owner) : has_sub_buffers(!quirks::is_remote(owner.target)), engine_(owner) {}
 
 void residency::use(replica& place) {
     if (std::exchange(place.last_command, command_) == command_) return;

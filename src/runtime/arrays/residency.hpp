@@ -13,7 +13,10 @@ class replica;
 /// within its budget. All but the last three functions need the transit_lock.
 class residency {
 public:
-    explicit residency(engine& owner) : engine_(owner) {}
+    explicit residency(engine& owner);
+
+    /// Otherwise each slice has a replica of its own.
+    const bool has_sub_buffers;
 
     /// Starts a command. The replicas that it uses are not evicted for it.
     void begin_command() { ++command_; }
