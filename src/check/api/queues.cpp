@@ -25,6 +25,7 @@ void add_queue(Call& call, cl_command_queue queue, model::Object* context, bool 
     object->profiling_added = timed && !asked_for_profiling;
     Profiler::of(call).queue_created(queue, timed);
     object->given_properties.assign(given.begin(), given.end());
+    object->device = device;
     object->device_name = call.process().journal.text(device_name);
     object->identity = model::mix({model::address_of(device), properties});
     call.tracker().lifetimes.created(call.caller, object);
@@ -113,6 +114,7 @@ cl_int get_profiling_info(Call& call, decltype(clGetEventProfilingInfo)* next, c
     // Asking for the end time is another way to poll.
     const cl_int status = code == CL_SUCCESS ? CL_COMPLETE : CL_RUNNING;
     call.tracker().progress.polled(call.caller, *polled, status);
+    Executor{call}.take_steps();
     return Executor{call}.status_to_show(status) == CL_COMPLETE ? code : CL_PROFILING_INFO_NOT_AVAILABLE;
 }
 

@@ -32,6 +32,9 @@ void collect_at_exit() {
 void Twins::watch(Session& session, const model::Kernel& kernel) {
     protocol::Writer& journal = session.process().journal;
     protocol::KernelTally*& tally = tallies_[kernel.name];
+    // Mending promises no look inside kernels, so the report need not say that it took none.
+    if (const protocol::Options& options = session.process().options; options.mend && options.no_kernels)
+        tally = &spare_tally_;
     if (!tally) {
         const protocol::Id id = journal.append<protocol::KernelTally>(
             {}, [&](protocol::KernelTally& record) { record.name = kernel.name; });
@@ -64,6 +67,7 @@ std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& ker
 std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const model::Program& program,
                                                      const std::string& name, cl_context context,
                                                      cl_device_id device) {
+    if (session.process().options.profile) return knowledge_from({.refusal = "of --profile"});
     if (session.process().options.no_kernels) return knowledge_from({.refusal = "of --kernels off"});
     twin::Request request{source_of(program), name};
     const bool is_binary = program.source == model::Program::Source::binary;
@@ -95,7 +99,7 @@ std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const mod
 
 kernels::KernelFindings& Twins::findings(Session& session) {
     if (!findings_) {
-        findings_.emplace(session.process().checker.findings);
+        findings_.emplace(session.process().checker.findings, session.process().options.mend);
         std::atexit(collect_at_exit);
     }
     return *findings_;
