@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# The part of scripts/cross for aarch64. The tests run on an emulated machine with Debian's own kernel, since
-# QEMU's user mode cannot start an arm64 child, and has another kernel's signals.
+# The part of scripts/cross for aarch64. The checker's tests run on emulated machines with Debian's own kernel,
+# since QEMU's user mode cannot start an arm64 child, and has another kernel's signals.
 # shellcheck disable=SC2154
 sysroot=$work/sysroot
 build=$work/build
@@ -13,19 +13,26 @@ compile_only() {
     PKG_CONFIG_PATH=$own/pkgconfig check_sources -DCMAKE_PREFIX_PATH="$own/cmake" -DCMAKE_LIBRARY_PATH="$own"
 }
 
-# run_tests NAME PROCESSOR: boots a machine, which runs the tests with that label.
+# run_tests NAME PROCESSOR: boots a machine, which runs the tests with that label. It has one core, since
+# emulated cores wait for each other whenever the host is busy.
 run_tests() {
     local folder=$work/tests/$1
     mkdir -p "$folder"
     echo "include([[$PWD/tests/cross/aarch64.cmake]])" >"$folder/CTestTestfile.cmake"
     printf 'cd %q && ctest --verbose -L %q -R %q\n' "$folder" "$1" "${chosen:-.}" >"$folder/job"
-    timeout --foreground 3h qemu-system-aarch64 -machine virt -cpu "$2" -smp 2 -m 3G \
+    timeout --foreground 3h qemu-system-aarch64 -machine virt -cpu "$2" -m 3G \
         -nic none -display none -monitor none -serial stdio -no-reboot \
         -kernel "$sysroot"/boot/vmlinuz-* -initrd "$work/initrd.cpio" -append "quiet panic=-1 mitigations=off job=$1" \
         -fsdev "local,id=sysroot,path=${sysroot//,/,,},security_model=none,readonly=on" \
         -device virtio-9p-device,fsdev=sysroot,mount_tag=sysroot \
         -fsdev "local,id=checkout,path=${PWD//,/,,},security_model=none,multidevs=remap" \
         -device virtio-9p-device,fsdev=checkout,mount_tag=checkout </dev/null | tee "$work/$1.log" | show_progress
+}
+
+run_contract() {
+    mkdir -p "$work/tests/host"
+    echo "include([[$PWD/tests/cross/aarch64-library.cmake]])" >"$work/tests/host/CTestTestfile.cmake"
+    ctest --test-dir "$work/tests/host" --verbose -R "${chosen:-.}" 2>&1 | tee "$work/host.log" | show_progress
 }
 
 pack() {
@@ -46,11 +53,12 @@ build_and_test() {
     pack
 
     echo "$PWD" >"$sysroot/checkout.txt"
-    mkdir -p "$sysroot$PWD" "$work/cache"
+    mkdir -p "$sysroot$PWD" "$work"/cache/{oldest,newest,host}
     # The first is as in many boards with a Mali. The second signs return addresses, and has atomics and SVE.
     run_tests oldest cortex-a72 &
     run_tests newest max,pauth-impdef=on,sve256=on,sme=off &
+    run_contract &
     wait
-    tell_outcome "$work"/{oldest,newest}.log
+    tell_outcome "$work"/{oldest,newest,host}.log
     echo "aarch64: passed"
 }

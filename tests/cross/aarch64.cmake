@@ -1,6 +1,6 @@
 # The tests that CTest runs on the emulated aarch64 machine. The whole suite would take many hours there, so
-# these are the library's contract, a fault and its correct twin for every rule, and all that depends on the
-# processor.
+# these are a fault and its correct twin for every rule, and all that depends on the processor. Each new kernel
+# takes PoCL about a minute there, so tests with kernels of their own run on Rusticl.
 cmake_policy(VERSION 3.25)
 cmake_path(SET source NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../..")
 set(work "${source}build/aarch64")
@@ -9,7 +9,7 @@ set(build "${work}/build")
 function(emulated name driver)
     add_test(${name} ${ARGN})
     set_tests_properties(${name} PROPERTIES TIMEOUT 3600 LABELS ${processor} FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
-        "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20;XDG_CACHE_HOME=${work}/cache")
+        "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20;XDG_CACHE_HOME=${work}/cache/${processor};POCL_MAX_PTHREAD_COUNT=2")
 endfunction()
 
 # Runs some cases of a GoogleTest program.
@@ -33,10 +33,8 @@ set_tests_properties(package.demo PROPERTIES PASS_REGULAR_EXPRESSION
     "after 100 steps: 50.*missing-flush.*demo.c:[0-9]+.*leak.*99 .*demo.c:[0-9]+.*2 errors in")
 
 set(processor oldest)
-# Rusticl compiles again for every launch, which is too slow here for more than a few.
-emulated_cases(library.buffers rusticl "${build}/bin/library-tests" Buffers.*)
-emulated_cases(library.contract pocl "${build}/bin/library-tests" -Layer* Refused*)
-emulated(library.scheduler pocl "${build}/bin/scheduler-guide-opening")
+emulated_cases(library.processes rusticl "${build}/bin/library-tests" Programs.ProcessesShareTheCache)
+emulated(library.scheduler rusticl "${build}/bin/scheduler-guide-opening")
 set_tests_properties(library.scheduler PROPERTIES PASS_REGULAR_EXPRESSION "4 8 12 ")
 emulated(library.exit pocl "${build}/bin/library-process" continuation)
 set_tests_properties(library.exit PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
@@ -49,7 +47,7 @@ set(run DefaultDriver/Scenarios.Run)
 set(check_tests "${build}/tests/check/check-tests")
 
 set(processor newest)
-emulated_cases(kernel-rules pocl "${build}/tests/kernels/kernel-tests" Cases/*/each_rule)
+emulated_cases(kernel-rules rusticl "${build}/tests/kernels/kernel-tests" Cases/*/each_rule)
 file(READ "${source}tests/kernels/cases/faulty/each_rule.cl" marked)
 string(REGEX MATCHALL "//! [a-z-]+" covered "${marked}")
 list(TRANSFORM covered REPLACE "//! " "")
@@ -88,6 +86,6 @@ set(processor newest)
 foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale mapped_use)
     list(TRANSFORM taken PREPEND ${run}/ OUTPUT_VARIABLE others)
     list(JOIN others : others)
-    emulated_cases(family.${family} pocl "${check_tests}" ${run}/${family}__*-${others})
+    emulated_cases(family.${family} rusticl "${check_tests}" ${run}/${family}__*-${others})
 endforeach()
-emulated_cases(family.variables pocl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*)
+emulated_cases(family.variables rusticl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*)
