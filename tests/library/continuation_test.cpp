@@ -132,7 +132,7 @@ TEST_F(Continuations, Coroutines) {
 
 TEST_F(Continuations, GoToTheUsersExecutor) {
     std::function<void()> inbox;
-    std::latch delivered{1};
+    cleat::test::latch delivered{1};
     const cleat::executor mine = [&](std::function<void()> task) {
         inbox = std::move(task);
         delivered.count_down();

@@ -101,7 +101,7 @@ TEST_F(Overtaking, SoIsOneBetweenTheContinuationsOfTwoContexts) {
     const cleat::context far = make_context({.on_error = [](const cleat::error&) {}});
     const cleat::promise<> far_input{far};
     cleat::event there;
-    std::latch both_run{2};
+    cleat::test::latch both_run{2};
     const cleat::event here = input.get_future().then([&] {
         both_run.arrive_and_wait();
         there.wait();

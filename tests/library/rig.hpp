@@ -8,11 +8,12 @@
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
-#include <latch>
 #include <mutex>
 #include <numeric>
 #include <random>
 #include <thread>
+
+#include "../support/latch.hpp"
 
 using namespace std::chrono_literals;
 using cleat::errc;
