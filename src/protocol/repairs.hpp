@@ -14,6 +14,8 @@ inline constexpr std::uint64_t most_staged_bytes = 64 << 20;
 
 /// A call site whose events pile up to this many has the further ones freed.
 inline constexpr std::uint64_t least_leaked_events = 256;
+/// Fewer will do if each was stored over the one before.
+inline constexpr std::uint64_t least_overwritten_events = 32;
 
 /// How long a repair waits for the device, unless the user says otherwise.
 inline constexpr std::uint64_t usual_patience_ns = 10'000'000'000;

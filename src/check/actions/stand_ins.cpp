@@ -30,7 +30,7 @@ std::uint32_t StandIns::series_for(const model::Event& event) {
 }
 
 cl_event StandIns::issue(Session& session, const model::Caller& caller, model::Event& event) {
-    constexpr std::uint32_t events_between_looks = 32;
+    constexpr std::uint32_t events_between_looks = 16;
     if (series_.size() == 1U << series_bits) return handle_of<cl_event>(event);
     must_not_stop = true;
     const std::uint64_t number = series_for(event);

@@ -43,8 +43,10 @@ constexpr Repair repair_texts[] = {
 
 bool can_mend(const Finding& finding) {
     if (finding.rule == "leak") {
-        return finding.kind == "leak.unreleased" && finding.subject == "event" &&
-               finding.count > 2 * protocol::least_leaked_events;
+        const bool overwrites = finding.facts && finding.facts->fault == protocol::Fault::leak_overwritten;
+        return finding.kind == "leak.unreleased" && finding.subject.ends_with("event") &&
+               finding.count >
+                   2 * (overwrites ? protocol::least_overwritten_events : protocol::least_leaked_events);
     }
     if (finding.rule == "host-use-after-free" && finding.subject != "host memory") return false;
     // Of a use while mapped, only that with an unmap under way.
@@ -75,11 +77,12 @@ std::vector<Finding> repairs_by_place(const Report& report) {
             sums.push_back(repair);
             continue;
         }
-        Finding& sum = sums[place->second];
-        sum.count += repair.count;
-        if (!sum.facts) continue;
-        sum.facts->count = sum.count;
-        sum.message = word(*sum.facts).message;
+        sums[place->second].count += repair.count;
+    }
+    for (Finding& sum : sums) {
+        // The count is of those that were freed, and not of all that leaked.
+        if (sum.rule == "leak") sum.message = "this call leaks events in a loop";
+        if (sum.rule == "never-unmapped") sum.message = "a mapping was never unmapped";
     }
     return sums;
 }

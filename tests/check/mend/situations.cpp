@@ -48,6 +48,15 @@ SCENARIO(situation, buffer_released_behind_a_user_event, "repaired[release-befor
     }
 }
 
+SCENARIO(situation, event_overwritten_in_a_short_loop, "repaired[leak]", "") {
+    cl_event done = nullptr;
+    for (int i = 0; i < 100; ++i) {
+        launch(w.q, w.bump, {}, &done);  // here
+        wait(done);
+    }
+    ok(clReleaseEvent(done));
+}
+
 SCENARIO(situation, event_overwritten_in_a_loop_and_spun_on, "repaired[leak] repaired[missing-flush]",
          "strict") {
     cl_event done = nullptr;

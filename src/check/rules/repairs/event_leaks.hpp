@@ -16,8 +16,13 @@ public:
     }
 
     void on(const LastRelease& e) {
-        if (e.object.type == Type::event && !e.again) --piles_[e.object.created].live;
+        if (e.object.type != Type::event || e.again) return;
+        Pile& pile = piles_[e.object.created];
+        --pile.live;
+        if (static_cast<const Event&>(e.object).overwritten) --pile.overwritten;
     }
+
+    void on(const EventOverwritten& e) { ++piles_[e.event.created].overwritten; }
 
     void on(const Enqueued& e) {
         // Other APIs would take a stand-in for an event of the driver's.
@@ -35,14 +40,17 @@ public:
 private:
     struct Pile {
         std::uint64_t live = 0;
+        std::uint64_t overwritten = 0;
         std::uint64_t freed = 0;
         RetractableFinding finding;
     };
 
     void plan(const Caller& caller) {
+        const Pile& pile = piles_[caller.site];
         // An unknown extension would not understand it either.
         caller.plan.stand_in = options_.mends(Fault::leak) && !model_.has_blind_spot &&
-                               piles_[caller.site].live > protocol::least_leaked_events;
+                               (pile.live > protocol::least_leaked_events ||
+                                pile.overwritten >= protocol::least_overwritten_events);
     }
 
     tsl::robin_map<SiteId, Pile, Scatter> piles_;
