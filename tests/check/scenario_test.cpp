@@ -161,6 +161,18 @@ TEST(Findings, AnOverrunNamesTheVariableAndBothSizes) {
     }
 }
 
+TEST(Findings, WithoutKeysTheSummarySaysWhenAWatchEndedEarly) {
+    const auto says_so = [](const char* scenario) {
+        const auto run =
+            run_checked(on_default_driver({CLEAT_SCENARIOS, scenario}), {"--no-protection-keys"});
+        const bool in_text = run.outcome.err.find("without memory protection keys") != std::string::npos;
+        EXPECT_EQ(run.report["processes"][0].contains("unwatched"), in_text);
+        return in_text;
+    };
+    EXPECT_TRUE(says_so("host_race.large_destination_read_after_long_work"));
+    EXPECT_FALSE(says_so("host_race.destination_read_early"));
+}
+
 TEST(Findings, ALoopIsProvedForTheBufferThatItHasNow) {
     const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "loop.a_smaller_buffer_joins_late"}));
     EXPECT_THAT(run.findings(), testing::Contains("error[kernel-out-of-bounds]"));

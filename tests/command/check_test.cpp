@@ -204,8 +204,9 @@ TEST_F(Information, HelpVersionAndExplain) {
 TEST_F(Information, DoctorProvesBothRoutes) {
     const Outcome outcome = run(cleat({"doctor"}));
     EXPECT_EQ(outcome.status, 0) << outcome.err;
-    for (const char* part : {"(has layers)", "pocl.icd: libpocl", "platform  Portable Computing Language",
-                             "  device  ", "preload   works", "layer     works"}) {
+    for (const char* part :
+         {"(has layers)", "pocl.icd: libpocl", "platform  Portable Computing Language", "  device  ",
+          "preload   works", "layer     works", "stacks    works", "watching  works", "keys      "}) {
         EXPECT_THAT(outcome.out, HasSubstr(part));
     }
 }

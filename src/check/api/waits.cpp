@@ -34,9 +34,10 @@ Blocked::Blocked(Call& call, model::Wait wait) : call_{call}, wait_{std::move(wa
     const auto pending =
         std::ranges::find_if(wait_.targets, [](const Position& target) { return !target.settled(); });
     protocol::ThreadSlot& slot = *call.state().slot;
+    // The command must not see a site's id before its record.
     slot.waiting_for.store(pending == wait_.targets.end() ? 0 : pending->at.command.site,
-                           std::memory_order_relaxed);
-    slot.waiting_in.store(call.caller.site, std::memory_order_relaxed);
+                           std::memory_order_release);
+    slot.waiting_in.store(call.caller.site, std::memory_order_release);
     Executor{call}.take_steps();
     if (call.process().options.profile) Profiler::of(call).before_wait(call);
 }

@@ -47,7 +47,7 @@ struct Entry<Handle, function, R(A...)> {
     }
 
     static void* linked(const void* caller) {
-        void* target = next_functions[index_of(function)][0].load(std::memory_order_relaxed);
+        void* target = next_functions[index_of(function)][0].load(std::memory_order_acquire);
         if (!target) target = find_linked(function, caller);
         return target ? target : reinterpret_cast<void*>(&without_loader);
     }
@@ -63,7 +63,7 @@ struct Entry<Handle, function, R(A...)> {
 
     template <std::size_t route>
     static R routed(A... arguments) {
-        return enter(next_functions[index_of(function)][route].load(std::memory_order_relaxed),
+        return enter(next_functions[index_of(function)][route].load(std::memory_order_acquire),
                      __builtin_dwarf_cfa(), arguments...);
     }
 

@@ -14,6 +14,9 @@ struct FrameMark {
     /// Where the frame's function stands, and its stack pointer there.
     std::uint64_t code = 0;
     std::uint64_t bottom = 0;
+    /// The stack pointer with which it was called, and that of the outermost known frame.
+    std::uint64_t top = 0;
+    std::uint64_t outermost = 0;
 };
 
 /// Why the host must leave some memory alone.

@@ -112,12 +112,19 @@ void report_touch(std::uint32_t watch, bool written) {
     session.tracker().tell(rules::WatchedPageTouched{watch, site, written});
 }
 
+void note_gap(page_watch::Gap gap) {
+    if (Process* process = the_process) {
+        protocol::Header& header = process->journal.header();
+        (gap == page_watch::Gap::no_keys ? header.lacked_keys : header.lacked_steps) = 1;
+    }
+}
+
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
     // A layer alone can keep neither its signal handlers nor the allocator in view.
     if (settings().mailbox && !settings().options.profile)
-        page_watch::enable(report_touch, !settings().options.no_protection_keys);
+        page_watch::enable(report_touch, note_gap, !settings().options.no_protection_keys);
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.

@@ -73,8 +73,10 @@ model::FrameMark ProcessHost::frame_holding(std::uint64_t address) {
 }
 
 bool ProcessHost::frame_ended(model::FrameMark frame) {
-    return !is_mapped({frame.slot, frame.slot + sizeof(void*)}) ||
-           *reinterpret_cast<const std::uintptr_t*>(frame.slot) != frame.return_address;
+    const auto* slot = reinterpret_cast<const std::uintptr_t*>(frame.slot);
+    if (!is_mapped({frame.slot, frame.slot + sizeof(void*)}) || *slot != frame.return_address) return true;
+    // Where a call pushes nothing, the slot may lie deep in the frame, and outlast later calls.
+    return bytes_pushed_by_call == 0 && has_returned(slot, frame.outermost);
 }
 
 void ProcessHost::watch_frees(std::uint64_t address) { watch_frees_at(address); }

@@ -51,7 +51,7 @@ public:
     model::SiteId site_of(Entrance entrance) {
         const model::SiteId known = state_.stacks.find(entrance);
         const model::SiteId native = known != 0 ? known : new_site(entrance);
-        return python::present() ? with_python_lines(native, *return_slot(entrance.frame)) : native;
+        return python::present() ? with_python_lines(native, return_address(entrance.frame)) : native;
     }
     model::SiteId with_python_lines(model::SiteId native, std::uintptr_t caller);
 

@@ -38,6 +38,8 @@ void CensusKeeper::rose(std::size_t measure, Census::Levels& levels, const Momen
 void CensusKeeper::join_stretches() {
     auto& stretches = record_->stretches;
     ++record_->version;
+    // Otherwise the command might see a joined stretch before the odd version.
+    std::atomic_thread_fence(std::memory_order_release);
     for (std::size_t place = 0; place < stretches.size(); ++place) {
         stretches[place] = 2 * place < stretches.size()
                                ? joined(stretches[2 * place], stretches[(2 * place) + 1])

@@ -1,5 +1,6 @@
 #include "report/read/collect.hpp"
 
+#include "platform/cpu.hpp"
 #include "report/read/growth_reader.hpp"
 #include "report/read/profile_reader.hpp"
 #include "report/read/recording_reader.hpp"
@@ -32,12 +33,19 @@ bool overruns_variable(Facts& facts, const RawFrame& place, Symbolizer& symboliz
         is_local ? symbolizer.debug_info(place).local_variable(place.address, from_top, from_bottom)
                  : symbolizer.debug_info(place).static_variable(place.address);
     if (!variable && !is_local) return false;
-    // The frame ends in its return address.
-    const std::int64_t room = variable ? variable->room : -from_top - std::int64_t{sizeof(void*)};
+    const std::int64_t room =
+        variable ? variable->room : -from_top - std::int64_t{platform::bytes_pushed_by_call};
     facts.fault = protocol::Fault::host_block_overrun;
     facts.subject = variable ? "variable '" + variable->name + "'" : "the stack frame";
     facts.numbers = {bytes, room};
     return bytes > room;
+}
+
+std::string why_unwatched(const protocol::Header& header) {
+    if (header.lacked_steps) return "this system did not let a thread go one instruction at a time";
+    return header.lacked_keys
+               ? "without memory protection keys, a watch ends after some thousand instructions"
+               : "";
 }
 
 // It waits for an event when that is destroyed, from whichever line of the user's lets it go.
@@ -190,6 +198,7 @@ Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symboli
                     .calls = report.calls,
                     .lost_records = header.lost,
                     .unchecked = header.out_of_memory ? "the checker ran out of memory" : "",
+                    .unwatched = why_unwatched(header),
                     .unknown_extensions = journal.unknown_extensions()};
     if (!exited) process.end = ending.running ? Process::End::running : Process::End::cut_short;
     report.kernels = journal.kernels(process.end == Process::End::cut_short);

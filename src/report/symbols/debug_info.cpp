@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <span>
 
+#include "platform/cpu.hpp"
 #include "report/symbols/function_name.hpp"
 
 namespace cleat::report {
@@ -96,6 +97,21 @@ std::optional<Dwarf_Op> simple_location(Dwarf_Die die, unsigned name, Dwarf_Addr
         dwarf_getlocation_addr(&attribute, code, &operations, &length, 1) != 1 || length != 1)
         return std::nullopt;
     return *operations;
+}
+
+/// How far below the top of its frame a function keeps its frame pointer, by the rules for unwinding.
+std::optional<std::int64_t> depth_of_frame_pointer(Dwfl_Module* module, Dwarf_Addr code) {
+    Dwarf_Addr bias = 0;
+    Dwarf_CFI* rules = dwfl_module_eh_cfi(module, &bias);
+    Dwarf_Frame* frame = nullptr;
+    if (!rules || dwarf_cfi_addrframe(rules, code - bias, &frame) != 0) return std::nullopt;
+    const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> owner{frame, std::free};
+    Dwarf_Op* top = nullptr;
+    std::size_t length = 0;
+    if (dwarf_frame_cfa(frame, &top, &length) != 0 || length != 1 || top->atom != DW_OP_bregx ||
+        top->number != platform::frame_pointer_register)
+        return std::nullopt;
+    return static_cast<std::int64_t>(top->number2);
 }
 
 /// Of those in scope that have the byte at `offset` from the frame's base, it keeps the one with the most
@@ -216,11 +232,13 @@ std::optional<Variable> DebugInfo::local_variable(std::uint64_t code, std::int64
     const auto base = function ? simple_location(*function, DW_AT_frame_base, in_dwarf) : std::nullopt;
     std::optional<Variable> found;
     if (!base) return found;
-    // On x86-64, register 6 is the frame pointer, which lies two words below the top, and 7 the stack
-    // pointer.
     if (base->atom == DW_OP_call_frame_cfa) find_variable(*function, in_dwarf, from_top, found);
-    if (base->atom == DW_OP_reg6) find_variable(*function, in_dwarf, from_top + 16, found);
-    if (base->atom == DW_OP_reg7) find_variable(*function, in_dwarf, from_bottom, found);
+    if (base->atom == DW_OP_reg0 + platform::stack_pointer_register)
+        find_variable(*function, in_dwarf, from_bottom, found);
+    if (base->atom == DW_OP_reg0 + platform::frame_pointer_register) {
+        if (const auto depth = depth_of_frame_pointer(module_, code))
+            find_variable(*function, in_dwarf, from_top + *depth, found);
+    }
     return found;
 }
 

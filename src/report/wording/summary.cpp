@@ -81,6 +81,15 @@ void add_kernels(std::vector<std::string>& lines, const Report& report) {
         lines.push_back(fmt::format("did not look inside {}, because {}", kernel_list(names), reason));
 }
 
+void add_unwatched(std::vector<std::string>& lines, const Report& report) {
+    std::set<std::string> causes;
+    for (const Process& process : report.processes) {
+        if (!process.unwatched.empty()) causes.insert(process.unwatched);
+    }
+    for (const std::string& cause : causes)
+        lines.push_back("may have missed the host's use of memory that a command holds: " + cause);
+}
+
 void add_limits(std::vector<std::string>& lines, const Report& report) {
     const auto was_cut = [](const Process& process) {
         return process.recording && process.recording->cut != none;
@@ -163,6 +172,7 @@ std::vector<std::string> caveats(const Report& report) {
             "went unchecked, in whole or in part: " + cause);
     }
 
+    add_unwatched(lines, report);
     add_limits(lines, report);
     add_kernels(lines, report);
 

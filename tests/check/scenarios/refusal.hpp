@@ -2,6 +2,7 @@
 #pragma once
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <tuple>
 #include <utility>
@@ -33,7 +34,7 @@ struct Refusal<entry, R (*)(A...)> {
     }
 
     static void arrange(const World& w, cl_int its_code) {
-        constexpr std::uintptr_t page = 4096;
+        const std::uintptr_t page = getpagesize();
         table = *reinterpret_cast<cl_icd_dispatch**>(w.context);
         const auto address = reinterpret_cast<std::uintptr_t>(&(table->*entry));
         require(mprotect(reinterpret_cast<void*>(address / page * page), page, PROT_READ | PROT_WRITE) == 0);

@@ -78,12 +78,12 @@ private:
         const SiteId place = host_.site_at(frame.slot != 0 ? frame.code : bytes.begin);
         const auto number = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
         if (place != 0) {
-            Draft draft{frame.slot != 0 ? Fault::local_variable_to_check : Fault::static_variable_to_check,
-                        {{Role::called, caller.site}, {Role::created, place}},
-                        // Only to keep it apart from this site's others.
-                        std::to_string(checked_[caller.site].times),
-                        {number(bytes.size()), number(bytes.begin - frame.slot - sizeof(void*)),
-                         number(bytes.begin - frame.bottom)}};
+            Draft draft{
+                frame.slot != 0 ? Fault::local_variable_to_check : Fault::static_variable_to_check,
+                {{Role::called, caller.site}, {Role::created, place}},
+                // Only to keep it apart from this site's others.
+                std::to_string(checked_[caller.site].times),
+                {number(bytes.size()), number(bytes.begin - frame.top), number(bytes.begin - frame.bottom)}};
             draft.tentative = true;
             findings_.report(draft);
         } else if (must_be_mapped && !model_.has_blind_spot && !host_.is_mapped(bytes)) {

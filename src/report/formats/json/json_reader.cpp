@@ -66,6 +66,7 @@ Process parse_process(const Field& field) {
                     .lost_records = field["lost_records"].number(),
                     .damaged = field["damaged"].flag(),
                     .unchecked = field["unchecked"].text(),
+                    .unwatched = field["unwatched"].text(),
                     .unknown_extensions = field["unknown_extensions"].list(&Field::text),
                     .waits = field["waits"].list(parse_wait)};
     if (const Field mended = field["mended"]; !mended.is_null())

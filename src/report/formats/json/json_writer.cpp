@@ -37,6 +37,7 @@ Json process_json(const Process& process) {
                 {"unchecked", or_null(process.unchecked)},
                 {"unknown_extensions", process.unknown_extensions},
                 {"waits", json_array(process.waits, wait_json)}};
+    if (!process.unwatched.empty()) result["unwatched"] = process.unwatched;
     if (const auto& mended = process.mended)
         result["mended"] = {{"awaited_transfers", mended->awaited_transfers},
                             {"staged_sources", mended->staged_sources}};
