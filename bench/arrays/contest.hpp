@@ -66,6 +66,7 @@ inline void wait_and_release(cl_event event) {
 
 void compare_launches(const settings&);
 void compare_stencils(const settings&);
+void compare_short_stencils(const settings&);
 void compare_products(const settings&);
 void compare_products_under_budget(const settings&);
 void compare_copies(const settings&);

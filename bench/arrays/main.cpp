@@ -1,4 +1,4 @@
-// cleat-array-bench ROUNDS [launch|stencil|product|budget|copy]...
+// cleat-array-bench ROUNDS [launch|stencil|short-stencil|product|budget|copy]...
 // It uses the first two devices, with a GPU first. scripts/bench summarizes what it prints.
 #include <cstdio>
 #include <map>
@@ -54,13 +54,15 @@ void compare(const settings& given, const std::string& work, const variant& ours
 int main(int argc, char** argv) try {
     const std::map<std::string, void (*)(const settings&)> parts{{"launch", compare_launches},
                                                                  {"stencil", compare_stencils},
+                                                                 {"short-stencil", compare_short_stencils},
                                                                  {"product", compare_products},
                                                                  {"budget", compare_products_under_budget},
                                                                  {"copy", compare_copies}};
     const int rounds = argc > 2 ? std::atoi(argv[1]) : 0;
     if (rounds < 1 ||
         !std::all_of(argv + 2, argv + argc, [&](const char* name) { return parts.contains(name); }))
-        throw std::runtime_error("usage: cleat-array-bench ROUNDS launch|stencil|product|budget|copy...");
+        throw std::runtime_error(
+            "usage: cleat-array-bench ROUNDS launch|stencil|short-stencil|product|budget|copy...");
     const settings given = choose(static_cast<std::size_t>(rounds));
     for (int index = 2; index < argc; ++index) parts.at(argv[index])(given);
     return 0;

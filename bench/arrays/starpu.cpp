@@ -123,7 +123,7 @@ void diffuse_band(void* buffers[], void* argument) {
     cl_mem now = memory_of(buffers[0]), next = memory_of(buffers[1]);
     require_success(clEnqueueCopyBuffer(queue, memory_of(buffers[2]), now, 0, problem->halo_of(band),
                                         problem->row_bytes(), 0, nullptr, nullptr));
-    problem->launch(queue, session::kernel(0), problem->own_rows(band), now, next);
+    problem->launch(queue, session::kernel(0), band, now, next);
     require_success(clEnqueueCopyBuffer(queue, next, memory_of(buffers[3]), problem->edge_of(band), 0,
                                         problem->row_bytes(), 0, nullptr, nullptr));
     end_task();

@@ -1,6 +1,4 @@
 // A stencil on two devices. The grid is on them before the clock starts, and stays there.
-// It is run in two ways: with one launch for each band, and with the edge row first, so that the halo
-// exchange overlaps the rest of the band.
 #include "stencil.hpp"
 
 #include <cstdio>
@@ -11,15 +9,15 @@ struct stencil_device {
     explicit stencil_device(const cleat::device& device) : ctx(device) {}
 
     cleat::context ctx;
-    cleat::queue queue{ctx}, for_raw{ctx}, for_raw_halos{ctx};
+    cleat::queue queue{ctx}, for_raw{ctx};
     cleat::program program = ctx.build(stencil_problem::source);
-    using kernel = cleat::kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint, cl_uint>;
-    kernel diffuse = program.kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint, cl_uint>("diffuse");
-    kernel raw_diffuse = program.kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint, cl_uint>("diffuse");
+    using kernel = cleat::kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint>;
+    kernel diffuse = program.kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint>("diffuse");
+    kernel raw_diffuse = program.kernel<cleat::in<cl_uint>, cleat::out<cl_uint>, cl_uint>("diffuse");
 
     void run(const auto& from, const auto& to, std::size_t width) const {
         queue.run(diffuse, cleat::range{{width, to.size() / width}, {stencil_problem::group[0], 1}}, from, to,
-                  0, 0);
+                  0);
     }
 };
 
@@ -57,7 +55,7 @@ stencil_problem make_problem(const stencil_devices& devices, std::size_t width) 
     return problem;
 }
 
-seconds stencil_on_arrays(const stencil_devices& devices, const stencil_problem& problem, bool edge_first) {
+seconds stencil_on_arrays(const stencil_devices& devices, const stencil_problem& problem) {
     const std::size_t width = problem.width;
     cleat::array<cl_uint> now{problem.start.size()}, next{problem.start.size()};
     const auto finish = [&] {
@@ -74,13 +72,9 @@ seconds stencil_on_arrays(const stencil_devices& devices, const stencil_problem&
     const seconds time = time_of([&] {
         for (std::size_t step = 0; step < stencil_problem::steps; ++step, std::swap(now, next)) {
             for (const std::size_t band : {0, 1}) {
-                const auto run = [&](cleat::interval rows) {
-                    const std::size_t first = problem.offset_of(band) + (rows.begin * width);
-                    devices[band].run(now.slice(first - width, (rows.size() + 2) * width),
-                                      next.slice(first, rows.size() * width), width);
-                };
-                if (edge_first) run(problem.edge_row(band));
-                run(edge_first ? problem.inner_rows(band) : problem.own_rows(band));
+                const std::size_t first = problem.offset_of(band);
+                devices[band].run(now.slice(first, problem.size_of(band)),
+                                  next.slice(first + width, problem.rows[band] * width), width);
             }
         }
         finish();
@@ -89,73 +83,59 @@ seconds stencil_on_arrays(const stencil_devices& devices, const stencil_problem&
     return time;
 }
 
-/// The halos pass through pinned memory, and nothing blocks but the wait for one. With the edge first, they
-/// have a queue of their own.
-seconds stencil_on_c_api(const stencil_devices& devices, const stencil_problem& problem, bool edge_first) {
+/// Each device has one queue, and the halos pass through pinned memory. Nothing blocks but the wait for a
+/// halo.
+seconds stencil_on_c_api(const stencil_devices& devices, const stencil_problem& problem) {
     struct band_state {
-        cl_command_queue queue, halo_queue;
+        cl_command_queue queue;
         cl_kernel diffuse;
         cleat::buffer<cl_uint> now, next;
-        cl_event edge_read = nullptr, halo_written = nullptr;
+        cl_event edge_read = nullptr;
     };
     std::vector<band_state> bands;
     for (const std::size_t band : {0, 1}) {
         const stencil_device& device = devices[band];
         const auto values = std::span{problem.start}.subspan(problem.offset_of(band), problem.size_of(band));
-        bands.push_back(
-            {device.for_raw.native(), (edge_first ? device.for_raw_halos : device.for_raw).native(),
-             device.raw_diffuse.native(), device.queue.upload(values), device.queue.upload(values)});
+        bands.push_back({device.for_raw.native(), device.raw_diffuse.native(), device.queue.upload(values),
+                         device.queue.upload(values)});
         device.queue.finish();
     }
     // Two for each band, since one may still be on its way when the next is read.
     cleat::host_array<cl_uint> edges{devices[0].ctx, 4 * problem.width};
-
-    const auto compute = [&](std::size_t band, cl_uint* edge) {
-        auto& [queue, halo_queue, diffuse, now, next, edge_read, halo_written] = bands[band];
-        cl_event edge_made = nullptr;
-        if (edge_first) {
-            const auto halo = cleat::adopt(std::exchange(halo_written, nullptr));
-            problem.launch(queue, diffuse, problem.edge_row(band), now.native(), next.native(), halo.get(),
-                           &edge_made);
-        } else {
-            problem.launch(queue, diffuse, problem.own_rows(band), now.native(), next.native());
-        }
-        require_success(clEnqueueReadBuffer(halo_queue, next.native(), CL_FALSE, problem.edge_of(band),
-                                            problem.row_bytes(), edge, edge_made ? 1 : 0,
-                                            edge_made ? &edge_made : nullptr, &edge_read));
-        require_success(clFlush(halo_queue));
-        if (edge_first) {
-            problem.launch(queue, diffuse, problem.inner_rows(band), now.native(), next.native());
-            require_success(clFlush(queue));
-            clReleaseEvent(edge_made);
-        }
-        std::swap(now, next);
-    };
-    const auto receive = [&](std::size_t band, const cl_uint* edge) {
-        band_state& own = bands[band];
-        wait_and_release(bands[1 - band].edge_read);
-        require_success(clEnqueueWriteBuffer(own.halo_queue, own.now.native(), CL_FALSE,
-                                             problem.halo_of(band), problem.row_bytes(), edge, 0, nullptr,
-                                             edge_first ? &own.halo_written : nullptr));
-        if (edge_first) require_success(clFlush(own.halo_queue));
-    };
 
     const seconds time = time_of([&] {
         for (std::size_t step = 0; step < stencil_problem::steps; ++step) {
             const auto edge = [&](std::size_t band) {
                 return &edges[((step % 2 * 2) + band) * problem.width];
             };
-            for (const std::size_t band : {0, 1}) compute(band, edge(band));
-            for (const std::size_t band : {0, 1}) receive(band, edge(1 - band));
+            for (const std::size_t band : {0, 1}) {
+                auto& [queue, diffuse, now, next, edge_read] = bands[band];
+                problem.launch(queue, diffuse, band, now.native(), next.native());
+                std::swap(now, next);
+                require_success(clEnqueueReadBuffer(queue, now.native(), CL_FALSE, problem.edge_of(band),
+                                                    problem.row_bytes(), edge(band), 0, nullptr, &edge_read));
+                require_success(clFlush(queue));
+            }
+            for (const std::size_t band : {0, 1}) {
+                wait_and_release(bands[1 - band].edge_read);
+                require_success(clEnqueueWriteBuffer(bands[band].queue, bands[band].now.native(), CL_FALSE,
+                                                     problem.halo_of(band), problem.row_bytes(),
+                                                     edge(1 - band), 0, nullptr, nullptr));
+            }
         }
         for (const stencil_device& device : devices) device.for_raw.finish();
     });
-    for (const band_state& band : bands) {
-        if (band.halo_written) wait_and_release(band.halo_written);
-    }
     for (const std::size_t band : {0, 1})
         problem.check_band(band, devices[band].queue.download(bands[band].now).get().data());
     return time;
+}
+
+void compare_stencil(const settings& given, const std::string& name, std::size_t width, bool with_starpu) {
+    const stencil_devices devices{stencil_device{given.devices[0]}, stencil_device{given.devices[1]}};
+    const stencil_problem problem = make_problem(devices, width);
+    compare(given, name, {"cleat", [&] { return stencil_on_arrays(devices, problem); }},
+            {{"the C API", {{"C API", [&] { return stencil_on_c_api(devices, problem); }}}},
+             {"StarPU", with_starpu ? stencils_on_starpu(given, problem) : std::vector<variant>{}}});
 }
 
 }  // namespace
@@ -167,12 +147,9 @@ std::vector<variant> stencils_on_starpu(const settings& /*given*/, const stencil
 #endif
 
 void compare_stencils(const settings& given) {
-    const stencil_devices devices{stencil_device{given.devices[0]}, stencil_device{given.devices[1]}};
-    const stencil_problem problem = make_problem(devices, given.has_gpu() ? 8192 : 2048);
-    for (const bool edge_first : {false, true}) {
-        compare(given, edge_first ? "stencil, edge first" : "stencil",
-                {"cleat", [&] { return stencil_on_arrays(devices, problem, edge_first); }},
-                {{"the C API", {{"C API", [&] { return stencil_on_c_api(devices, problem, edge_first); }}}},
-                 {"StarPU", edge_first ? std::vector<variant>{} : stencils_on_starpu(given, problem)}});
-    }
+    compare_stencil(given, "stencil", given.has_gpu() ? 16384 : 4096, false);
+}
+
+void compare_short_stencils(const settings& given) {
+    compare_stencil(given, "stencil, short steps", given.has_gpu() ? 8192 : 2048, true);
 }

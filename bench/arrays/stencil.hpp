@@ -4,11 +4,11 @@
 
 /// A grid whose rows are in two bands, one for each device. The first and the last row never change.
 struct stencil_problem {
-    /// It writes the rows of `to` from `first` on. The row above them is row `above` of `from`.
+    /// It writes the rows of `to` from `first` on. `from` begins with the row above them.
     static constexpr const char* source = R"(
-        kernel void diffuse(global const uint* from, global uint* to, uint above, uint first) {
+        kernel void diffuse(global const uint* from, global uint* to, uint first) {
             const size_t width = get_global_size(0), x = get_global_id(0), y = get_global_id(1);
-            global const uint* row = from + (above + y + 1) * width;
+            global const uint* row = from + (y + 1) * width;
             const uint around = row[x + 1] + (row - 1)[x] + (row - width)[x] + (row + width)[x];
             to[(first + y) * width + x] = (4 * row[x] + around) / 8;
         })";
@@ -27,22 +27,11 @@ struct stencil_problem {
     std::size_t halo_of(std::size_t band) const { return (band == 0 ? rows[0] + 1 : 0) * row_bytes(); }
     std::size_t edge_of(std::size_t band) const { return (band == 0 ? rows[0] : 1) * row_bytes(); }
 
-    /// Rows of a band, counted from the row above it: all of its own, the edge, and the others.
-    cleat::interval own_rows(std::size_t band) const { return {1, rows[band] + 1}; }
-    cleat::interval edge_row(std::size_t band) const {
-        return band == 0 ? cleat::interval{rows[0], rows[0] + 1} : cleat::interval{1, 2};
-    }
-    cleat::interval inner_rows(std::size_t band) const {
-        return band == 0 ? cleat::interval{1, rows[0]} : cleat::interval{2, rows[1] + 1};
-    }
-
-    void launch(cl_command_queue queue, cl_kernel diffuse, cleat::interval some, cl_mem from, cl_mem to,
-                cl_event after = nullptr, cl_event* done = nullptr) const {
-        set_arguments(diffuse, from, to, static_cast<cl_uint>(some.begin - 1),
-                      static_cast<cl_uint>(some.begin));
-        const std::size_t items[] = {width, some.size()};
-        require_success(clEnqueueNDRangeKernel(queue, diffuse, 2, nullptr, items, group, after ? 1 : 0,
-                                               after ? &after : nullptr, done));
+    void launch(cl_command_queue queue, cl_kernel diffuse, std::size_t band, cl_mem from, cl_mem to) const {
+        set_arguments(diffuse, from, to, cl_uint{1});
+        const std::size_t items[] = {width, rows[band]};
+        require_success(
+            clEnqueueNDRangeKernel(queue, diffuse, 2, nullptr, items, group, 0, nullptr, nullptr));
     }
 
     /// `values` has a band with the rows above and below.
