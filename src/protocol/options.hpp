@@ -3,6 +3,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "protocol/faults.hpp"
 #include "protocol/repairs.hpp"
@@ -21,12 +22,13 @@ struct Options {
     FaultSet break_at;  ///< Stop in an attached debugger at these.
     FaultSet unmended;  ///< With `mend`: leave these alone. The word `disable=RULE` sets them too.
     std::uint64_t patience_ns = usual_patience_ns;
+    std::vector<std::string> unknown_words;
 
     /// For when the device may in turn be waiting for the host.
     std::uint64_t short_patience_ns() const { return patience_ns / 10; }
     bool mends(Fault fault) const { return mend && !unmended[static_cast<std::size_t>(fault)]; }
 
-    /// Comma-separated words. Unknown ones are left out.
+    /// Comma-separated words.
     static Options parse(std::string_view text);
     std::string to_string() const;
 };

@@ -22,6 +22,8 @@ TEST_P(Mended, Run) {
     const ScenarioRun& scenario = GetParam();
     std::vector<std::string> options;
     if (scenario.has("impatient")) options = {"--patience", "1"};
+    // A wait that should not be there then lasts until the test's timeout.
+    if (scenario.has("patient") && !scenario.has("impatient")) options = {"--patience", "1000"};
     if (scenario.has("kernels")) options = {"--skip-out-of-bounds"};
     const auto on_driver = scenario.on_strict_driver ? on_rusticl : on_default_driver;
     const CheckedRun run = run_under("mend", on_driver({CLEAT_MEND_SCENARIOS, scenario.name}), options);
@@ -133,6 +135,17 @@ TEST(Mend, WorksThroughOneVariable) {
             EXPECT_THAT(outcome.err, HasSubstr("repaired[")) << variable;
         }
     }
+}
+
+TEST(Mend, NamesWordsOfItsVariableThatItDoesNotKnow) {
+    Command command = on_default_driver({CLEAT_MEND_SCENARIOS, "race.read_on_another_queue"});
+    command.environment["OPENCL_LAYERS"] =
+        std::filesystem::path{CLEAT_CHECKER}.replace_filename("libcleat-mend.so");
+    command.environment["CLEAT_OPTIONS"] = "disable=leak,host-race,patience=soon";
+    const Outcome outcome = run(command);
+    EXPECT_EQ(outcome.status, 0);
+    EXPECT_THAT(outcome.err, HasSubstr("CLEAT_OPTIONS has 'patience=soon'"));
+    EXPECT_THAT(outcome.err, Not(HasSubstr("host-race")));
 }
 
 TEST(Mend, IsOfferedByCheckOnlyWhereItHelps) {

@@ -28,10 +28,10 @@ void BoundedWait::flush_predecessors(const model::Position& command) {
 
 bool BoundedWait::for_command(const model::Position& command, cl_event event) {
     flush_predecessors(command);
-    if (!for_event(event)) return false;
-    const model::Queue* queue = session_.known().queue_of(command.at);
-    if (queue && queue->order.in_order())
-        rules::ProgressTracker::reached_on_device(*queue, command.at.command.seq);
+    const model::Ref<const model::Queue> queue = session_.known().queue_of(command.at);
+    const bool in_order = queue && queue->order.in_order();
+    if (!for_event(event, in_order ? queue.get() : nullptr)) return false;
+    if (in_order) rules::ProgressTracker::reached_on_device(*queue, command.at.command.seq);
     return true;
 }
 
@@ -47,21 +47,24 @@ bool BoundedWait::for_queue(const model::Queue& queue) {
     flush_predecessors(tail);
     // A queue that is released was probed before that.
     if (!marker) return until([&] { return queue.has_finished(tail.at); });
-    const bool has_ended = for_event(marker);
+    const bool has_ended = for_event(marker, &queue);
     session_.ask_driver([&] { return clReleaseEvent(marker); });
     if (has_ended) rules::ProgressTracker::reached_on_device(queue, tail.at.command.seq);
     return has_ended;
 }
 
-bool BoundedWait::for_event(cl_event event) {
-    return until([&] {
-        return session_.ask_driver([&] {
+bool BoundedWait::for_event(cl_event event, const model::Queue* queue) {
+    bool has_ended = false;
+    until([&] {
+        has_ended = session_.ask_driver([&] {
             const auto status = ask<cl_int>(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS);
             // Only a wait makes the results visible.
             if (status == CL_COMPLETE) clWaitForEvents(1, &event);
             return status <= CL_COMPLETE;
         });
+        return has_ended || (queue && is_gated(*queue));
     });
+    return has_ended;
 }
 
 bool BoundedWait::until(const std::function<bool()>& is_over) {
@@ -73,8 +76,9 @@ bool BoundedWait::until(const std::function<bool()>& is_over) {
     for (model::Time no_callback_at = start; !is_over();) {
         const model::Time now = host.now();
         if (!may_hold_locks_ || session_.known().running_callbacks == 0) no_callback_at = now;
-        if (now >= deadline_ || now - no_callback_at >= session_.process().options.short_patience_ns())
-            return false;
+        has_run_out_ =
+            now >= deadline_ || now - no_callback_at >= session_.process().options.short_patience_ns();
+        if (has_run_out_) return false;
         session_.unlocked([waited = now - start, longest_pause_ns] {
             if (waited < spin_ns) return std::this_thread::yield();
             std::this_thread::sleep_for(

@@ -18,9 +18,13 @@ public:
     bool for_command(const model::Position& command, cl_event event);
     /// For all that the queue holds now.
     bool for_queue(const model::Queue& queue);
-    bool for_event(cl_event event);
+    /// It leaves off if `queue` comes to wait for a user event, which another thread may have put before the
+    /// event.
+    bool for_event(cl_event event, const model::Queue* queue = nullptr);
     /// `is_over` is called with the lock.
     bool until(const std::function<bool()>& is_over);
+
+    bool has_run_out() const { return has_run_out_; }
 
 private:
     void flush_predecessors(const model::Position& command);
@@ -28,6 +32,7 @@ private:
     Session& session_;
     model::Time deadline_;
     bool may_hold_locks_;
+    bool has_run_out_ = false;
 };
 
 }  // namespace cleat::intercept

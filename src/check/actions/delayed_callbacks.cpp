@@ -13,6 +13,16 @@ constexpr model::Time tick_ns = 50'000'000;
 constexpr model::Time longest_idle_ns = 500'000'000;
 constexpr model::Time longest_catch_up_ns = 200'000'000;
 
+/// A repair has ended the command sooner than the program expects, and the driver calls back on the program's
+/// own thread. That may hold a lock which the callback needs.
+bool is_brought_forward(const Session& session, const model::Callback& callback) {
+    if (!session.process().options.mend || !session.nested()) return false;
+    const model::Position& command = callback.event->position;
+    const char* call = session.state().entrance.call;
+    return session.state().own_call || (call && call == std::string_view{"clSetEventCallback"} && command &&
+                                        !callback.event->user_event && !command.at.seen_complete());
+}
+
 }  // namespace
 
 void DelayedCallbacks::start() {
@@ -48,7 +58,8 @@ void DelayedCallbacks::deliver(Session& session, const model::Ref<model::Callbac
                                cl_int status, const Delivery& delivery) {
     const rules::CallbackHolds& holds = session.process().checker.holds;
     take_released(session);
-    if (status != CL_COMPLETE || !(holds.holds(*callback) || (is_busy() && !session.nested())))
+    if (status != CL_COMPLETE || !(holds.holds(*callback) || (is_busy() && !session.nested()) ||
+                                   is_brought_forward(session, *callback)))
         return delivery(session);
 
     const Turn turn = ++turns_;

@@ -13,15 +13,23 @@ struct ExitState {
 };
 
 /// The program's callbacks may have results to save, and more work to enqueue.
-void await_callbacks(Session& session, model::Time patience) {
+void await_callbacks(Session& session, model::Time patience, std::uint64_t commands) {
     const model::Model& known = session.known();
     ProcessHost& host = session.process().host;
     session.process().progress.notify_all();
+    std::uint64_t never_due = 0;
+    known.objects.for_each([&](const model::Object& object) {
+        const auto* event =
+            object.type == model::Type::event ? static_cast<const model::Event*>(&object) : nullptr;
+        if (event && event->callbacks > 0 && (event->position.blocked() || event->position.aborted()))
+            never_due += event->callbacks;
+    });
     model::Time last_seen = host.now();
     BoundedWait{session, patience, false}.until([&] {
         if (known.running_callbacks > 0) last_seen = host.now();
-        // Those that are left then are behind a user event.
-        return known.open_callbacks == 0 ||
+        if (known.commands != commands && known.running_callbacks == 0) return true;
+        // A driver may drop the callbacks of a failed command.
+        return (known.open_callbacks <= never_due && known.running_callbacks == 0) ||
                host.now() - last_seen > session.process().options.short_patience_ns();
     });
 }
@@ -35,22 +43,25 @@ void finish_work(Session& session) {
     const auto within_deadline = [&](model::Time patience) {
         return std::min(patience, deadline - std::min(deadline, host.now()));
     };
-    for (bool goes_on = true; goes_on && host.now() < deadline;) {
+    // Callbacks may feed a queue for ever.
+    model::Time last_round = deadline;
+    for (bool goes_on = true; goes_on && host.now() < last_round;) {
         const std::uint64_t commands = session.known().commands;
         const bool has_callbacks = session.known().open_callbacks > 0;
         const model::Caller caller{.thread = session.thread(), .is_cleats = true};
         session.tracker().tell(rules::Leaving{caller});
         caller.plan.patience = within_deadline(caller.plan.patience);
         Executor{session, caller}.take_steps();
-        if (session.process().options.mends(protocol::Fault::unfinished_at_exit))
-            await_callbacks(session, within_deadline(caller.plan.patience));
+        if (has_callbacks && session.process().options.mends(protocol::Fault::unfinished_at_exit))
+            await_callbacks(session, within_deadline(caller.plan.patience), commands);
+        last_round = std::min(last_round, host.now() + session.process().options.short_patience_ns());
         goes_on = has_callbacks && session.known().commands != commands;
     }
     session.tracker().tell(rules::Left{});
 }
 
 void on_exit_begun() {
-    if (passes_through() || !is_checked_process()) return;
+    if (passes_through() || !is_checked_process() || called_from_signal_handler()) return;
     Session session;
     finish_work(session);
 }
@@ -80,9 +91,10 @@ void watch_main_threads_exit() {
 
 void watch_exit(Session& session) {
     if (std::exchange(session.process().before_end, on_exit_ending)) return;
+    before_exit = on_exit_begun;
     session.unlocked([] {
         watch_main_threads_exit();
-        // For an exit on another thread.
+        // For an exit on another thread, where a layer cannot see the call.
         std::atexit(on_exit_begun);
     });
 }

@@ -51,7 +51,8 @@ void Executor::take(const model::Steps& steps) {
     BoundedWait wait{session_, plan_.patience, !caller_.is_cleats};
     for (const auto& queue : steps.finish) {
         const model::Position tail = queue->order.tail();
-        if (!wait.for_queue(*queue)) session_.tracker().tell(rules::PatienceEnded{caller_, tail, false});
+        if (!wait.for_queue(*queue))
+            session_.tracker().tell(rules::WaitAbandoned{caller_, tail, false, wait.has_run_out()});
     }
     for (const model::Steps::Unmap& step : steps.unmap) unmap(step, wait);
     if (!steps.let_go.empty()) let_go(steps.let_go);
@@ -150,7 +151,8 @@ void Executor::repair(const model::Command& command) {
         if (event ? wait.for_command(command.position, event) : wait.for_queue(*command.queue)) {
             ++header.awaited_transfers;
         } else {
-            session_.tracker().tell(rules::PatienceEnded{caller_, command.position, true});
+            session_.tracker().tell(
+                rules::WaitAbandoned{caller_, command.position, true, wait.has_run_out()});
         }
     }
     if (own_event_) session_.ask_driver([&] { return clReleaseEvent(own_event_); });

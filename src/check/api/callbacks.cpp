@@ -48,7 +48,8 @@ struct EventCallback {
     void(CL_CALLBACK* function)(cl_event, cl_int, void*) = nullptr;
     void* data = nullptr;
     model::Ref<model::Callback> callback;
-    cl_event event = nullptr;  ///< As the program knows it.
+    cl_event event = nullptr;     ///< As the program knows it.
+    bool holds_stand_in = false;  ///< The callback is promised a live event.
     cl_int status = 0;
 };
 
@@ -64,6 +65,7 @@ void CL_CALLBACK on_event(cl_event event, cl_int status, void* self) {
         now.call_back({"an event callback", true, callback.site, callback.event.get()},
                       [&] { call->function(call->event, call->status, call->data); });
         now.tracker().progress.callback_returned(now.thread(), callback);
+        if (call->holds_stand_in) StandIns::of(now).release(now, {now.thread(), callback.site}, call->event);
     });
 }
 
@@ -139,11 +141,14 @@ cl_int set_event_callback(Call& call, decltype(clSetEventCallback)* next, cl_eve
 
     const model::Ref<model::Callback> known = call.tracker().progress.set_callback(call.caller, *object);
     DelayedCallbacks::of(call).callback_set(call);
-    auto* const callback = new EventCallback{function, data, known, given};
+    const bool holds_stand_in = event != given && StandIns::of(call).references(given) > 0;
+    if (holds_stand_in) StandIns::of(call).retain(given);
+    auto* const callback = new EventCallback{function, data, known, given, holds_stand_in};
     Executor{call}.take_steps();
     const cl_int code = call.unlocked([&] { return next(event, state, on_event, callback); });
     if (code != CL_SUCCESS) {
         call.tracker().progress.callback_returned(call.thread(), *known);
+        if (holds_stand_in) StandIns::of(call).release(call, call.caller, given);
         delete callback;
     }
     return call.result(code);

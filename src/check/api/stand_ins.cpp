@@ -41,18 +41,28 @@ cl_int release_event(Call& call, decltype(clReleaseEvent)* next, cl_event handle
 cl_int query_event(Call& call, decltype(clGetEventInfo)* next, cl_event handle, cl_event_info name,
                    std::size_t room, void* value, std::size_t* size_ret) {
     const StandIns::Real real = real_of(call, handle);
-    if (!real || name != CL_EVENT_REFERENCE_COUNT)
-        return get_event_info(call, next, for_driver(real, handle), name, room, value, size_ret);
-    const cl_uint references = StandIns::of(call).references(handle);
-    return call.result(answer(&references, sizeof references, room, value, size_ret));
+    const auto give = [&](auto known) {
+        return call.result(answer(&known, sizeof known, room, value, size_ret));
+    };
+    if (real && name == CL_EVENT_REFERENCE_COUNT) return give(StandIns::of(call).references(handle));
+    if (const auto saved = real ? StandIns::of(call).saved(handle) : std::nullopt) {
+        if (name == CL_EVENT_COMMAND_TYPE) return give(saved->type);
+        if (name == CL_EVENT_COMMAND_QUEUE) {
+            call.tracker().handles.queried(saved->queue, model::Type::queue);
+            return give(saved->queue);
+        }
+    }
+    return get_event_info(call, next, for_driver(real, handle), name, room, value, size_ret);
 }
 
 cl_int query_event_time(Call& call, decltype(clGetEventProfilingInfo)* next, cl_event handle,
                         cl_profiling_info name, std::size_t room, void* value, std::size_t* size_ret) {
     const StandIns::Real real = real_of(call, handle);
-    const std::optional<cl_ulong> time = real ? StandIns::of(call).saved_time(handle, name) : std::nullopt;
-    const cl_int code = get_profiling_info(call, next, for_driver(real, handle), name, room, value, size_ret);
-    return code == CL_SUCCESS && time ? answer(&*time, sizeof *time, room, value, size_ret) : code;
+    const auto saved = real ? StandIns::of(call).saved(handle) : std::nullopt;
+    const std::size_t moment = name - CL_PROFILING_COMMAND_QUEUED;
+    if (!saved || !saved->times || moment >= saved->times->size())
+        return get_profiling_info(call, next, for_driver(real, handle), name, room, value, size_ret);
+    return call.result(answer(&saved->times->at(moment), sizeof(cl_ulong), room, value, size_ret));
 }
 
 cl_int await_events(Call& call, decltype(clWaitForEvents)* next, cl_uint count, const cl_event* handles) {

@@ -23,6 +23,23 @@ bool Command::shows_on_host() const {
            });
 }
 
+Position Command::preview() const {
+    Position position = queue->order.preview(prerequisites);
+    // Other threads' blocking enqueues are in the driver, and not yet in the order.
+    for (const auto& [caller, other] : queue->blocked_enqueues) {
+        if (other != this && queue->order.in_order())
+            position.follow(queue->order.preview(other->prerequisites));
+    }
+    return position;
+}
+
+bool is_gated(const Queue& queue) {
+    return queue.order.tail().blocked() ||
+           std::ranges::any_of(queue.blocked_enqueues, [&](const auto& entry) {
+               return queue.order.preview(entry.second->prerequisites).blocked();
+           });
+}
+
 bool Command::is_opaque() const {
     const auto is_foreign = [](const Access& access) { return access.mode == Mode::may_write; };
     const auto is_shared_with_host = [](const Access& access) {

@@ -44,7 +44,7 @@ struct Command {
     bool shows_on_host() const;
 
     /// Before the driver has it: what it would follow.
-    Position preview() const { return queue->order.preview(prerequisites); }
+    Position preview() const;
     /// Whether it may wait for something that cleat does not see, or write any of the host's memory.
     bool is_opaque() const;
 
@@ -66,6 +66,9 @@ struct Command {
     bool is_private = false;  ///< A launch on memory that only its own in-order queue has.
     Notes notes;
 };
+
+/// Whether a marker that is enqueued now would wait for a user event.
+bool is_gated(const Queue& queue);
 
 /// The bytes that a touch covers, from the start of its object's storage or from address 0.
 /// `image` is the layout of the command's image, if it has one.

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -29,6 +30,9 @@ protocol::Options read_options() {
     const std::string_view library = module_at(reinterpret_cast<const void*>(&read_options))->l_name;
     options.mend |= library.ends_with("libcleat-mend.so");
     if (!options.mend) return options;
+    for (const std::string& word : options.unknown_words)
+        std::fprintf(stderr, "cleat: %s has '%s', which is no option of mending\n",
+                     protocol::options_variable, word.c_str());
     options.no_kernels = !options.skip_out_of_bounds;
 
     options.no_launch_cache = options.no_protection_keys = true;
@@ -75,10 +79,6 @@ void start_afresh_in_child() {
     model::Clock::forget_spares();
     unwatch_all_frees();
     page_watch::forked();
-}
-
-bool called_from_signal_handler() {
-    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
 }
 
 void judge_exit(Process& process, int status, bool is_abrupt) {
@@ -165,6 +165,10 @@ Process::Process()
 }
 
 const protocol::Options& given_options() { return settings().options; }
+
+bool called_from_signal_handler() {
+    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
+}
 
 bool is_checked_process() {
     const Process* process = the_process;

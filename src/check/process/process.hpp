@@ -79,7 +79,11 @@ inline bool passes_through() { return inside_checker || has_stopped.load(std::me
 /// Gives the thread a launch cache, unless every call has to be seen in full. Needs the lock.
 void offer_launch_cache(ThreadState& state);
 
+/// Called as a thread enters `exit`, unless the checker is only a layer.
+inline constinit std::atomic<void (*)()> before_exit = nullptr;
+
 const protocol::Options& given_options();
+bool called_from_signal_handler();
 /// Whether this very process has made an OpenCL call.
 bool is_checked_process();
 

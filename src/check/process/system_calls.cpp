@@ -20,12 +20,14 @@ constinit std::atomic<int (*)(int, const struct sigaction*, struct sigaction*) n
     nullptr;
 constinit std::atomic<sighandler_t (*)(int, sighandler_t) noexcept> next_signal = nullptr;
 constinit std::atomic<void (*)(int)> next_exit = nullptr;
+constinit std::atomic<void (*)(int)> next_orderly_exit = nullptr;
 
 // A signal handler or a vforked child could not look them up.
 [[gnu::constructor]] void find_next_functions() {
     next_function(next_sigaction, "sigaction");
     next_function(next_signal, "signal");
     next_function(next_exit, "_exit");
+    next_function(next_orderly_exit, "exit");
 }
 
 [[noreturn]] void exit_at_once(int status) {
@@ -51,6 +53,12 @@ CLEAT_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
     action.sa_flags = SA_RESTART;
     if (platform::own_signals::swap_programs_action(number, &action, &action)) return action.sa_handler;
     return next_function(next_signal, "signal")(number, handler);
+}
+
+CLEAT_EXPORT void exit(int status) noexcept {
+    if (const auto hook = before_exit.load(std::memory_order_acquire)) hook();
+    next_function(next_orderly_exit, "exit")(status);
+    __builtin_unreachable();
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier): the C library's names.

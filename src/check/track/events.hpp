@@ -354,11 +354,13 @@ struct MemoryShort {
     const Caller& caller;
 };
 
-/// A repair's wait has run out of patience. `transfer` is the call's own command, if it waited for that.
-struct PatienceEnded {
+/// A repair has stopped waiting for a command, which `is_transfer` if it is the call's own. Either its
+/// patience `has_run_out`, or it has met a user event.
+struct WaitAbandoned {
     const Caller& caller;
     Position awaited;
     bool is_transfer;
+    bool has_run_out;
 };
 
 /// The driver's events behind this many handles that the program holds have been freed. It is negative when
@@ -405,7 +407,7 @@ struct Exiting {
     X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(Polling) X(Polled) \
     X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
     X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
-    X(CountAsked) X(MemoryShort) X(PatienceEnded) X(EventsFreed) X(Leaving) X(Left) X(Ending) \
+    X(CountAsked) X(MemoryShort) X(WaitAbandoned) X(EventsFreed) X(Leaving) X(Left) X(Ending) \
     X(ProbeFailed) X(GoingOn) X(HostMemoryGiven) X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
 // clang-format on
 

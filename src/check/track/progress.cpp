@@ -80,6 +80,13 @@ void ProgressTracker::set_user_event(const Caller& caller, Event& event, std::in
     rules_.on(UserEventSet{caller, event, cancels});
 }
 
+void ProgressTracker::answer_for(const Caller& caller, Event& proxy, const Event& ended) {
+    proxy.position = ended.position;
+    // In an in-order queue, the proxy's later positions cover this one.
+    if (!ended.queue() || !ended.queue()->order.in_order())
+        synchronize(caller.thread, ended.position, caller.site);
+}
+
 Ref<Callback> ProgressTracker::set_callback(const Caller& caller, Event& event) {
     auto callback = make<Callback>();
     callback->event = &event;

@@ -33,6 +33,9 @@ public:
         const_cast<Queue&>(queue).finished_on_device = std::max(queue.finished_on_device, command);
     }
 
+    /// The command of `ended` is complete, and from now on the program waits for it through `proxy`.
+    void answer_for(const Caller& caller, Event& proxy, const Event& ended);
+
     Ref<Callback> set_callback(const Caller& caller, Event& event);
     void callback_called(Thread& thread, Callback& callback, std::int32_t status);
     void callback_returned(Thread& thread, Callback& callback);

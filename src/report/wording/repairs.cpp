@@ -30,6 +30,7 @@ constexpr Repair repair_texts[] = {
     {"race.", "let the earlier command end first"},
     {"mapped-use.command", "let the unmap end first"},
     {"host-race.source", "sent what the memory held at the enqueue"},
+    {"host-race.stack-frame", "was done with the memory when the enqueue returned"},
     {"host-race.", "let the transfer end first"},
     {"host-use-after-free.command", "was done with the memory when the enqueue returned"},
     {"unsynchronized-poll.host", "was done with the memory when the enqueue returned"},

@@ -134,6 +134,64 @@ SCENARIO(correct, read_enqueued_under_the_lock_of_a_callback, "", "strict impati
     }
 }
 
+SCENARIO(correct, callback_set_under_its_own_lock, "", "strict") {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    cl_event* done = w.event();
+    download(w.q, w.data, w.host.data(), {}, done);
+    Callback callback{*done, [&](cl_event) { const std::scoped_lock inner{mutex}; }};
+    lock.unlock();
+    ok(clFlush(w.q));
+    callback.await();
+}
+
+SCENARIO(correct, read_enqueued_beside_a_thread_that_blocks_behind_a_gate, "", "patient") {
+    cl_event gate = w.gate();
+    cl_mem other = w.buffer();
+    std::jthread reader{[&] { fetch(w.q, other, {gate}); }};
+    sleep_ms(100);
+    download(w.q, w.data, w.host.data());
+    open(gate);
+    reader.join();
+    ok(clFinish(w.q));
+}
+
+SCENARIO(correct, callbacks_outlive_many_released_events, "", "") {
+    static sem_t called;
+    sem_init(&called, 0, 0);
+    cl_event gate = w.gate();
+    std::vector<cl_event> events(400);
+    for (cl_event& event : events) launch(w.q, w.bump, {gate}, &event);
+    for (cl_event event : events) {
+        const auto ask = [](cl_event given, cl_int, void*) {
+            answer_to<cl_command_type>(clGetEventInfo, given, CL_EVENT_COMMAND_TYPE);
+            sem_post(&called);
+        };
+        ok(clSetEventCallback(event, CL_COMPLETE, ask, nullptr));
+        ok(clReleaseEvent(event));
+    }
+    open(gate);
+    ok(clFinish(w.q));
+    for (std::size_t i = 0; i < events.size(); ++i) take(called);
+}
+
+SCENARIO(correct, deletion_awaited_while_many_other_events_are_held, "", "strict") {
+    sem_t deleted;
+    cl_mem buffer = w.new_buffer();
+    post_on_deletion(buffer, deleted);
+    cl_kernel kernel = w.new_kernel("bump", {buffer});
+    std::vector<cl_event> events(400);
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        launch(w.q, i < 350 ? w.bump : kernel, {}, &events[i]);
+        wait(events[i]);
+    }
+    for (; events.size() > 350; events.pop_back()) ok(clReleaseEvent(events.back()));
+    ok(clReleaseKernel(kernel));
+    ok(clReleaseMemObject(buffer));
+    take(deleted);
+    for (cl_event event : events) ok(clReleaseEvent(event));
+}
+
 SCENARIO(correct, deletion_awaited, "", "strict") {
     sem_t deleted;
     cl_mem buffer = w.new_buffer();

@@ -122,6 +122,32 @@ SCENARIO(release, of_a_kernels_argument, "repaired[released-kernel-arg]", "stric
     }
 }
 
+SCENARIO(release, of_an_argument_and_of_its_memory, "left[released-kernel-arg]", "") {
+    void* values = std::calloc(bytes, 1);
+    cl_mem temporary = w.new_buffer(CL_MEM_USE_HOST_PTR, values);
+    cl_kernel twice = w.kernel("twice", {temporary, w.data});
+    ok(clReleaseMemObject(temporary));
+    std::free(values);
+    const cl_int code = clEnqueueTask(w.q, twice, 0, nullptr, nullptr);  // here
+    require(code == CL_INVALID_KERNEL_ARGS);
+}
+
+SCENARIO(release, of_a_small_buffer_before_large_ones, "repaired[use-after-release]", "") {
+    cl_mem small = w.new_buffer();
+    ok(clReleaseMemObject(small));
+    for (int i = 0; i < 3; ++i)
+        ok(clReleaseMemObject(clCreateBuffer(w.context, 0, 40 << 20, nullptr, nullptr)));
+    fetch(w.q, small);  // here
+}
+
+SCENARIO(release, of_a_stand_in, "*repaired[use-after-release]", "strict") {
+    std::vector<cl_event> events(300);
+    for (cl_event& event : events) launch(w.q, w.bump, {}, &event);
+    for (cl_event event : events) ok(clReleaseEvent(event));
+    wait(events.back());
+    ok(clReleaseEvent(events.back()));
+}
+
 SCENARIO(release, beyond_the_window, "left[use-after-release]", "") {
     cl_mem buffer = w.new_buffer();
     ok(clReleaseMemObject(buffer));
@@ -310,9 +336,7 @@ SCENARIO(exit, abruptly, "repaired[unfinished-at-exit] *left[leak]", "saves") {
     _exit(0);
 }
 
-SCENARIO(exit, on_another_thread, "repaired[unfinished-at-exit] *left[leak]", "saves") {
-    launch(w.q, slow_kernel(w, w.data));
-    ok(clFinish(w.q));
+SCENARIO(exit, on_another_thread, "repaired[unfinished-at-exit] *left[leak]", "strict saves") {
     std::thread{[&] {
         leave_work_pending(w);
         std::exit(0);

@@ -18,7 +18,7 @@ public:
                     findings_.kernel_noun(e.kernel),
                     {static_cast<std::int64_t>(e.index)}};
         Findings::add_history(draft, *argument.object);
-        draft.repaired = argument.object->is_kept;
+        draft.repaired = argument.object->is_kept && e.caller.plan.refusal == 0;
         findings_.report(draft);
         e.caller.plan.explained = true;
         if (e.gone && !argument.guessed)

@@ -47,7 +47,7 @@ public:
         use.is_mended = e.caller.plan.await_transfer;
     }
 
-    void on(const PatienceEnded& e) {
+    void on(const WaitAbandoned& e) {
         if (!e.is_transfer) return;
         uses_.for_each_covered(e.awaited, Stage::synchronized, [&](HostUse& use) {
             if (use.command.at.same_as(e.awaited.at)) use.is_mended = false;

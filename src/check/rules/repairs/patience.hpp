@@ -32,7 +32,8 @@ public:
         if (e.command.is_opaque()) may_wait_for_host_.add(e.command.position);
     }
 
-    void on(const PatienceEnded& e) {
+    void on(const WaitAbandoned& e) {
+        if (!e.has_run_out) return;
         given_up_.insert(e.caller.site);
         may_wait_for_host_.add(e.awaited);
     }

@@ -63,19 +63,24 @@ public:
 
     /// Takes the oldest until the rest fit. The newest always stays.
     void take_excess(std::vector<Ref<const Object>>& taken) {
-        const auto take_oldest = [&](Entries& entries) {
-            taken.push_back(entries.front().object);
-            remove(*taken.back());
-        };
         for (Entries& entries : by_type_) {
-            while (!entries.empty() && entries.size() > room_for(entries.front().object->type))
-                take_oldest(entries);
+            while (!entries.empty() && entries.size() > room_for(entries.front().object->type)) {
+                taken.push_back(entries.front().object);
+                remove(*taken.back());
+            }
         }
+        // The small ones all fit, and would make no room.
+        constexpr std::uint64_t small_bytes =
+            protocol::most_kept_bytes / protocol::most_kept_data_objects / 4;
         std::uint64_t latest = 0;
-        for (Entries& memory = entries_of(Type::memory);
-             bytes_ > protocol::most_kept_bytes && memory.size() > 1;) {
-            latest = memory.front().turn;
-            take_oldest(memory);
+        Entries& memory = entries_of(Type::memory);
+        for (auto next = memory.begin();
+             bytes_ > protocol::most_kept_bytes && std::next(next) != memory.end();) {
+            const Entry& entry = *next++;
+            if (entry.bytes <= small_bytes) continue;
+            latest = entry.turn;
+            taken.push_back(entry.object);
+            remove(*taken.back());
         }
         if (latest == 0) return;
         take_if(taken, [&](const Object& object, std::uint64_t turn) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <CL/cl.h>
+
 #include "check/rules/repairs/release_window.hpp"
 #include "check/rules/repairs/repair_rule.hpp"
 
@@ -19,11 +21,9 @@ public:
         if (object.type == Type::event && static_cast<const Event&>(object).user_event)
             user_event_ends(e.caller, object);
         if (object.is_kept || e.caller.is_cleats || object.type == Type::allocation) return;
-        if (object.destructors > 0 && object.type == Type::memory) awaited_deletions_.emplace_back(&object);
+        if (object.destructors > 0 && object.type == Type::memory) await_deletion(object);
 
-        e.caller.plan.keep = is_behind_user_event(object);
-        if (e.caller.plan.keep) put_off_.emplace_back(&object);
-        e.caller.plan.keep |= !e.caller.plan.keep && admit(object);
+        e.caller.plan.keep = put_off(object) || admit(object);
 
         Objects leaving;
         if (object.type == Type::context) take_dead_contexts(leaving, object);
@@ -35,17 +35,30 @@ public:
     }
 
     void on(const ReleasedHandle& e) { renew(e.object); }
-    void on(const ReleasedArgument& e) { renew(*e.argument.object); }
+    void on(const ReleasedArgument& e) {
+        renew(*e.argument.object);
+        const auto* binding = e.argument.object->notes.find<Binding>();
+        if (binding && binding->has_lost_memory) e.caller.plan.refuse(CL_INVALID_KERNEL_ARGS);
+    }
+
+    void on(const HostMemoryEnding& e) {
+        e.matters |= std::ranges::any_of(over_host_,
+                                         [&](const Backed& each) { return each.memory.overlaps(e.memory); });
+    }
+    void on(const HostMemoryFreed& e) {
+        for (const Backed& each : over_host_)
+            each.object->notes.of<Binding>().has_lost_memory |= each.memory.overlaps(e.memory);
+    }
 
     void on(const ArgumentSetting& e) {
-        if (e.argument.object) e.argument.object->notes.of<Binding>().awaits_launch = true;
+        if (e.argument.object) e.argument.object->notes.of<Binding>();
     }
 
     void on(const Placed& e) {
         if (!e.command.kernel) return;
         for (const Argument& argument : e.command.kernel->arguments) {
             if (auto* binding = argument.object ? argument.object->notes.find<Binding>() : nullptr)
-                binding->awaits_launch = false;
+                binding->was_launched = true;
         }
     }
 
@@ -65,6 +78,8 @@ public:
     void on(const MemoryShort& e) {
         Objects leaving;
         recent_.take_if(leaving, [](const Object& /*object*/, std::uint64_t /*turn*/) { return true; });
+        used_.take_if(leaving,
+                      [](const Object& object, std::uint64_t /*turn*/) { return awaits_launch(object); });
         let_go(e.caller, leaving);
     }
 
@@ -73,7 +88,12 @@ private:
 
     /// Of a kernel's argument.
     struct Binding {
-        bool awaits_launch = false;
+        bool was_launched = false;
+        bool has_lost_memory = false;
+    };
+    struct Backed {
+        Ref<const Object> object;
+        Range memory;
     };
     /// Of a context.
     struct UnsetUserEvents {
@@ -86,11 +106,31 @@ private:
         return object.parent && (object.parent == &ancestor || descends_from(*object.parent, ancestor));
     }
 
-    bool is_behind_user_event(const Object& object) const {
+    /// As an argument that no launch has had yet.
+    static bool awaits_launch(const Object& object) {
+        const auto* binding = object.notes.find<Binding>();
+        return binding && !binding->was_launched;
+    }
+
+    /// Tells whether the release has to wait for a user event.
+    bool put_off(const Object& object) {
         if (!options_.mends(Fault::release_before_user_event) || ReleaseWindow::room_for(object.type) == 0)
             return false;
         const auto* unset = object.type == Type::context ? object.notes.find<UnsetUserEvents>() : nullptr;
-        return (unset && unset->count > 0) || model_.blocked_user_of(object);
+        const bool has_unset = unset && unset->count > 0;
+        const Position command = has_unset ? Position{} : model_.blocked_user_of(object);
+        if (!has_unset && !command) return false;
+        put_off_[has_unset ? object.serial : command.blockage().user_event->serial].emplace_back(&object);
+        return true;
+    }
+
+    void await_deletion(const Object& object) {
+        if (awaited_deletions_.size() >= prune_deletions_at_) {
+            std::erase_if(awaited_deletions_,
+                          [](const Ref<const Object>& old) { return old->destructors == 0; });
+            prune_deletions_at_ = 2 * awaited_deletions_.size();
+        }
+        awaited_deletions_.emplace_back(&object);
     }
 
     /// Whether the program may be waiting for a destructor callback that the object would put off.
@@ -99,8 +139,8 @@ private:
         for (const Object* owner = object.parent.get(); owner; owner = owner->parent.get()) {
             if (owner->destructors > 0 && owner->references <= 0) return true;
         }
-        while (!awaited_deletions_.empty() && awaited_deletions_.front()->destructors == 0)
-            awaited_deletions_.pop_front();
+        while (!awaited_deletions_.empty() && awaited_deletions_.back()->destructors == 0)
+            awaited_deletions_.pop_back();
         return ReleaseWindow::may_hold_memory(object) && !awaited_deletions_.empty();
     }
 
@@ -126,9 +166,21 @@ private:
             return true;
         }
         // An argument that is released before its launch is as good as a proof of the fault.
-        const auto* binding = object.notes.find<Binding>();
-        if (binding && binding->awaits_launch) used_.add(object);
-        return used_.has(object);
+        if (!awaits_launch(object)) return false;
+        used_.add(object);
+        if (object.type == Type::memory) watch_backing(static_cast<const Memory&>(object));
+        return true;
+    }
+
+    /// Keeping the object is no repair if the program frees the memory that it works on.
+    void watch_backing(const Memory& object) {
+        std::erase_if(over_host_, [&](const Backed& old) {
+            if (!used_.has(*old.object)) host_.unwatch_frees(old.memory.begin);
+            return !used_.has(*old.object);
+        });
+        if (!object.storage || object.storage->host_memory.empty()) return;
+        over_host_.push_back({&object, object.storage->host_memory});
+        host_.watch_frees(object.storage->host_memory.begin);
     }
 
     void renew(const Object& object) {
@@ -165,33 +217,35 @@ private:
 
     void let_go(const Caller& caller, const Objects& leaving) {
         for (const Ref<const Object>& object : leaving) {
-            if (is_behind_user_event(*object)) {
-                put_off_.push_back(object);
-            } else {
-                caller.plan.more().let_go.push_back(object);
-            }
+            if (!put_off(*object)) caller.plan.more().let_go.push_back(object);
         }
     }
 
     void user_event_ends(const Caller& caller, const Object& event) {
+        Objects leaving;
+        const auto resume = [&](std::uint64_t serial) {
+            const auto waiting = put_off_.extract(serial);
+            for (const Ref<const Object>& object : waiting ? waiting.mapped() : Objects{}) {
+                if (!put_off(*object) && !admit(*object)) leaving.push_back(object);
+            }
+        };
+        resume(event.serial);
         if (event.parent && !event.notes.find<Ended>()) {
             event.notes.of<Ended>();
-            --event.parent->notes.of<UnsetUserEvents>().count;
+            if (--event.parent->notes.of<UnsetUserEvents>().count == 0) resume(event.parent->serial);
         }
-        Objects leaving;
-        std::erase_if(put_off_, [&](const Ref<const Object>& object) {
-            if (is_behind_user_event(*object)) return false;
-            if (!admit(*object)) leaving.push_back(object);
-            return true;
-        });
         recent_.take_excess(leaving);
         let_go(caller, leaving);
     }
 
     ReleaseWindow recent_;
     ReleaseWindow used_;
-    Objects put_off_;  ///< Until a user event is set.
-    std::deque<Ref<const Object>> awaited_deletions_;
+    /// By the serial number of the user event that they wait for, or of a context that waits for all of its
+    /// own.
+    std::map<std::uint64_t, Objects> put_off_;
+    Objects awaited_deletions_;
+    std::size_t prune_deletions_at_ = 0;
+    std::vector<Backed> over_host_;
 };
 
 }  // namespace cleat::rules
