@@ -40,6 +40,11 @@ DeviceTime::DeviceTime(TimeSums& sums, HostSpans& spans, model::NameId name)
       in_driver_{sums.of({.of = Of::in_driver, .device = id_})} {}
 
 void DeviceTime::opened(const TimedCommand::Pointer& command, bool in_order) {
+    // A device that gives no times is never settled, which is what forgets its old queues.
+    if (open_.size() >= settle_at_) {
+        settle();
+        settle_at_ = (2 * open_.size()) + 16;
+    }
     OpenCommands& open = open_[command->end->queue];
     open.in_order = in_order;
     while (!open.commands.empty() && !is_open(open.commands.front())) open.commands.pop_front();

@@ -74,6 +74,7 @@ private:
     std::priority_queue<TimedCommand::Pointer, std::vector<TimedCommand::Pointer>, StartsLater> finished_;
     /// The lengths of forgotten spans in the present pause.
     std::map<std::tuple<HostSpan::What, model::SiteId>, model::Time> carried_;
+    std::size_t settle_at_ = 0;
     model::ThreadId latest_thread_ = 0;
     model::SiteId latest_site_ = 0;  ///< Of the command that ended last.
     int laziness_ =

@@ -40,7 +40,7 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
     if (ending.is_snapshot) std::erase_if(findings, is_guess_at_leak);
     if (header.out_of_memory) return;
 
-    const bool has_guesses = ending.stop && std::ranges::any_of(findings, is_guess_at_leak);
+    const bool has_guesses = std::ranges::any_of(findings, is_guess_at_leak);
     for (const protocol::Id id : journal.censuses()) {
         const auto* census = journal.record<protocol::Census>(id);
         if (!census) continue;
@@ -54,7 +54,14 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
             return read_site(journal, protocol::Role::created, census->site, symbolizer);
         };
 
+        const auto is_guess_here = [&](const Finding& finding) {
+            return is_guess_at_leak(finding) && !finding.sites.empty() &&
+                   identity(finding.sites.front()) == identity(site());
+        };
+
         if (const auto growth = growth_of(population, present)) {
+            // After a crash, piles are the rule leak's.
+            if (!ending.stop && std::ranges::any_of(findings, is_guess_here)) continue;
             const bool ended_by_itself = present.has_exited && !(ending.stop && ending.stop->is_timeout);
             const Facts facts{.fault = ended_by_itself ? Fault::growth_until_exit : Fault::growth,
                               .count = growth->objects,
@@ -62,11 +69,9 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
                               .subject = journal.text(census->noun),
                               .rate = {growth->objects_per_second, growth->bytes_per_second}};
             findings.push_back(finding_for(facts, site(), header.pid));
-        } else if (has_guesses && has_levelled_off(population, present)) {
-            const std::string place = identity(site());
+        } else if (has_guesses && ending.stop && has_levelled_off(population, present)) {
             std::erase_if(findings, [&](const Finding& finding) {
-                return is_guess_at_leak(finding) && finding.facts->numbers[0] == 0 &&
-                       !finding.sites.empty() && identity(finding.sites.front()) == place;
+                return is_guess_here(finding) && finding.facts->numbers[0] == 0;
             });
         }
     }

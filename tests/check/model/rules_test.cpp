@@ -162,7 +162,7 @@ TEST_F(HeldCallback, IsLetGoWhenTheGraceRunsOutAndNotHeldAgainAtThatSite) {
 }
 
 TEST_F(HeldCallback, GetsMoreTimeDuringABuildAndWhileTheQueueIsFed) {
-    checker.tracker.kernels.build_begins(site);
+    checker.tracker.kernels.build_begins(site, nullptr);
     pass_grace();
     checker.tracker.kernels.build_ended(site);
     enqueue(site, request);

@@ -73,7 +73,8 @@ SILENT(lookalike, ordinary_memory_where_svm_was) {
         clSVMFree(w.context, w.svm());
         constexpr std::size_t large = 64 << 10;
         clSVMFree(w.context, clSVMAlloc(w.context, CL_MEM_READ_WRITE, large, 0));
-        const std::vector<char> array(large);
+        std::vector<char> array(large);
+        for (std::size_t at = 0; at < large; at += bytes) array[at] = static_cast<char>(at / bytes);
         for (std::size_t at = 0; at < large; at += bytes) upload(w.q, w.data, &array[at]);
         ok(clFinish(w.q));
     }

@@ -12,15 +12,16 @@ Json or_null(const T& value) {
 }
 
 Json frame_json(const Frame& frame) {
-    return {{"function", or_null(frame.function)},
-            {"file", or_null(frame.file)},
-            {"line", or_null(frame.line)},
-            {"source", or_null(frame.source)},
-            {"module", or_null(frame.module)},
-            {"module_path", or_null(frame.module_path)},
-            {"offset", frame.offset},
-            {"inlined", frame.inlined},
-            {"own", frame.own}};
+    Json result{{"function", or_null(frame.function)},
+                {"file", or_null(frame.file)},
+                {"line", or_null(frame.line)},
+                {"source", or_null(frame.source)},
+                {"module", or_null(frame.module)},
+                {"offset", frame.offset},
+                {"inlined", frame.inlined},
+                {"own", frame.own}};
+    if (!frame.module_path.empty()) result["module_path"] = frame.module_path;
+    return result;
 }
 
 Json wait_json(const Wait& wait) {
