@@ -160,6 +160,7 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
     }
 
     // From the latest back, so that time in which spans overlap counts once.
+    std::ranges::reverse(inside);
     Time unexplained = pause.size();
     Time explained_from = pause.end;
     const auto explain = [&](HostSpan::What what, model::SiteId site, Time time) {
@@ -168,8 +169,8 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
         add_span(what, site, time);
     };
     Time ending_transfer = 0;
-    for (auto latest = inside.rbegin(); latest != inside.rend(); ++latest) {
-        const HostSpan& span = **latest;
+    for (const HostSpan* latest : inside) {
+        const HostSpan& span = *latest;
         const Range part = Range{span.begin, span.end}.shared_with({pause.begin, explained_from});
         if (part.empty()) continue;
         explained_from = part.begin;
@@ -183,9 +184,9 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
     }
     for (const auto& [key, time] : carried_) explain(std::get<0>(key), std::get<1>(key), time);
 
-    const auto wait = std::find_if(inside.rbegin(), inside.rend(),
-                                   [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
-    if (wait == inside.rend() || unexplained >= prompt_ns) {
+    const auto wait =
+        std::ranges::find_if(inside, [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
+    if (wait == inside.end() || unexplained >= prompt_ns) {
         in_driver_.time += ending_transfer;
         add_idle(Cause::host, command.site, unexplained);
         return nullptr;

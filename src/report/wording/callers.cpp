@@ -47,8 +47,9 @@ void add_branches(std::vector<CallerInTree>& tree, std::vector<CallPath> paths, 
         const auto& [callers, findings] = branch.front();
         const std::string share = all > 1 ? share_of(sum_of(findings), first) : "";
         if (!caller.empty() || !share.empty())
-            tree.push_back(
-                {depth, caller + (caller.empty() || share.empty() ? "" : ": ") + share, !share.empty()});
+            tree.push_back({depth,
+                            fmt::format("{}{}{}", caller, caller.empty() || share.empty() ? "" : ": ", share),
+                            !share.empty()});
         for (std::size_t next = shared + 1; next < callers.size() && next <= shared + callers_after_parting;
              ++next)
             tree.push_back({all > 1 ? depth + 1 : depth, callers[next]});
