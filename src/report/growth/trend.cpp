@@ -246,7 +246,7 @@ std::optional<Growth> growth_of(const Population& population, const Present& pre
     const auto level =
         present.has_exited || is_being_replaced ? &Census::Course::after_creation : &Census::Course::live;
     return Growth{count.*level, size.*level, objects_grow ? objects.per_second() : 0,
-                  std::max(bytes.per_second(), 0.0)};
+                  std::max(bytes.per_second(), 0.0), is_short};
 }
 
 bool has_levelled_off(const Population& population, const Present& present) {

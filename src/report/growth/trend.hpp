@@ -30,6 +30,7 @@ struct Growth {
     std::uint64_t bytes = 0;
     double objects_per_second = 0;
     double bytes_per_second = 0;
+    bool is_brief = false;  ///< It has lasted less than about a second.
 };
 
 /// None unless the objects or their bytes were still rising. After an exit, none unless they were released.

@@ -14,6 +14,8 @@ bool is_guess_at_leak(const Finding& finding) {
     return finding.facts && finding.facts->fault == Fault::leak_growing;
 }
 
+bool were_overwritten(const Finding& guess) { return guess.facts->numbers[0] != 0; }
+
 Finding finding_for(const Facts& facts, Site site, int pid) {
     Wording wording = word(facts);
     return {.rule = std::string(wording.rule),
@@ -60,8 +62,10 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
         };
 
         if (const auto growth = growth_of(population, present)) {
-            // After a crash, piles are the rule leak's.
-            if (!ending.stop && std::ranges::any_of(findings, is_guess_here)) continue;
+            // A pile at a crash is the rule leak's, and so is one burst of events that overwrite each other.
+            const auto guess = std::ranges::find_if(findings, is_guess_here);
+            if (guess != findings.end() && (!ending.stop || (growth->is_brief && were_overwritten(*guess))))
+                continue;
             const bool ended_by_itself = present.has_exited && !(ending.stop && ending.stop->is_timeout);
             const Facts facts{.fault = ended_by_itself ? Fault::growth_until_exit : Fault::growth,
                               .count = growth->objects,
@@ -71,7 +75,7 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
             findings.push_back(finding_for(facts, site(), header.pid));
         } else if (has_guesses && ending.stop && has_levelled_off(population, present)) {
             std::erase_if(findings, [&](const Finding& finding) {
-                return is_guess_here(finding) && finding.facts->numbers[0] == 0;
+                return is_guess_here(finding) && !were_overwritten(finding);
             });
         }
     }
