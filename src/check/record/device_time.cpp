@@ -40,6 +40,11 @@ DeviceTime::DeviceTime(TimeSums& sums, HostSpans& spans, model::NameId name)
       in_driver_{sums.of({.of = Of::in_driver, .device = id_})} {}
 
 void DeviceTime::opened(const TimedCommand::Pointer& command, bool in_order) {
+    // A device that gives no times is never settled, which is what forgets its old queues.
+    if (open_.size() >= settle_at_) {
+        settle();
+        settle_at_ = (2 * open_.size()) + 16;
+    }
     OpenCommands& open = open_[command->end->queue];
     open.in_order = in_order;
     while (!open.commands.empty() && !is_open(open.commands.front())) open.commands.pop_front();
@@ -155,6 +160,7 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
     }
 
     // From the latest back, so that time in which spans overlap counts once.
+    std::ranges::reverse(inside);
     Time unexplained = pause.size();
     Time explained_from = pause.end;
     const auto explain = [&](HostSpan::What what, model::SiteId site, Time time) {
@@ -163,8 +169,8 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
         add_span(what, site, time);
     };
     Time ending_transfer = 0;
-    for (auto latest = inside.rbegin(); latest != inside.rend(); ++latest) {
-        const HostSpan& span = **latest;
+    for (const HostSpan* latest : inside) {
+        const HostSpan& span = *latest;
         const Range part = Range{span.begin, span.end}.shared_with({pause.begin, explained_from});
         if (part.empty()) continue;
         explained_from = part.begin;
@@ -178,9 +184,9 @@ const HostSpan* DeviceTime::explain_late_enqueue(const TimedCommand& command, Ra
     }
     for (const auto& [key, time] : carried_) explain(std::get<0>(key), std::get<1>(key), time);
 
-    const auto wait = std::find_if(inside.rbegin(), inside.rend(),
-                                   [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
-    if (wait == inside.rend() || unexplained >= prompt_ns) {
+    const auto wait =
+        std::ranges::find_if(inside, [](const HostSpan* span) { return span->what == HostSpan::What::wait; });
+    if (wait == inside.end() || unexplained >= prompt_ns) {
         in_driver_.time += ending_transfer;
         add_idle(Cause::host, command.site, unexplained);
         return nullptr;
