@@ -189,6 +189,18 @@ TEST_F(Arrays, AHeldMoveDelaysNoOther) {
     EXPECT_EQ(contents(gated.slice(99, 2)), (ints{2, 1}));
 }
 
+// With a hidden queue for each move, this would take minutes.
+TEST_F(Arrays, ThousandsOfMovesCanWaitForAGate) {
+    const numbers data{1};
+    const cleat::gate go = a.queue.hold();
+    for (int round = 0; round < 1500; ++round) {
+        a.increase(data, 1);
+        b.increase(data, 1);
+    }
+    go.open();
+    EXPECT_EQ(contents(data), ints{3000});
+}
+
 TEST_F(Arrays, OutliveTheirContexts) {
     const numbers data{counting(n)};
     for (int round = 0; round < 20; ++round) {

@@ -39,6 +39,25 @@ TEST_F(ContextCopies, TakeOffsetsAndSlices) {
     }
 }
 
+// The source is too small a part of its buffer to be mapped, so the target is.
+TEST_F(ContextCopies, FillAWholeBufferFromAPartOfALargerOne) {
+    const std::size_t size = sizes[1];
+    const auto source = a.queue.upload(counting(3 * size)), target = filled(b, size, -1);
+    const auto before = b.queue.download(target);
+    c.queue.copy(source, 5, target, 0, size);
+    a.queue.fill(source, 0);
+    EXPECT_TRUE(b.queue.download(target).get() == counting(size, 5));
+    EXPECT_TRUE(before.get() == ints(size, -1));
+
+    const cleat::gate spoil = a.queue.hold();
+    a.queue.fill(source, 1, 0, 1);
+    spoil.cancel();
+    EXPECT_ERROR(c.queue.copy(source, 0, target, 0, size).wait(), cancelled, "gate");
+    EXPECT_ERROR(b.queue.download_element(target, size - 1).get(), cancelled, "gate");
+    c.queue.copy(source, 1, target, 0, size);
+    EXPECT_TRUE(b.queue.download(target).get() == ints(size));
+}
+
 TEST_F(ContextCopies, BlockNoThread) {
     for (const std::size_t size : sizes) {
         const auto source = filled(a, size, 1), target = filled(b, size, 0);

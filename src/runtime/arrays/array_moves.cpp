@@ -169,7 +169,8 @@ void array_state::fetch(const run& missing, site where) {
         command what{command_kind::transfer, where, {&from, 1}, read_enqueuer(from, where)};
         what.host = copy->data->owner;
         what.host_address = copy->data->address;
-        read = state_of(issue_move(core.device_memory.moves().lane(direction::down, where), std::move(what)));
+        read = state_of(issue_move(core.device_memory.moves().lane(direction::down, *from.memory, where),
+                                   std::move(what)));
     } catch (const error&) {
         const auto loss = loss_behind(core, std::current_exception());
         if (!loss) throw;
@@ -220,7 +221,7 @@ void array_state::send(run missing, replica& place, site where) {
     engine& core = place.core();
     const std::size_t bytes = missing.elements.size() * element_size;
     const access into = place.access_to(missing.elements, mode::write, where);
-    queue_view lane = core.device_memory.moves().lane(direction::up, where);
+    queue_view lane = core.device_memory.moves().lane(direction::up, *into.memory, where);
     command what{command_kind::transfer, where, {&into, 1}};
 
     if (!missing.host->has_arrived()) {
@@ -252,7 +253,7 @@ void array_state::send(run missing, replica& place, site where) {
 void array_state::copy_within_device(const run& missing, replica& place, site where) {
     const std::array both{missing.source->access_to(missing.elements, mode::read, where),
                           place.access_to(missing.elements, mode::write, where)};
-    const queue_view lane = place.core().device_memory.moves().lane(direction::up, where);
+    const queue_view lane = place.core().device_memory.moves().lane(direction::up, *both[1].memory, where);
     note_move(issue_move(lane, {command_kind::transfer, where, both, copy_enqueuer(both[0], both[1], where)}),
               place, 0);
     statistics_.bytes_within_devices += missing.elements.size() * element_size;

@@ -19,8 +19,9 @@ public:
         require_usable(*into.memory->core);
         refuse_own_mapping(from);
         refuse_own_mapping(into);
-        reader_ = source().device_memory.moves().lane(direction::down, where);
-        writer_ = target().device_memory.moves().lane(direction::up, where);
+        reader_ = source().device_memory.moves().lane(direction::down, *from.memory, where,
+                                                      queue.lease->queue.get());
+        writer_ = target().device_memory.moves().lane(direction::up, *into.memory, where);
 
         held_users ahead;
         ahead.add(queue);

@@ -12,32 +12,38 @@ constexpr std::size_t most_unfinished_moves = 32;
 
 }  // namespace
 
-queue_view transit::lane(direction way, site where) {
+queue_view transit::lane(direction way, const memory_state& memory, site where, const queue_state* giver) {
     assert(transit_lock::is_held());
     engine_.require_open(where);
     auto& [native, all] = lanes_[static_cast<std::size_t>(way)];
+    const std::pair<const void*, const void*> purpose{memory.own_track.get(), giver};
     std::shared_ptr<queue_lease> spare;
     {
         const engine_lock lock{engine_};
-        const auto is_free = [](const auto& lease) { return !lease->queue->has_held(); };
-        if (const auto found = std::ranges::find_if(all, is_free); found != all.end()) {
-            // A gate may have called for many more than are needed now.
-            if (all.size() > 2 * most_unfinished_moves && found + 1 != all.end() && is_free(all.back())) {
-                spare = std::move(all.back());
-                all.pop_back();
-            }
-            return {*found};
+        const auto is_free = [](const known_lane& one) { return !one.lease->queue->has_held(); };
+        // A gate may have called for many more than are needed now.
+        if (all.size() > most_unfinished_moves && is_free(all.back())) {
+            spare = std::move(all.back().lease);
+            all.pop_back();
+        }
+        // A move waits for all that an earlier one of the same purpose does.
+        auto found = std::ranges::find(all, purpose, &known_lane::purpose);
+        if (found == all.end()) found = std::ranges::find_if(all, is_free);
+        if (found != all.end()) {
+            found->purpose = purpose;
+            return {found->lease};
         }
     }
     if (!native) native = create_queue(engine_.native.get(), engine_.target, false, where);
     auto added = std::make_shared<queue_state>(retain(native.get()), queue_options{}, device{}, false);
-    return {all.emplace_back(lease_queue(engine_.shared_from_this(), std::move(added)))};
+    all.push_back({lease_queue(engine_.shared_from_this(), std::move(added)), purpose});
+    return {all.back().lease};
 }
 
 void transit::flush() {
     const engine_lock lock{engine_};
     for (const lanes& one_way : lanes_) {
-        for (const auto& lease : one_way.all) lease->queue->flush();
+        for (const known_lane& one : one_way.all) one.lease->queue->flush();
     }
 }
 

@@ -9,15 +9,17 @@ struct queue_view;
 
 /// One context's part in the *moves* that cleat makes by itself: between contexts, and for arrays.
 ///
-/// A move must neither be cancelled with a queue of the user's, nor wait behind another move that is held. So
-/// each goes to a *lane*, a hidden queue with nothing held in it. Lanes are cheap, since all of one direction
-/// share a driver queue.
+/// A move must neither be cancelled with a queue of the user's, nor wait for an unrelated move that is held.
+/// So each goes to a *lane*, a hidden queue that holds nothing but what it has to follow anyway. Lanes are
+/// cheap, since all of one direction share a driver queue.
 class transit {
 public:
     explicit transit(engine& owner) : engine_(owner) {}
 
-    /// Needs the transit_lock.
-    queue_view lane(direction way, site where);
+    /// For a move that reads or writes `memory`. `giver` is the user's queue, if the move is in that one's
+    /// order. Needs the transit_lock.
+    queue_view lane(direction way, const memory_state& memory, site where,
+                    const queue_state* giver = nullptr);
 
     /// Starts the moves that nothing depends on yet. Needs that lock too.
     void flush();
@@ -39,9 +41,14 @@ private:
         event_ptr move;
         std::size_t bytes;
     };
+    struct known_lane {
+        std::shared_ptr<queue_lease> lease;
+        /// The track and the giver of its last move. Only for comparing.
+        std::pair<const void*, const void*> purpose;
+    };
     struct lanes {
         owned<cl_command_queue> native;
-        std::vector<std::shared_ptr<queue_lease>> all;
+        std::vector<known_lane> all;
     };
 
     /// These two need the mutex.
