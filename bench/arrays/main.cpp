@@ -15,7 +15,9 @@ seconds median_of(std::vector<seconds> times) {
 settings choose(std::size_t rounds) {
     std::vector<cleat::device> all = cleat::all_devices();
     if (all.size() < 2) throw std::runtime_error("two OpenCL devices are needed");
-    std::ranges::stable_partition(all, [](const auto& one) { return one.type() != cleat::device_type::cpu; });
+    const auto gpu =
+        std::ranges::find_if(all, [](const auto& one) { return one.type() != cleat::device_type::cpu; });
+    if (gpu != all.end()) std::iter_swap(all.begin(), gpu);
     for (const cleat::device& one : {all[0], all[1]})
         std::fprintf(stderr, "device: %s (%s)\n", one.name().c_str(), one.platform().version().c_str());
     return {{all[0], all[1]}, rounds};

@@ -105,8 +105,8 @@ public:
     /// Blocks until `into` is filled.
     template <detail::host_range_of<T> Range>
     void read(Range&& into, std::size_t offset = 0, site where = site::current()) const {
-        detail::read_array(slice(offset, std::size(into), where),
-                           detail::host_target(std::forward<Range>(into)), where);
+        const array part = slice(offset, std::size(into), where);
+        detail::read_array(part, detail::host_target(std::forward<Range>(into)), where);
     }
 
     /// The elements as they are after all uses so far. It does not block.

@@ -232,8 +232,8 @@ public:
     template <class T, detail::host_range_of<T> Range>
     event read(const array<T>& source, Range&& into, std::size_t offset = 0,
                site where = site::current()) const {
-        return read_array(source.slice(offset, std::size(into), where),
-                          detail::host_target(std::forward<Range>(into)), where);
+        const array<T> part = source.slice(offset, std::size(into), where);
+        return read_array(part, detail::host_target(std::forward<Range>(into)), where);
     }
 
     template <class T, detail::host_range_of<T> Range>

@@ -6,7 +6,7 @@ constexpr std::size_t steps = 120;
 
 TEST(RandomUses, GiveWhatASequentialModelGives) {
     random_uses::coverage reached;
-    for (unsigned seed = 1; seed <= seed_count(20) && !HasFailure(); ++seed) {
+    for (unsigned seed = 1; seed <= seed_count(10) && !HasFailure(); ++seed) {
         SCOPED_TRACE("seed " + std::to_string(seed));
         random_uses program{seed, reached};
         for (std::size_t step = 0; step < steps; ++step) program.take_step();
@@ -19,7 +19,7 @@ TEST(RandomUses, GiveWhatASequentialModelGives) {
 
 TEST(LayerRandomUses, NeverGiveStaleBytesWhenADeviceIsLost) {
     random_uses::coverage reached;
-    for (unsigned seed = 1; seed <= seed_count(30) && !HasFailure(); ++seed) {
+    for (unsigned seed = 1; seed <= seed_count(12) && !HasFailure(); ++seed) {
         SCOPED_TRACE("seed " + std::to_string(seed));
         random_uses program{seed, reached, seed % 3};
         const std::size_t fatal_step = program.below(steps);

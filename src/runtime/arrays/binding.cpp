@@ -74,8 +74,7 @@ private:
         for (array_binding& one : uses_) {
             if (!one.place) missing.push_back(&one);
         }
-        std::ranges::stable_sort(missing, std::greater{},
-                                 [](const auto* one) { return one->slice->bytes(); });
+        std::ranges::sort(missing, std::greater{}, [](const auto* one) { return one->slice->bytes(); });
         for (array_binding* one : missing) {
             if (find(*one)) continue;
             auto& [array, elements] = *one->slice;
