@@ -1,11 +1,11 @@
 // What batches do on real devices when nothing fails.
+#include "../support/latch.hpp"
 #include "churn.hpp"
 #include "devices.hpp"
 
 #include <algorithm>
 #include <atomic>
 #include <iterator>
-#include <latch>
 #include <ranges>
 #include <sstream>
 #include <thread>
@@ -42,7 +42,7 @@ TEST_F(Devices, DeliverInOrderWithProgressAndStatistics) {
 }
 
 TEST_F(Devices, DeliverAsResultsComeWhileOneDeviceIsBlocked) {
-    std::latch later_result{1};
+    cleat::test::latch later_result{1};
     const auto first_waits = [&](const cleat::worker& on, int number) {
         if (number == 0) later_result.wait();
         return square_on(on, number);
@@ -70,7 +70,7 @@ TEST_F(Devices, ReadOnlyAsFarAheadAsAllowed) {
 }
 
 TEST_F(Devices, DeliverWhileTheSourceIsWaiting) {
-    std::latch first_result{1};
+    cleat::test::latch first_result{1};
     auto source = [&, asked = false]() mutable -> std::optional<int> {
         if (!std::exchange(asked, true)) return 7;
         first_result.wait();
@@ -173,7 +173,7 @@ TEST_F(Devices, RunBatchesOfSeveralThreadsAtOnce) {
 
 TEST_F(Devices, OvertakeAStuckJobAndDeliverItOnce) {
     cleat::gate stuck;
-    std::latch second_device_began{1};
+    cleat::test::latch second_device_began{1};
     const auto sticks_once = [&](const cleat::worker& on, int number) {
         if (on.index() == 1) {
             stuck = on.queue().hold();
@@ -193,7 +193,7 @@ TEST_F(Devices, OvertakeAStuckJobAndDeliverItOnce) {
 
 TEST_F(Devices, LetGoOfTheFunctionsBeforeTheEndAndMayBeOwnedByThem) {
     const auto token = std::make_shared<int>();
-    std::latch handed_over{1};
+    cleat::test::latch handed_over{1};
     const cleat::batch all = devices.for_each(
         numbers(5), work, [&, token, owner = devices](int result) { handed_over.wait(), keep(result); });
     devices.reset();

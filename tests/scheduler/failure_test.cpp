@@ -1,8 +1,8 @@
 // Errors, cancellation and failing devices, on real drivers.
+#include "../support/latch.hpp"
 #include "devices.hpp"
 
 #include <atomic>
-#include <latch>
 #include <ranges>
 
 namespace {
@@ -130,7 +130,7 @@ TEST_F(Devices, StopAnEndlessStreamOnRequest) {
 
 TEST_F(Devices, EndACancelledBatchOnlyWhenItsJobsHave) {
     cleat::gate closed;
-    std::latch began{1};
+    cleat::test::latch began{1};
     const auto held = [&](const cleat::worker& on, int number) {
         closed = on.queue().hold();
         began.count_down();
@@ -162,7 +162,7 @@ TEST_F(Devices, ReportAnErrorThatNobodyWaitedFor) {
 
 TEST_F(Devices, RefuseAWaitForABatchInsideIt) {
     cleat::batch all;
-    std::latch known{1};
+    cleat::test::latch known{1};
     all = devices.for_each(numbers(1), work, [&](int /*result*/) { known.wait(), all.wait(); });
     known.count_down();
     EXPECT_EQ(error_of(all).kind(), cleat::errc::deadlock);

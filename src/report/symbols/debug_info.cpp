@@ -114,16 +114,17 @@ std::optional<std::int64_t> depth_of_frame_pointer(Dwfl_Module* module, Dwarf_Ad
     return static_cast<std::int64_t>(top->number2);
 }
 
-/// Of those in scope that have the byte at `offset` from the frame's base, it keeps the one with the most
+/// Of those in scope that have the byte at `offset` from `base`, it keeps the one with the most
 /// room.
-void find_variable(Dwarf_Die scope, Dwarf_Addr code, std::int64_t offset, std::optional<Variable>& found) {
+void find_variable(Dwarf_Die scope, Dwarf_Addr code, std::int64_t offset, std::optional<Variable>& found,
+                   unsigned base = DW_OP_fbreg) {
     for (Dwarf_Die child : children_of(scope)) {
-        if (dwarf_haspc(&child, code) == 1) find_variable(child, code, offset, found);
+        if (dwarf_haspc(&child, code) == 1) find_variable(child, code, offset, found, base);
         const auto location = simple_location(child, DW_AT_location, code);
         Dwarf_Attribute attribute;
         Dwarf_Die type;
         Dwarf_Word size = 0;
-        if (!location || location->atom != DW_OP_fbreg ||
+        if (!location || location->atom != base ||
             !dwarf_formref_die(dwarf_attr_integrate(&child, DW_AT_type, &attribute), &type) ||
             dwarf_aggregate_size(&type, &size) != 0)
             continue;
@@ -232,6 +233,8 @@ std::optional<Variable> DebugInfo::local_variable(std::uint64_t code, std::int64
     const auto base = function ? simple_location(*function, DW_AT_frame_base, in_dwarf) : std::nullopt;
     std::optional<Variable> found;
     if (!base) return found;
+    // Clang gives some variables by the stack pointer, whatever the base is.
+    find_variable(*function, in_dwarf, from_bottom, found, DW_OP_breg0 + platform::stack_pointer_register);
     if (base->atom == DW_OP_call_frame_cfa) find_variable(*function, in_dwarf, from_top, found);
     if (base->atom == DW_OP_reg0 + platform::stack_pointer_register)
         find_variable(*function, in_dwarf, from_bottom, found);

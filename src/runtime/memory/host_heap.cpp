@@ -158,7 +158,10 @@ void copy_in_parallel(worker_pool& workers, void* target, const void* source, st
     // Pieces go to whoever comes first, so the caller never waits for a thread to start.
     struct progress {
         std::atomic<std::size_t> claimed = 0;
-        std::atomic<std::size_t> copied = 0;
+        // Waiting on an atomic can miss its wake-up with MinGW-w64's GCC 12.
+        std::mutex mutex;
+        std::condition_variable all_copied;
+        std::size_t copied = 0;
     };
     const auto shared = std::make_shared<progress>();
     const auto copy_pieces = [=] {
@@ -166,7 +169,9 @@ void copy_in_parallel(worker_pool& workers, void* target, const void* source, st
             const std::size_t count = std::min(piece, bytes - start);
             std::memcpy(static_cast<std::byte*>(target) + start,
                         static_cast<const std::byte*>(source) + start, count);
-            if (shared->copied.fetch_add(count) + count == bytes) shared->copied.notify_one();
+            const std::lock_guard lock{shared->mutex};
+            shared->copied += count;
+            if (shared->copied == bytes) shared->all_copied.notify_one();
         }
     };
 
@@ -174,7 +179,8 @@ void copy_in_parallel(worker_pool& workers, void* target, const void* source, st
     const std::size_t threads = std::min(most_threads, bytes / (2 * piece));
     for (std::size_t helper = 1; helper < threads; ++helper) workers.post(copy_pieces);
     copy_pieces();
-    for (std::size_t copied = 0; (copied = shared->copied) != bytes;) shared->copied.wait(copied);
+    std::unique_lock lock{shared->mutex};
+    shared->all_copied.wait(lock, [&] { return shared->copied == bytes; });
 }
 
 }  // namespace cleat::detail
