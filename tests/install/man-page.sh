@@ -11,7 +11,7 @@ groff -man -Tascii -ww -P-cbou -rLL=200n "$page" >page.txt 2>warnings.txt
 
 {
     "$cleat" --help
-    for command in check report snapshot explain doctor; do "$cleat" "$command" --help; done
+    for command in check mend report snapshot explain doctor; do "$cleat" "$command" --help; done
 } | flags >help.flags
 # The examples have other programs' flags.
 sed '/^EXAMPLES/,$d' page.txt | flags >page.flags

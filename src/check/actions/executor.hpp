@@ -71,6 +71,9 @@ public:
         if (session_.process().options.mend) repair(command);
     }
 
+    /// Has the driver take a clFinish.
+    cl_int finish(const model::Queue* queue, const std::function<cl_int()>& forward);
+
     /// After the driver has ended a wait: goes on blocking for as long as the rules ask.
     void hold_back(const model::Wait& wait);
 

@@ -6,6 +6,7 @@
 #include "check/actions/exit_hooks.hpp"
 #include "check/actions/stand_ins.hpp"
 #include "check/process/ask.hpp"
+#include "check/process/quirks.hpp"
 #include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
@@ -107,6 +108,22 @@ bool Executor::forwards_release(const model::Object* object) {
     if (plan_.keep && object->type == model::Type::queue)
         flush(session_, static_cast<const model::Queue&>(*object));
     return !plan_.keep;
+}
+
+cl_int Executor::finish(const model::Queue* queue, const std::function<cl_int()>& forward) {
+    if (!queue || !session_.process().options.mend) return session_.unlocked(forward);
+    auto* const handle = handle_of<cl_command_queue>(*queue);
+    // There, a repair's flush would keep the program's call from waiting.
+    cl_event marker = nullptr;
+    if (Quirks::of(session_, queue).finish_misses_flushed_commands())
+        session_.ask_driver([&] { return clEnqueueMarker(handle, &marker); });
+    return session_.unlocked([&] {
+        const cl_int code = forward();
+        if (!marker) return code;
+        clWaitForEvents(1, &marker);
+        clReleaseEvent(marker);
+        return code;
+    });
 }
 
 bool Executor::try_to_make_room(cl_int code) {

@@ -14,10 +14,11 @@ bool has_waited(cl_int code) {
     return code == CL_SUCCESS || code == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
 }
 
+/// `forward` is called with the lock.
 template <class Forward>
 cl_int wait_for(Call& call, model::Wait wait, Forward forward) {
     Blocked blocked{call, std::move(wait)};
-    const cl_int code = call.unlocked(forward);
+    const cl_int code = forward();
     blocked.returned(code);
     if (!has_waited(code)) return code;
     for (const Position& target : blocked.wait().targets) {
@@ -68,8 +69,8 @@ cl_int finish(Call& call, decltype(clFinish)* next, cl_command_queue handle) {
     rules::Tracker& tracker = call.tracker();
     auto* queue = tracker.handles.use<Queue>(call.caller, handle);
     if (Executor{call}.stops()) return Executor{call}.code();
-    return call.result(
-        wait_for(call, tracker.progress.finish(call.caller, queue), [&] { return next(handle); }));
+    return call.result(wait_for(call, tracker.progress.finish(call.caller, queue),
+                                [&] { return Executor{call}.finish(queue, [&] { return next(handle); }); }));
 }
 
 cl_int wait_for_events(Call& call, decltype(clWaitForEvents)* next, cl_uint count, const cl_event* handles) {
@@ -81,7 +82,8 @@ cl_int wait_for_events(Call& call, decltype(clWaitForEvents)* next, cl_uint coun
     if (Executor{call}.stops()) return Executor{call}.code();
 
     model::Wait wait = tracker.progress.wait_for_events(call.caller, {events.data(), events.size()});
-    return call.result(wait_for(call, std::move(wait), [&] { return next(count, handles); }));
+    return call.result(
+        wait_for(call, std::move(wait), [&] { return call.unlocked([&] { return next(count, handles); }); }));
 }
 
 cl_int get_event_info(Call& call, decltype(clGetEventInfo)* next, cl_event handle, cl_event_info name,

@@ -34,6 +34,8 @@ public:
     bool caches_builds() const { return is_pocl() || name_ == "NVIDIA CUDA"; }
     /// A kernel then keeps a buffer alive that the program has released.
     bool kernels_hold_arguments() const { return name_ == "rusticl"; }
+    /// Rusticl 22 waits only for the commands that this very call flushes.
+    bool finish_misses_flushed_commands() const { return name_ == "rusticl"; }
     bool traps_on_misaligned_access() const { return name_ == "NVIDIA CUDA"; }
     /// Not in OpenCL 1.1. That includes Clover, whose answers lack const and access qualifiers.
     bool has_signature_query() const { return !predates_1_2_; }

@@ -29,6 +29,15 @@ SCENARIO(correct, callback_set_before_the_flush, "", "strict") {
     }
 }
 
+SCENARIO(correct, finish_after_a_flush_that_the_program_never_made, "", "strict") {
+    cl_event* done = w.event();
+    launch(w.q, slow_kernel(w, w.data), {}, w.event());
+    launch(w.q, w.bump, {}, done);
+    status_of(*done);
+    ok(clFinish(w.q));
+    require(status_of(*done) == CL_COMPLETE);
+}
+
 SCENARIO(correct, glance_before_the_wait, "", "strict") {
     for (int job = 0; job < 5; ++job) {
         cl_event* done = w.event();

@@ -246,7 +246,8 @@ SCENARIO(source, refilled, "*repaired[host-race]", "strict") {
 SCENARIO(source, of_many_small_uploads_refilled, "*repaired[host-race]", "") {
     for (cl_command_queue queue : {w.q, w.unordered_queue()}) {
         launch(queue, slow_kernel(w, w.buffer()));
-        for (int value = 0; value < static_cast<int>(count); ++value)
+        static int value = 0;
+        for (value = 0; value < static_cast<int>(count); ++value)
             ok(clEnqueueWriteBuffer(queue, w.data, CL_FALSE, value * sizeof value, sizeof value, &value, 0,
                                     nullptr, nullptr));
         ok(clFinish(queue));
