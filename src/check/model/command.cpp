@@ -24,13 +24,13 @@ bool Command::shows_on_host() const {
 }
 
 Position Command::preview() const {
-    Position position = queue->order.preview(prerequisites);
+    Position ahead = queue->order.preview(prerequisites);
     // Other threads' blocking enqueues are in the driver, and not yet in the order.
     for (const auto& [caller, other] : queue->blocked_enqueues) {
         if (other != this && queue->order.in_order())
-            position.follow(queue->order.preview(other->prerequisites));
+            ahead.follow(queue->order.preview(other->prerequisites));
     }
-    return position;
+    return ahead;
 }
 
 bool is_gated(const Queue& queue) {
