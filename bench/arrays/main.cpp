@@ -1,4 +1,4 @@
-// cleat-array-bench ROUNDS [launch|stencil|product|budget|copy]...
+// cleat-array-bench ROUNDS [launch|stencil|short-stencil|product|budget|copy]...
 // It uses the first two devices, with a GPU first. scripts/bench summarizes what it prints.
 #include <cstdio>
 #include <map>
@@ -15,7 +15,9 @@ seconds median_of(std::vector<seconds> times) {
 settings choose(std::size_t rounds) {
     std::vector<cleat::device> all = cleat::all_devices();
     if (all.size() < 2) throw std::runtime_error("two OpenCL devices are needed");
-    std::ranges::stable_partition(all, [](const auto& one) { return one.type() != cleat::device_type::cpu; });
+    const auto gpu =
+        std::ranges::find_if(all, [](const auto& one) { return one.type() != cleat::device_type::cpu; });
+    if (gpu != all.end()) std::iter_swap(all.begin(), gpu);
     for (const cleat::device& one : {all[0], all[1]})
         std::fprintf(stderr, "device: %s (%s)\n", one.name().c_str(), one.platform().version().c_str());
     return {{all[0], all[1]}, rounds};
@@ -54,13 +56,15 @@ void compare(const settings& given, const std::string& work, const variant& ours
 int main(int argc, char** argv) try {
     const std::map<std::string, void (*)(const settings&)> parts{{"launch", compare_launches},
                                                                  {"stencil", compare_stencils},
+                                                                 {"short-stencil", compare_short_stencils},
                                                                  {"product", compare_products},
                                                                  {"budget", compare_products_under_budget},
                                                                  {"copy", compare_copies}};
     const int rounds = argc > 2 ? std::atoi(argv[1]) : 0;
     if (rounds < 1 ||
         !std::all_of(argv + 2, argv + argc, [&](const char* name) { return parts.contains(name); }))
-        throw std::runtime_error("usage: cleat-array-bench ROUNDS launch|stencil|product|budget|copy...");
+        throw std::runtime_error(
+            "usage: cleat-array-bench ROUNDS launch|stencil|short-stencil|product|budget|copy...");
     const settings given = choose(static_cast<std::size_t>(rounds));
     for (int index = 2; index < argc; ++index) parts.at(argv[index])(given);
     return 0;

@@ -6,6 +6,7 @@
 #include "check/actions/exit_hooks.hpp"
 #include "check/actions/stand_ins.hpp"
 #include "check/process/ask.hpp"
+#include "check/process/quirks.hpp"
 #include "check/twins/twins.hpp"
 
 namespace cleat::intercept {
@@ -51,7 +52,8 @@ void Executor::take(const model::Steps& steps) {
     BoundedWait wait{session_, plan_.patience, !caller_.is_cleats};
     for (const auto& queue : steps.finish) {
         const model::Position tail = queue->order.tail();
-        if (!wait.for_queue(*queue)) session_.tracker().tell(rules::PatienceEnded{caller_, tail, false});
+        if (!wait.for_queue(*queue))
+            session_.tracker().tell(rules::WaitAbandoned{caller_, tail, false, wait.has_run_out()});
     }
     for (const model::Steps::Unmap& step : steps.unmap) unmap(step, wait);
     if (!steps.let_go.empty()) let_go(steps.let_go);
@@ -108,6 +110,22 @@ bool Executor::forwards_release(const model::Object* object) {
     return !plan_.keep;
 }
 
+cl_int Executor::finish(const model::Queue* queue, const std::function<cl_int()>& forward) {
+    if (!queue || !session_.process().options.mend) return session_.unlocked(forward);
+    auto* const handle = handle_of<cl_command_queue>(*queue);
+    // There, a repair's flush would keep the program's call from waiting.
+    cl_event marker = nullptr;
+    if (Quirks::of(session_, queue).finish_misses_flushed_commands())
+        session_.ask_driver([&] { return clEnqueueMarker(handle, &marker); });
+    return session_.unlocked([&] {
+        const cl_int code = forward();
+        if (!marker) return code;
+        clWaitForEvents(1, &marker);
+        clReleaseEvent(marker);
+        return code;
+    });
+}
+
 bool Executor::try_to_make_room(cl_int code) {
     if (code != CL_MEM_OBJECT_ALLOCATION_FAILURE && code != CL_OUT_OF_RESOURCES &&
         code != CL_OUT_OF_HOST_MEMORY)
@@ -150,7 +168,8 @@ void Executor::repair(const model::Command& command) {
         if (event ? wait.for_command(command.position, event) : wait.for_queue(*command.queue)) {
             ++header.awaited_transfers;
         } else {
-            session_.tracker().tell(rules::PatienceEnded{caller_, command.position, true});
+            session_.tracker().tell(
+                rules::WaitAbandoned{caller_, command.position, true, wait.has_run_out()});
         }
     }
     if (own_event_) session_.ask_driver([&] { return clReleaseEvent(own_event_); });

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
@@ -29,6 +30,9 @@ protocol::Options read_options() {
     const std::string_view library = module_at(reinterpret_cast<const void*>(&read_options))->l_name;
     options.mend |= library.ends_with("libcleat-mend.so");
     if (!options.mend) return options;
+    for (const std::string& word : options.unknown_words)
+        std::fprintf(stderr, "cleat: %s has '%s', which is no option of mending\n",
+                     protocol::options_variable, word.c_str());
     options.no_kernels = !options.skip_out_of_bounds;
 
     options.no_launch_cache = options.no_protection_keys = true;
@@ -77,10 +81,6 @@ void start_afresh_in_child() {
     page_watch::forked();
 }
 
-bool called_from_signal_handler() {
-    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
-}
-
 void judge_exit(Process& process, int status, bool is_abrupt) {
     process.journal.header().exit_status = status;
     page_watch::disarm();
@@ -112,12 +112,19 @@ void report_touch(std::uint32_t watch, bool written) {
     session.tracker().tell(rules::WatchedPageTouched{watch, site, written});
 }
 
+void note_gap(page_watch::Gap gap) {
+    if (Process* process = the_process) {
+        protocol::Header& header = process->journal.header();
+        (gap == page_watch::Gap::no_keys ? header.lacked_keys : header.lacked_steps) = 1;
+    }
+}
+
 [[gnu::constructor]] void on_load() {
     settings();
     python::detect();
     // A layer alone can keep neither its signal handlers nor the allocator in view.
     if (settings().mailbox && !settings().options.profile)
-        page_watch::enable(report_touch, !settings().options.no_protection_keys);
+        page_watch::enable(report_touch, note_gap, !settings().options.no_protection_keys);
 }
 
 // Exit handlers run newest first, so one that is registered now runs after every static destructor.
@@ -158,6 +165,10 @@ Process::Process()
 }
 
 const protocol::Options& given_options() { return settings().options; }
+
+bool called_from_signal_handler() {
+    return std::ranges::any_of(unwind(__builtin_dwarf_cfa()), &UnwoundFrame::interrupted);
+}
 
 bool is_checked_process() {
     const Process* process = the_process;
