@@ -45,7 +45,8 @@ stereo::padded_pair read_pair(const settings& wanted) {
 /// Refuses now what would otherwise be found out after the matching.
 void check_output(const settings& wanted) {
     for (const std::string& input : {wanted.left, wanted.right}) {
-        if (std::error_code missing; std::filesystem::equivalent(input, wanted.output, missing)) {
+        if (std::error_code missing;
+            std::filesystem::equivalent(stereo::as_path(input), stereo::as_path(wanted.output), missing)) {
             throw std::runtime_error("the output would overwrite the input " + input);
         }
     }

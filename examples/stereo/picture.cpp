@@ -93,12 +93,14 @@ picture to_eight_bits(const deep_picture& deep, unsigned gain) {
     return result;
 }
 
+std::filesystem::path as_path(const std::string& name) { return std::u8string(name.begin(), name.end()); }
+
 void check_writable(const std::string& path) {
-    if (std::error_code unknown; std::filesystem::is_directory(path, unknown))
+    if (std::error_code unknown; std::filesystem::is_directory(as_path(path), unknown))
         throw_cannot_write(path, EISDIR);
     if (access(path.c_str(), W_OK) == 0) return;
     if (errno != ENOENT || path.empty()) throw_cannot_write(path, errno);
-    const std::filesystem::path folder = std::filesystem::path{path}.parent_path() / ".";
+    const std::filesystem::path folder = as_path(path).parent_path() / ".";
     if (access(folder.string().c_str(), W_OK) != 0) throw_cannot_write(path, errno);
 }
 

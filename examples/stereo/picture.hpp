@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -35,5 +36,8 @@ void check_size(std::size_t width, std::size_t height);
 inline unsigned luma(unsigned red, unsigned green, unsigned blue) {
     return (77 * red + 150 * green + 29 * blue) / 256;
 }
+
+/// On Windows, a path would not take a plain string for UTF-8.
+std::filesystem::path as_path(const std::string& name);
 
 }  // namespace stereo

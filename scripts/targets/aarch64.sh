@@ -60,5 +60,6 @@ build_and_test() {
     run_contract &
     wait
     tell_outcome "$work"/{oldest,newest,host}.log
+    echo "skipped library.faults, and the suites of arrays and the scheduler: this script does not build or run them"
     echo "aarch64: passed"
 }

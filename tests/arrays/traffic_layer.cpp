@@ -25,7 +25,9 @@ faults current_faults() {
 
 bool fails_now(int faults::* calls) {
     const std::lock_guard lock{mutex};
-    return injected.*calls > 0 && (injected.*calls)-- > 0;
+    if (injected.*calls <= 0) return false;
+    --(injected.*calls);
+    return true;
 }
 
 void count(std::size_t traffic::* kind, std::size_t bytes) {

@@ -155,6 +155,28 @@ TEST_F(Eviction, KeepsToTheBudgetWhileCommandsWaitForAnotherDevice) {
     EXPECT_EQ(peak(), 4 * tile_bytes);
 }
 
+TEST_F(Eviction, LeavesNoTrailBehindASlidingWindow) {
+    constexpr std::size_t window = 4 * n, slides = 40;
+    const numbers long_row{window + slides};
+    for (std::size_t step = 0; step < slides; ++step) a.increase(long_row.slice(step, window), 1);
+    a.queue.finish();
+    const ints sums = contents(long_row);
+    for (std::size_t index = 0; index < slides; ++index) EXPECT_EQ(sums[index], index + 1);
+    EXPECT_EQ(sums[n], slides);
+    EXPECT_GE(long_row.statistics().evictions, slides - 5);
+}
+
+TEST_F(ThreeDevices, AReadPassesAGateOnOtherElementsAfterManySmallReads) {
+    const numbers data{counting(32 * row)};
+    a.increase(data, 1);
+    a.increase(data.slice(0, row), 1);
+    for (std::size_t index = 1; index <= 20; ++index) contents(data.slice(index * row, 8));
+    cleat::gate gate = a.queue.hold();
+    a.increase(data.slice(0, row), 1);
+    EXPECT_EQ(contents(data.slice(30 * row, row)), counting(row, (30 * row) + 1));
+    gate.open();
+}
+
 TEST_F(Eviction, MakesRoomForBuffers) {
     for (std::size_t index = 0; index < 4; ++index) small.increase(part(index), 1);
     const auto large = small.queue.alloc<int>(3 * tile);

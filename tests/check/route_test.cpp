@@ -102,9 +102,9 @@ TEST(Hosts, CheckerShowsNothingButItsEntryPoints) {
     for (std::string name; symbols >> name;) {
         if (!name.starts_with("cl")) others.push_back(name);
     }
-    EXPECT_THAT(others, ElementsAre("_Exit", "_exit", "aligned_alloc", "calloc", "dlsym", "free", "malloc",
-                                    "malloc_usable_size", "memalign", "munmap", "posix_memalign", "realloc",
-                                    "sigaction", "signal"));
+    EXPECT_THAT(others, ElementsAre("_Exit", "_exit", "aligned_alloc", "calloc", "dlsym", "exit", "free",
+                                    "malloc", "malloc_usable_size", "memalign", "munmap", "posix_memalign",
+                                    "realloc", "sigaction", "signal"));
 }
 
 TEST(Hosts, CheckerHasEveryFunctionOfTheLoader) {

@@ -63,14 +63,20 @@ void array_state::drop(replica& place) {
     std::erase_if(dropped_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-void array_state::absorb_into(replica& place) {
+void array_state::absorb_into(replica& place, site where) {
+    constexpr std::size_t most_layers = 4, most_waste = 8;
     place.is_new = false;
     const auto known =
         std::ranges::find(replicas_, &place.core(), [](const auto& entry) { return entry.first; });
-    for (replica* other : known->second.overlapping(place.elements)) {
-        const bool is_needless = other != &place && other->last_command != place.last_command &&
-                                 place.can_show(other->elements) && only_in(*other).empty();
-        if (is_needless) drop(*other);
+    const std::vector<replica*> overlapping = known->second.overlapping(place.elements);
+    for (replica* other : overlapping) {
+        if (other == &place || other->last_command == place.last_command) continue;
+        if (place.can_show(other->elements) && only_in(*other).empty()) {
+            drop(*other);
+        } else if (overlapping.size() > most_layers && other->valid < other->elements.size() / most_waste) {
+            // A window that slides would leave a replica behind at each step, for a few elements.
+            evict(*other, where);
+        }
     }
 }
 

@@ -48,8 +48,8 @@ public:
         return nullptr;
     }
     replica& add_replica(stretch room, std::shared_ptr<memory_state> block);
-    /// Drops the smaller ones that a new replica has made needless.
-    void absorb_into(replica& place);
+    /// Drops those that a new replica has made needless, or all but.
+    void absorb_into(replica& place, site where);
 
     /// Makes the elements valid in a replica.
     void fill(replica& place, stretch part, site where);

@@ -56,7 +56,9 @@ public:
     void commit() {
         for (const array_binding& one : uses_) {
             if (one.use != mode::read) one.slice->array->written_in(*one.place, one.slice->elements);
-            if (one.place->is_new) one.slice->array->absorb_into(*one.place);
+        }
+        for (const array_binding& one : uses_) {
+            if (one.place->is_new) one.slice->array->absorb_into(*one.place, where_);
         }
     }
 

@@ -35,7 +35,8 @@ access replica::access_to(stretch part, mode use, site where) {
     // Without any, all commands use the whole block, and stay on the engine's short cut.
     if (!views_.empty()) {
         const stretch tight{part.begin - ((part.begin - elements.begin) % step_), part.end};
-        if (views_.contains(tight) || views_for_moves_++ < most_views_for_moves) {
+        // In a wider one, the move could wait behind a gate that has nothing to do with its elements.
+        if (views_.contains(tight) || views_for_moves_++ < most_views_for_moves || has_held_users()) {
             chosen = tight;
         } else {
             for (const auto& [shown, view] : views_) {
@@ -59,6 +60,12 @@ void replica::review_moves() {
         has_missed_move_ |= move->failed() != nullptr;
         return true;
     });
+}
+
+bool replica::has_held_users() const {
+    held_users users;
+    users.add(memory(), mode::update);
+    return !users.empty();
 }
 
 bool replica::is_sound() const {

@@ -62,6 +62,7 @@ public:
 private:
     const memory_handle& sub_buffer(stretch part, site where);
     void review_moves();
+    bool has_held_users() const;
 
     const memory_handle whole_;
     /// Sub-buffers start at multiples of so many elements. 0 if the device gets none.

@@ -10,7 +10,7 @@ namespace {
 const context_options& checked(const context_options& options, site where) {
     if (options.cache_directory && !path_of(*options.cache_directory))
         refuse("the cache directory's name is not UTF-8: " + *options.cache_directory, where);
-    return options;
+    return options;  // NOLINT(bugprone-return-const-ref-from-parameter): it is used at once.
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ context_state::context_state(owned<cl_context> native, const device& target, con
 context_state::~context_state() {
     if (operating_system::other_threads_are_gone()) {
         // Nothing could finish, and a dead thread may hold any lock, so the context is left as it is.
-        new std::pair{core, outsiders};  // NOLINT(bugprone-unused-raii)
+        new (std::nothrow) std::pair{core, outsiders};  // NOLINT(bugprone-unused-raii)
         return;
     }
     core->shut_down();
