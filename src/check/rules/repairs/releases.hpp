@@ -112,6 +112,18 @@ private:
         return binding && !binding->was_launched;
     }
 
+    /// One of the unset user events before the command. Gates mostly open in order, so the last is the best
+    /// guess at which will open last.
+    static const UserEventState& last_gate_of(const Position& command) {
+        const Point& blocked = *command.first_before(Stage::unblocked);
+        const auto& waits = blocked.chain->user_events;
+        const auto later = std::upper_bound(
+            waits.begin(), waits.end(), blocked.command.seq,
+            [](Seq seq, const Chain::UserEventWait& wait) { return seq < wait.command.seq; });
+        const UserEventState& last = *std::prev(later)->user_event;
+        return last.state == UserEventState::State::unset ? last : *command.blockage().user_event;
+    }
+
     /// Tells whether the release has to wait for a user event.
     bool put_off(const Object& object) {
         if (!options_.mends(Fault::release_before_user_event) || ReleaseWindow::room_for(object.type) == 0)
@@ -120,7 +132,7 @@ private:
         const bool has_unset = unset && unset->count > 0;
         const Position command = has_unset ? Position{} : model_.blocked_user_of(object);
         if (!has_unset && !command) return false;
-        put_off_[has_unset ? object.serial : command.blockage().user_event->serial].emplace_back(&object);
+        put_off_[has_unset ? object.serial : last_gate_of(command).serial].emplace_back(&object);
         return true;
     }
 
