@@ -14,7 +14,7 @@ struct TimeSum {
     static constexpr Kind tag = Kind::time_sum;
     enum class Of : std::uint8_t {
         running,    ///< A device ran commands. The count is of all its commands.
-        in_driver,  ///< Its driver was starting one, or ending a blocking one.
+        in_driver,  ///< Its driver was starting or ending one. The count is of those it gave no times for.
         idle,
         kernel,
         transfer,

@@ -38,6 +38,19 @@ TEST(Merge, AddsUpEqualFindingsAndWordsThemAgainEvenFromFiles) {
     EXPECT_THAT(total.findings[0].pids, ElementsAre(10, 11));
 }
 
+TEST(Merge, KeepsOnlyTheLatestSnapshotOfARun) {
+    using End = report::Run::End;
+    const auto taken = [](const char* id, std::uint64_t calls, End end = End::running) {
+        return saved_and_read({.calls = calls, .runs = {{.end = end, .id = id}}});
+    };
+    const auto calls_in = [](std::vector<Report> reports) {
+        drop_earlier_snapshots(reports);
+        return report::merge(std::move(reports)).calls;
+    };
+    EXPECT_EQ(calls_in({taken("a", 20), taken("a", 10), taken("b", 5), taken("a", 20)}), 25);
+    EXPECT_EQ(calls_in({taken("a", 30, End::exit), taken("a", 30)}), 30);
+}
+
 TEST(Merge, JoinsFindingsFromOtherCheckouts) {
     Finding other = buffer_leak();
     other.sites[0].stack[0].file.insert(0, "/elsewhere/");

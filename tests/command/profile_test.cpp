@@ -111,6 +111,28 @@ TEST_F(Workloads, AProfileWithoutTheDevicesTimesStillCounts) {
               outcome.err.find("the driver gave none") != std::string::npos);
 }
 
+TEST_F(Workloads, AProgramThatNeverWaitsHasTimesWhenItIsCutShort) {
+    EXPECT_THAT(check_workload({"polls"}, {"--profile"}).err, Not(HasSubstr("had no times")));
+    EXPECT_EQ(saved().profile.value().kernels.at(0).sum.timed_count, 2);
+
+    EXPECT_THAT(check_workload({"callbacks"}, {"--profile"}).err, Not(HasSubstr("the driver gave none")));
+    EXPECT_GE(saved().profile.value().kernels.at(0).sum.timed_count, 1);
+}
+
+TEST_F(Workloads, ACopyThatTakesNoEventLeavesTheDeviceBusy) {
+    EXPECT_THAT(check_workload({"svm-copies"}, {"--profile"}).err, Not(HasSubstr("not yet seen")));
+    const Profile profile = saved().profile.value();
+    const double copying = sum_at(profile.waits, "", "svm").seconds;
+    EXPECT_GT(copying, 0);
+    EXPECT_GE(profile.devices.at(0).busy_seconds(), copying / 2);
+}
+
+TEST_F(Workloads, UploadsWhoseChangesNoSampleHasAreNotCounted) {
+    check_workload({"alternating-uploads"}, {});
+    ASSERT_EQ(saved_rules(), Words{"repeated-upload"});
+    EXPECT_THAT(saved().findings[0].count, testing::AllOf(testing::Ge(20), testing::Le(40)));
+}
+
 TEST_F(Workloads, ChecksThatWouldDistortAProfileAreRefused) {
     for (const char* option : {"--guard-host", "--kernels=full"})
         EXPECT_THAT(run(check({"true"}, {"--profile", option})).err, HasSubstr("would distort"));

@@ -65,6 +65,17 @@ TEST_F(Snapshot, NamesWhatGrowsAndNothingBoundedAndThenAdvisesAtExit) {
     EXPECT_THAT(growing(saved(), report::Severity::advice), testing::Each(Not(HasSubstr(" "))));
 }
 
+TEST_F(Snapshot, TwoOfOneRunAreNotAddedUp) {
+    start(check(with_pid_file(CLEAT_SERVICE " receipts")));
+    run(cleat({"snapshot", "--json", "1.json", "--save-baseline", "b.json", pid}));
+    EXPECT_THAT(run(cleat({"snapshot", "--json", "2.json", "--save-baseline", "b.json", pid})).err,
+                HasSubstr("the program is still running"));
+    run(cleat({"report", "--json", "both.json", "2.json", "1.json"}));
+    EXPECT_EQ(saved("both.json").calls, saved("2.json").calls);
+    kill(running->pid(), SIGTERM);
+    running->finish();
+}
+
 TEST_F(Snapshot, AKilledServiceIsWarnedOfOnceOnRusticl) {
     Command checked = check(with_pid_file(CLEAT_SERVICE " receipts bounded"));
     checked.environment["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/rusticl.icd";

@@ -113,6 +113,7 @@ TEST(Trend, NothingBoundedIsReported) {
              {"a varying window", [](auto& s) { s.make(); s.keep(100 + s.below(200)); }},
              {"a cache of any sizes", [](auto& s) { s.keep(200); s.make(1, s.below(100'000)); }},
              {"a cache that fills ever more slowly", [](auto& s) { s.make(s.keys.insert(s.below(2000)).second); }},
+             {"a cache of ever rarer keys", [](auto& s) { s.make(s.keys.insert(static_cast<std::size_t>(std::pow(2000, static_cast<double>(s.below(1'000'000)) / 1e6))).second); }},
              {"a cache that has just filled", [](auto& s) { s.keep((s.rounds * 4 / 5) - (s.every(40) ? s.below(30) : 0)); s.make(); }},
              {"a cache that is emptied when full", [](auto& s) { s.make(); if (s.live() == 3000) s.keep(0); }},
              {"a cache that is halved when full", [](auto& s) { s.make(); if (s.live() == 1000) s.keep(500); }},

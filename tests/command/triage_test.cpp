@@ -3,6 +3,7 @@
 
 #include "command/cleat_fixture.hpp"
 #include "report/formats/json/baseline_json.hpp"
+#include "report/formats/json/json.hpp"
 #include "report/formats/text.hpp"
 #include "report/triage/baseline.hpp"
 #include "report/triage/ownership.hpp"
@@ -60,6 +61,35 @@ TEST(SmallBaseline, TellsCallersApart) {
     EXPECT_THAT(mark_known(current, baseline), IsEmpty());
     EXPECT_FALSE(current.findings[0].known);
     EXPECT_TRUE(current.findings[1].known);
+}
+
+TEST(SmallBaseline, OutlastsAChangeOfOwnCode) {
+    const Report own = report_of({leak_by_way_of("load", 40)});
+    Report vendored = own;
+    vendored.findings[0].sites[0].stack[0].own = false;
+    for (auto [before, now] : {std::pair{own, vendored}, std::pair{vendored, own}}) {
+        const Report baseline = report::parse_small_baseline(to_baseline_text(before), "b").value();
+        EXPECT_THAT(mark_known(now, baseline), IsEmpty());
+        EXPECT_TRUE(now.findings[0].known);
+    }
+}
+
+TEST(SmallBaseline, WhatACloserLookFoundIsNotJudgedByASample) {
+    for (const auto& [rule, option] :
+         {std::pair{"kernel-race", "--kernels full"}, std::pair{"host-race", "--guard-host"}}) {
+        Report sampled = report_of({buffer_leak()});
+        sampled.findings[0].kind = sampled.findings[0].rule = rule;
+        sampled.runs = {{.id = "a"}};
+        Report close = sampled;
+        note_closer_looks(close, close.runs[0].closer_looks = {option});
+        close = report::parse_report(to_json_text(close), "r");
+        const Report baseline = report::parse_small_baseline(to_baseline_text(close), "b").value();
+        EXPECT_FALSE(could_have_found(sampled, baseline, baseline.findings.at(0)));
+        EXPECT_TRUE(could_have_found(close, baseline, baseline.findings.at(0)));
+        EXPECT_TRUE(could_have_found(sampled, sampled, sampled.findings.at(0)));
+        mark_known(sampled, baseline);
+        EXPECT_EQ(to_baseline_text(sampled), to_baseline_text(close)) << "a lucky sample keeps the mark";
+    }
 }
 
 TEST(SmallBaseline, ADamagedOneNamesItsField) {

@@ -18,7 +18,11 @@ void Executor::hold_back(const model::Wait& wait) {
 
 void Executor::time(const model::Command& command) {
     Profiler& profiler = Profiler::of(session_);
-    profiler.follow(session_, *event_, event_ != &own_event_, command, plan_.time_record);
+    if (is_timed_) {
+        profiler.follow(session_, *event_, event_ != &own_event_, command, plan_.time_record);
+    } else if (!profiler.follow_without_event(session_, command)) {
+        return;
+    }
     if (command.request.blocking) profiler.after_wait(session_);
 }
 

@@ -67,7 +67,7 @@ public:
     /// After the tracker has taken the command.
     void follow_up(const model::Command& command) {
         if (plan_.probe_queue) probe(*command.queue);
-        if (is_timed_) time(command);
+        if (plan_.time_command) time(command);
         if (session_.process().options.mend) repair(command);
     }
 

@@ -10,6 +10,12 @@
 namespace cleat::intercept {
 namespace {
 
+/// So that a program that never waits has its times in a snapshot, or when it is killed.
+constexpr model::Time longest_uncollected_ns = 100'000'000;
+struct LatestCollection {
+    model::Time time = 0;
+};
+
 rules::DeviceStamps stamps_of(cl_event event) {
     return {ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_QUEUED),
             ask<cl_ulong>(clGetEventProfilingInfo, event, CL_PROFILING_COMMAND_START),
@@ -51,18 +57,40 @@ void Profiler::follow(Session& session, cl_event event, bool shared, const model
     const void* queue = command.queue ? command.queue->handle : nullptr;
     const auto* timed = command.notes.find<rules::TimedCommand::Pointer>();
     if ((record == 0 && !timed) || !timed_queues_.contains(queue)) {
+        if (timed) (*timed)->device->gave_no_times();
         if (!shared) session.ask_driver([&] { return clReleaseEvent(event); });
         return;
     }
     if (shared) session.ask_driver([&] { return clRetainEvent(event); });
     followed_[queue].push_back({event, record, timed ? *timed : nullptr});
     if (follows_ == 0) std::atexit(collect_times_at_exit);
-    if (++follows_ % 1024 == 0) collect_now(session, nullptr, true);
+    const model::Time now = session.process().host.now();
+    model::Time& collected = session.process().notes.of<LatestCollection>().time;
+    if (follows_ == 0) collected = now;
+    if (++follows_ % 1024 == 0 || now - collected >= longest_uncollected_ns)
+        collect_now(session, nullptr, true);
+}
+
+bool Profiler::follow_without_event(Session& session, const model::Command& command) {
+    constexpr std::size_t most_eventless = 256;
+    const auto* timed = command.notes.find<rules::TimedCommand::Pointer>();
+    if (!timed) return false;
+    const model::Time now = session.process().host.now();
+    if (command.request.blocking) {
+        hand_over(session, {{nullptr, 0, *timed}}, now);
+        return true;
+    }
+    eventless_.push_back({*timed, command.position});
+    if (eventless_.size() > most_eventless) {
+        hand_over(session, {{nullptr, 0, eventless_.front().timed}}, now);
+        eventless_.pop_front();
+    }
+    return true;
 }
 
 void Profiler::after_wait(Session& session) {
     constexpr model::Time quick_ns = 2'000'000;
-    if (followed_.empty()) return;
+    if (!follows_any()) return;
     const model::Time now = session.process().host.now();
     const bool is_quick = now - std::exchange(waited_at_, now) < quick_ns;
     is_owed_ = is_quick && !session.process().options.record;
@@ -76,6 +104,7 @@ void Profiler::collect_now(Session& session, const void* abandoned, bool is_over
     if (!callback.description.empty() && !(is_overdue && callback.event)) return;
     const void* untouchable = callback.event ? callback.event->handle : nullptr;
     const model::Time began = session.process().host.now();
+    session.process().notes.of<LatestCollection>().time = began;
     auto taken = std::exchange(followed_, {});
     std::list<Followed> over;
     session.ask_driver([&] {
@@ -83,6 +112,11 @@ void Profiler::collect_now(Session& session, const void* abandoned, bool is_over
         return std::erase_if(taken, [](const auto& entry) { return entry.second.empty(); });
     });
     for (auto& [queue, commands] : taken) followed_[queue].splice(followed_[queue].begin(), commands);
+    eventless_.remove_if([&](const Eventless& one) {
+        if (!one.position.settled()) return false;
+        over.push_back({nullptr, 0, one.timed});
+        return true;
+    });
     hand_over(session, over, began);
 }
 

@@ -32,9 +32,12 @@ public:
     void follow(Session& session, cl_event event, bool shared, const model::Command& command,
                 protocol::Id record);
 
+    /// For a command that the driver takes no event for. Tells whether a profile wants it.
+    bool follow_without_event(Session& session, const model::Command& command);
+
     /// Reads the times of finished commands. With `abandoned`, also lets go of that queue's other events.
     void collect(Session& session, const void* abandoned = nullptr) {
-        if (!followed_.empty()) collect_now(session, abandoned, false);
+        if (follows_any()) collect_now(session, abandoned, false);
         waited_at_ = 0;
     }
 
@@ -52,6 +55,12 @@ private:
         rules::DeviceStamps stamps;
     };
 
+    struct Eventless {
+        rules::TimedCommand::Pointer timed;
+        model::Position position;
+    };
+
+    bool follows_any() const { return !followed_.empty() || !eventless_.empty(); }
     void collect_now(Session& session, const void* abandoned, bool is_overdue);
     static void collect_queue(std::list<Followed>& commands, bool abandoned, const void* untouchable,
                               std::list<Followed>& over);
@@ -59,6 +68,7 @@ private:
 
     std::set<const void*> timed_queues_;
     std::map<const void*, std::list<Followed>> followed_;  ///< By queue, oldest first.
+    std::list<Eventless> eventless_;                       ///< Until the program has waited for them.
     std::size_t follows_ = 0;
     model::Time waited_at_ = 0;  ///< 0 if something may be waiting for an event to be let go.
     bool is_owed_ = false;

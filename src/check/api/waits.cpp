@@ -97,6 +97,7 @@ cl_int get_event_info(Call& call, decltype(clGetEventInfo)* next, cl_event handl
     call.tracker().progress.polled(call.caller, *event, status);
     Executor{call}.take_steps();
     status = Executor{call}.status_to_show(status);
+    if (status <= CL_COMPLETE) Profiler::of(call).collect(call);
     return code;
 }
 

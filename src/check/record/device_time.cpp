@@ -65,7 +65,7 @@ void DeviceTime::align_clocks(const TimedCommand& command, Time now) {
 void DeviceTime::over(const TimedCommand::Pointer& command, Time now) {
     command->is_over = true;
     const DeviceStamps& stamps = command->stamps;
-    if (!stamps.is_plausible()) return;
+    if (!stamps.is_plausible()) return over_without_times(command, now);
     align_clocks(*command, now);
     command->end->time = on_host(stamps.finished);
     if (const auto open = open_.find(command->end->queue); open != open_.end())
@@ -76,6 +76,16 @@ void DeviceTime::over(const TimedCommand::Pointer& command, Time now) {
         sum->timed_bytes += command->bytes;
         sum->time += stamps.finished - stamps.started;
     }
+    finished_.push(command);
+}
+
+void DeviceTime::over_without_times(const TimedCommand::Pointer& command, Time now) {
+    gave_no_times();
+    if (!offset_) return;
+    const Time began = command->began - *offset_;
+    const Time ended = std::max(command->began, command->is_blocking ? command->returned : now) - *offset_;
+    command->is_untimed = true;
+    command->stamps = {began, began, ended};
     finished_.push(command);
 }
 
@@ -104,13 +114,27 @@ void DeviceTime::settle(bool all) {
     }
 }
 
+// Under a command without times the device is not idle. The driver is at work throughout a blocking one,
+// and the time under any other is left out.
+void DeviceTime::account_until(const TimedCommand& next) {
+    if (busy_until_ == 0 || next.stamps.started <= busy_until_) return;
+    Range pause{busy_until_, next.stamps.started};
+    in_driver_.time += take_until(pause, blocked_until_).size();
+    take_until(pause, unknown_until_);
+    if (!pause.empty()) explain_pause(next, {on_host(pause.begin), on_host(pause.end)});
+}
+
 void DeviceTime::account_for(const TimedCommand& command) {
     const auto [queued, started, finished] = command.stamps;
-    if (busy_until_ != 0 && started > busy_until_)
-        explain_pause(command, {on_host(busy_until_), on_host(started)});
-    if (finished > busy_until_) running_.time += finished - std::max(started, busy_until_);
+    account_until(command);
     if (finished >= busy_until_) latest_site_ = command.site;
-    busy_until_ = std::max(busy_until_, finished);
+    if (command.is_untimed) {
+        Time& until = command.is_blocking ? blocked_until_ : unknown_until_;
+        until = std::max(until, finished);
+    } else if (finished > busy_until_) {
+        running_.time += finished - std::max(started, busy_until_);
+    }
+    busy_until_ = std::max(busy_until_, command.is_untimed ? started : finished);
     latest_thread_ = command.thread;
     carried_.clear();
 }

@@ -22,6 +22,7 @@ public:
     void opened(const TimedCommand::Pointer& command, bool in_order);
     /// The driver has taken it.
     void enqueued() { ++running_.count; }
+    void gave_no_times() { ++in_driver_.count; }
     /// Its stamps are set, if the driver gave any.
     void over(const TimedCommand::Pointer& command, model::Time now);
 
@@ -56,6 +57,8 @@ private:
     model::Time on_host(model::Time stamp) const { return stamp + offset_.value_or(0); }
     void align_clocks(const TimedCommand& command, model::Time now);
     model::Time earliest_open_start();
+    void over_without_times(const TimedCommand::Pointer& command, model::Time now);
+    void account_until(const TimedCommand& next);
     void account_for(const TimedCommand& command);
     void explain_pause(const TimedCommand& command, model::Range pause);
     const HostSpan* explain_late_enqueue(const TimedCommand& command, model::Range pause);
@@ -68,8 +71,10 @@ private:
     protocol::Id id_;
     protocol::TimeSum& running_;
     protocol::TimeSum& in_driver_;
-    std::optional<model::Time> offset_;           ///< From the device's clock to the host's, modulo 2^64.
-    model::Time busy_until_ = 0;                  ///< On the device's clock.
+    std::optional<model::Time> offset_;  ///< From the device's clock to the host's, modulo 2^64.
+    model::Time busy_until_ = 0;         ///< On the device's clock.
+    model::Time blocked_until_ = 0;      ///< Likewise: the return of a blocking command without times.
+    model::Time unknown_until_ = 0;      ///< Likewise: when another one without times was seen to be over.
     std::map<std::uint32_t, OpenCommands> open_;  ///< By queue.
     std::priority_queue<TimedCommand::Pointer, std::vector<TimedCommand::Pointer>, StartsLater> finished_;
     /// The lengths of forgotten spans in the present pause.

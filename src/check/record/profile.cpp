@@ -74,6 +74,7 @@ void Profile::begin_command(const Enqueuing& e) {
     const Queue& queue = *command.queue;
     const auto timed = command.notes.of<TimedCommand::Pointer>() = std::make_shared<TimedCommand>();
     timed->device = &devices_.try_emplace(queue.device, sums_, spans_, queue.device_name).first->second;
+    timed->is_blocking = command.request.blocking;
     timed->site = e.caller.site;
     timed->thread = e.caller.thread.id;
     timed->end = std::make_shared<Milestone>(queue.order.chain().number);

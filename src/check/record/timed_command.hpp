@@ -39,7 +39,9 @@ struct TimedCommand {
     model::SiteId site = 0;
     model::ThreadId thread = 0;
     bool is_first_launch = false;  ///< Drivers may compile the kernel then.
+    bool is_blocking = false;
     bool is_over = false;
+    bool is_untimed = false;  ///< The driver gave no times, so `stamps` only bound it from outside.
     // On the host's clock.
     model::Time began = 0;
     model::Time returned = 0;

@@ -135,6 +135,7 @@ int merge_reports(const std::vector<std::string>& files, const PolicyOptions& po
     for (const std::string& file : files) {
         reports.push_back(report::parse_report(read_file(file == "-" ? "/dev/stdin" : file), file));
     }
+    report::drop_earlier_snapshots(reports);
     report::Report result = report::merge(std::move(reports));
     result.merged = true;
     return judge_and_print(std::move(result), policy, outputs, output_options);

@@ -26,6 +26,9 @@ Policy::Policy(PolicyOptions options)
         baseline_ = report::parse_small_baseline(text, *file);
         // A whole report has every frame, so its headlines can follow today's patterns.
         if (!baseline_) ownership_.apply(baseline_.emplace(report::parse_report(text, *file)));
+        // Release 0.1 did not say how closely it looked.
+        if (std::ranges::any_of(baseline_->runs, &std::string::empty, &report::Run::id))
+            report::note_closer_looks(*baseline_, {report::full_kernels_option, report::guard_host_option});
     }
 }
 

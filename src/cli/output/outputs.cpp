@@ -123,6 +123,9 @@ bool Outputs::takes_stdout() const {
 }
 
 bool Outputs::write(const report::Report& report, const report::Unjudged& unseen) const {
+    const char* shortfall = report.is_snapshot()  ? "the program is still running"
+                            : got_through(report) ? "the run did not check everything"
+                                                  : "the run did not get through";
     bool all_written = true;
     for (const Output& output : outputs_) {
         try {
@@ -132,9 +135,8 @@ bool Outputs::write(const report::Report& report, const report::Unjudged& unseen
             if (output.format == Format::baseline && !updates_baseline(output) && !got_through(report) &&
                 output.destination.replaces_something()) {
                 throw Failure(
-                    fmt::format("the run did not get through, so {} stays as it was; give it to --baseline "
-                                "too, to add to it",
-                                output.destination.name()));
+                    fmt::format("{}, so {} stays as it was; give it to --baseline too, to add to it",
+                                shortfall, output.destination.name()));
             }
             std::string text =
                 keeps_entries ? output.render(with_entries(report, unseen)) : output.render(report);
@@ -142,8 +144,7 @@ bool Outputs::write(const report::Report& report, const report::Unjudged& unseen
                 text = report::sealed(text);
             output.destination.write(text);
             if (keeps_entries) {
-                print_failure(fmt::format("the run did not {}, so {} keeps the entries that were not seen",
-                                          got_through(report) ? "check everything" : "get through",
+                print_failure(fmt::format("{}, so {} keeps the entries that were not seen", shortfall,
                                           output.destination.name()));
             }
         } catch (const Failure& failure) {

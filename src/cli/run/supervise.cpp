@@ -1,10 +1,14 @@
 #include "cli/run/supervise.hpp"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
+
+#include <random>
 
 #include "cli/failure.hpp"
 #include "cli/run/program.hpp"
 #include "cli/run/snapshots.hpp"
+#include "report/triage/baseline.hpp"
 
 namespace cleat::cli {
 namespace {
@@ -35,8 +39,18 @@ bool take_post(const siginfo_t& signal, Journals& journals) {
     return is_distress;
 }
 
+std::string new_run_id() {
+    std::random_device random;
+    return fmt::format("{:08x}{:08x}", random(), random());
+}
+
 report::Report with_run(report::Report result, report::Run run, const Supervision& supervision) {
+    static const std::string id = new_run_id();
+    run.id = id;
     run.command = supervision.command;
+    if (supervision.checker_options.full_kernels) run.closer_looks.emplace_back(report::full_kernels_option);
+    if (supervision.checker_options.guard_host) run.closer_looks.emplace_back(report::guard_host_option);
+    report::note_closer_looks(result, run.closer_looks);
     result.runs.push_back(std::move(run));
     result.had_gpu_shown = supervision.checker_options.as_gpu;
     if (supervision.checker_options.profile && !result.profile) result.profile.emplace();

@@ -53,6 +53,7 @@ struct Profile {
         Sum running;
         double driver_seconds = 0;  ///< The driver had a command that nothing held back.
         Rows idle;
+        std::uint64_t denied_times = 0;  ///< Commands that the driver gave no times or takes no event for.
     };
 
     std::vector<Device> devices;

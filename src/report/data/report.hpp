@@ -38,6 +38,7 @@ struct Finding {
     std::optional<Facts> facts;            ///< To word the message again when the count changes.
     Rate rate;                             ///< Of growth.
     std::uint64_t unlisted_processes = 0;  ///< Those that had it besides `pids`.
+    std::string found_with;  ///< The option of a closer look, if a run without it may miss this.
 };
 
 /// A thread that was inside a blocking call when its process was stopped.
@@ -79,7 +80,12 @@ struct Run {
     std::vector<std::string> command;
     End end = End::exit;
     int status = 0;  ///< As a shell gives it: 128 + the signal, and 124 for the timeout.
+    std::string id;  ///< The same in its snapshots and its final report. Release 0.1 has none.
+    std::vector<std::string> closer_looks;  ///< The options that checked everything in place of a sample.
 };
+
+inline constexpr const char* full_kernels_option = "--kernels full";
+inline constexpr const char* guard_host_option = "--guard-host";
 
 struct Report {
     std::uint64_t calls = 0;

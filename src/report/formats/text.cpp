@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 #include <span>
 #include <sstream>
@@ -9,6 +10,7 @@
 #include "report/formats/profile_text.hpp"
 #include "report/timeline/history.hpp"
 #include "report/triage/lines.hpp"
+#include "report/triage/merge.hpp"
 #include "report/wording/callers.hpp"
 #include "report/wording/printable.hpp"
 #include "report/wording/repairs.hpp"
@@ -74,11 +76,20 @@ public:
         for (const auto& [depth, text, has_share] : tree_of_callers(findings, style_.directory))
             line(std::string(8 + (2 * depth), ' '), "", text, has_share ? "" : ansi::faint);
 
+        std::map<std::string, std::set<std::string>> paths;
+        for (const Finding* finding : findings) {
+            for (const Site& site : std::span(finding->sites).subspan(1))
+                paths[site.role + line_of(site)].insert(identity(site));
+        }
         std::set<std::string> shown;
         for (const Finding* finding : findings) {
             for (const Site& site : std::span(finding->sites).subspan(1)) {
-                if (shown.insert(site.role + line_of(site)).second && shown.size() <= most_other_sites)
-                    write_site(site, callers_of_other_sites);
+                const std::string key = site.role + line_of(site);
+                if (!shown.insert(key).second || shown.size() > most_other_sites) continue;
+                write_site(site, callers_of_other_sites);
+                if (const std::size_t ways = paths[key].size(); ways > 1)
+                    line("        ", "",
+                         fmt::format("the first of {} ways to this line; --json has all", ways), ansi::faint);
             }
         }
         if (shown.size() > most_other_sites)

@@ -1,6 +1,7 @@
 #include "report/growth/trend.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <span>
 #include <thread>
 #include <vector>
@@ -23,6 +24,9 @@ constexpr double least_pause = 16;
 constexpr double least_idle_ns = 500e6;
 /// A line gains twice as much in the last half as in the quarter before, and a cache that is filling less.
 constexpr double least_steadiness = 1.25;
+constexpr double steadiness_of_line = 1.85;
+/// The last half's rate over the first's. A cache of keys that are ever rarer has 0.7 at most.
+constexpr double least_pace = 0.75;
 
 double number(std::uint64_t value) { return static_cast<double>(value); }
 double since(std::uint64_t then, std::uint64_t now) { return now > then ? number(now - then) : 0; }
@@ -157,9 +161,31 @@ private:
             std::ranges::count_if(places, [&](std::size_t at) { return at >= length_ / 2; });
         if (rises_from(length_ / 2) >= many_rises && late_steps >= 4 &&
             longest_usual(pauses) < number(length_) / 4)
-            return gain >= least_steadiness * gain_before && is_enough(gain);
+            return gain >= least_steadiness * gain_before && is_enough(gain) &&
+                   (gain >= steadiness_of_line * gain_before || keeps_pace() || follows_power());
         // A few large steps. A pool that meets ever rarer peaks of load takes small ones.
         return 4 * gain_before >= gain && gain >= 0.3 * level && gain >= 0.9 * gain_before && is_enough(gain);
+    }
+
+    bool keeps_pace() const {
+        const std::size_t first = length_ / 16;
+        const std::size_t half = length_ / 2;
+        return gain_in_last_half() / number(length_ - half) >=
+               least_pace * (kept_[half] - kept_[first]) / number(half - first);
+    }
+
+    /// A root slows down too, but has no bound. A cache falls behind any power of the work.
+    bool follows_power() const {
+        const std::size_t last = length_ - 1;  // Its stretch is not over.
+        const std::size_t half = last / 2;
+        const double gain = kept_[last] - kept_[half];
+        if (kept_[half] <= 0) return false;
+        const double power = std::log(kept_[last] / kept_[half]) / std::log(number(last) / number(half));
+        for (std::size_t place = length_ / 8; place < last; ++place) {
+            const double expected = kept_[last] * std::pow(number(place) / number(last), power);
+            if (std::abs(kept_[place] - expected) > 1 + (gain / 25)) return false;
+        }
+        return true;
     }
 
     bool is_enough(double gain) const {

@@ -45,6 +45,7 @@ void add_profile(Profile& total, const Profile& more) {
         sum->processes += device.processes;
         sum->running += device.running;
         sum->driver_seconds += device.driver_seconds;
+        sum->denied_times += device.denied_times;
         add_rows(sum->idle, device.idle);
     }
     add_rows(total.kernels, more.kernels);

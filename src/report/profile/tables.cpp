@@ -103,12 +103,14 @@ std::vector<std::string> notes_on(const Profile& profile) {
     if (profile.devices.empty()) notes.emplace_back("no command was enqueued, so no device has times");
     for (const Profile::Device& device : profile.devices) {
         const Profile::Sum& running = device.running;
-        if (running.timed_count < running.count) {
-            notes.push_back(fmt::format(
-                "{} on {} had no times, since {}",
-                counted(running.count - running.timed_count, "command", "commands"), device.name,
-                running.timed_count == 0 ? "the driver gave none" : "they failed or were not seen to end"));
-        }
+        const auto note_untimed = [&](std::uint64_t count, std::string_view reason) {
+            if (count == 0) return;
+            notes.push_back(fmt::format("{} on {} had no times, since {}",
+                                        counted(count, "command", "commands"), device.name, reason));
+        };
+        note_untimed(device.denied_times, "the driver gave none, or takes no event for such a command");
+        note_untimed(running.count - std::min(running.count, running.timed_count + device.denied_times),
+                     "cleat had not yet seen the end");
         if (device.processes > 1) {
             notes.push_back(
                 fmt::format("the times of {} processes on {} are added up; it may have been busy for one "

@@ -28,7 +28,10 @@ std::optional<Profile> read_profile(JournalReader& journal, Symbolizer& symboliz
         switch (raw->of) {
             using enum protocol::TimeSum::Of;
             case running: devices[id] = {.name = journal.text(raw->name), .running = sum}; break;
-            case in_driver: devices[raw->device].driver_seconds = sum.seconds; break;
+            case in_driver:
+                devices[raw->device].driver_seconds = sum.seconds;
+                devices[raw->device].denied_times = sum.count;
+                break;
             case idle:
                 devices[raw->device].idle.push_back({word_for(raw->cause, idle_cause_words), site(), sum});
                 break;

@@ -56,6 +56,38 @@ std::string digest(const std::string& key) {
     return fmt::format("{:016x}", XXH64(key.data(), key.size(), 0));
 }
 
+// An entry of a small baseline, which has no count, keeps only the frames that were the user's own then.
+bool is_under_other_ownership(const Finding& entry, const Finding& finding) {
+    if (entry.count != 0 || entry.kind != finding.kind || entry.sites.empty() || finding.sites.empty())
+        return false;
+    const Site& old = entry.sites.front();
+    const Site& site = finding.sites.front();
+    if (old.call != site.call || old.stack.empty()) return false;
+    auto wanted = old.stack.begin();
+    for (const Frame& frame : site.stack) {
+        if (visible_ascii(lasting_place(frame)) != visible_ascii(lasting_place(*wanted))) continue;
+        if (++wanted == old.stack.end()) return true;
+    }
+    return false;
+}
+
+void excuse(Finding& finding, const Finding& entry) {
+    finding.known = true;
+    // That one sample has met it says nothing of the next.
+    if (finding.found_with.empty()) finding.found_with = entry.found_with;
+}
+
+/// Empty for a rule that never goes by a sample.
+std::string closer_look_for(std::string_view rule) {
+    for (const char* traced : {"kernel-race", "barrier-divergence", "uninitialized-read", "unsafe-math"}) {
+        if (rule == traced) return full_kernels_option;
+    }
+    for (const char* watched : {"host-race", "host-ptr-stale", "mapped-use", "unsynchronized-poll"}) {
+        if (rule == watched) return guard_host_option;
+    }
+    return "";
+}
+
 }  // namespace
 
 std::string lasting_file(const Frame& frame) {
@@ -92,12 +124,21 @@ std::vector<const Finding*> mark_known(Report& report, const Report& baseline) {
         std::multimap<std::string, const Finding*> candidates;
         for (const Finding* old : unmatched) candidates.emplace(key_of(*old), old);
         for (Finding& finding : report.findings) {
-            if (!finding.known) finding.known = !candidates.extract(key_of(finding)).empty();
+            if (finding.known) continue;
+            if (const auto old = candidates.extract(key_of(finding))) excuse(finding, *old.mapped());
         }
         unmatched.clear();
         for (const auto& [key, old] : candidates) unmatched.push_back(old);
     }
     std::ranges::sort(unmatched);
+    for (Finding& finding : report.findings) {
+        if (finding.known) continue;
+        const auto old = std::ranges::find_if(
+            unmatched, [&](const Finding* entry) { return is_under_other_ownership(*entry, finding); });
+        if (old == unmatched.end()) continue;
+        excuse(finding, **old);
+        unmatched.erase(old);
+    }
     return unmatched;
 }
 
@@ -109,13 +150,23 @@ bool got_through(const Report& report) {
            std::ranges::all_of(report.runs, [](const Run& run) { return run.status == 0; });
 }
 
+void note_closer_looks(Report& report, const std::vector<std::string>& options) {
+    for (Finding& finding : report.findings) {
+        const std::string option = closer_look_for(finding.rule);
+        if (std::ranges::count(options, option) > 0) finding.found_with = option;
+    }
+}
+
 bool could_have_found(const Report& report, const Report& baseline, const Finding& entry) {
     if (!got_through(report) || (baseline.kernel_ran == true && report.kernel_ran == false)) return false;
+    const auto looked_as_closely = [&](const Run& run) {
+        return std::ranges::count(run.closer_looks, entry.found_with) > 0;
+    };
+    if (!entry.found_with.empty() && !std::ranges::all_of(report.runs, looked_as_closely)) return false;
     const auto is_among = [&](std::initializer_list<std::string_view> rules) {
         return std::ranges::find(rules, entry.rule) != rules.end();
     };
-    if (report.profile &&
-        is_among({"missing-flush", "host-race", "host-ptr-stale", "mapped-use", "unsynchronized-poll"}))
+    if (report.profile && (entry.rule == "missing-flush" || closer_look_for(entry.rule) == guard_host_option))
         return false;
     const bool is_of_kernel = is_among({"kernel-out-of-bounds", "misaligned-access", "access-flags",
                                         "kernel-race", "barrier-divergence", "uninitialized-read",

@@ -25,6 +25,9 @@ std::vector<const Finding*> mark_known(Report& report, const Report& baseline);
 /// Whether a fault that the report lacks is gone, as opposed to not reached.
 bool got_through(const Report& report);
 
+/// Marks the findings that a run without these options, which checks a sample, may miss.
+void note_closer_looks(Report& report, const std::vector<std::string>& options);
+
 /// Whether the run would have found the baseline's entry if its fault were still there.
 bool could_have_found(const Report& report, const Report& baseline, const Finding& entry);
 

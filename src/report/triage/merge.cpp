@@ -64,6 +64,7 @@ void add_occurrences(Finding& total, const Finding& more) {
         total.fix = more.fix;
         total.facts = more.facts;
     }
+    if (total.found_with.empty()) total.found_with = more.found_with;
     total.count += more.count;
     total.bytes += more.bytes;
     total.rate += more.rate;
@@ -76,6 +77,25 @@ void add_occurrences(Finding& total, const Finding& more) {
     }
     if (total.detail.empty()) total.detail = more.detail;
     total.pids.insert(total.pids.end(), more.pids.begin(), more.pids.end());
+}
+
+void drop_earlier_snapshots(std::vector<Report>& reports) {
+    const auto is_outdated = [&](std::size_t place) {
+        const Report& snapshot = reports[place];
+        if (snapshot.runs.size() != 1 || !snapshot.is_snapshot() || snapshot.runs[0].id.empty()) return false;
+        for (std::size_t other = 0; other < reports.size(); ++other) {
+            const Report& report = reports[other];
+            const auto run = std::ranges::find(report.runs, snapshot.runs[0].id, &Run::id);
+            if (run == report.runs.end()) continue;
+            if (run->end != Run::End::running) return true;
+            if (report.runs.size() == 1 && std::pair(report.calls, other) > std::pair(snapshot.calls, place))
+                return true;
+        }
+        return false;
+    };
+    for (std::size_t place = reports.size(); place-- > 0;) {
+        if (is_outdated(place)) reports.erase(reports.begin() + static_cast<std::ptrdiff_t>(place));
+    }
 }
 
 Report merge(std::vector<Report> reports) {

@@ -16,6 +16,9 @@ std::string identity(const Finding& finding);
 /// Also words the message again. Process ids may then repeat.
 void add_occurrences(Finding& total, const Finding& more);
 
+/// Leaves out each snapshot that a later report of its run includes.
+void drop_earlier_snapshots(std::vector<Report>& reports);
+
 /// One report, with equal findings added up and the most urgent first.
 Report merge(std::vector<Report> reports);
 

@@ -76,6 +76,20 @@ TEST_F(DeviceTimes, APauseIsSharedAmongWhatTheHostDid) {
             {"running", 18}, {"in driver", 1}, {"blocking at 9", 2}, {"build at 9", 40}, {"host at 7", 15}}));
 }
 
+TEST_F(DeviceTimes, TimeUnderACommandWithoutTimesIsNotIdle) {
+    finish(enqueue(1, 1, 10));
+    const auto blocking = enqueue(12, 0, 0);
+    blocking->stamps = {};
+    blocking->is_blocking = true;
+    blocking->returned = 50 * ms;
+    finish(blocking);
+    const auto other = enqueue(53, 0, 0);
+    other->stamps = {};
+    device.over(other, 70 * ms);
+    finish(enqueue(74, 74, 80));
+    EXPECT_EQ(figures(), (Figures{{"running", 15}, {"in driver", 38}, {"host at 7", 9}}));
+}
+
 TEST_F(DeviceTimes, AWaitThatDrainsTheDeviceIsBlamedForTheNextStart) {
     finish(enqueue(1, 1, 10));
     span(HostSpan::What::wait, 2, 12);

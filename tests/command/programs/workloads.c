@@ -1,7 +1,9 @@
 // Correct programs with known profiles and uploads. Tests find lines by their "mark:" comments.
-#define CL_TARGET_OPENCL_VERSION 120
+#define CL_TARGET_OPENCL_VERSION 200
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -171,6 +173,50 @@ static void needed_uploads(void) {
     for (int i = 0; i < 6; ++i) clReleaseMemObject(buffers[i]);
 }
 
+/// Only the first 40 repeats are true ones.
+static void alternating_uploads(void) {
+    for (int round = 0; round < 100; ++round) {
+        if (round > 40) table[1000] = (char)(round % 2);
+        upload(input, 0, LARGE);
+    }
+}
+
+static void svm_copies(void) {
+    enum { BYTES = 16 * LARGE };
+    char* shared = clSVMAlloc(context, CL_MEM_READ_WRITE, BYTES, 0);
+    char* plain = calloc(BYTES, 1);
+    upload(input, 0, SMALL);
+    clEnqueueSVMMemcpy(queue, CL_TRUE, shared, plain, BYTES, 0, NULL, NULL);  // mark: svm
+    clEnqueueSVMMemcpy(queue, CL_FALSE, shared, plain, BYTES, 0, NULL, NULL);
+    clFinish(queue);
+    upload(output, 0, SMALL);
+    clSVMFree(context, shared);
+    free(plain);
+}
+
+static void CL_CALLBACK set_flag(cl_event event, cl_int status, void* flag) {
+    (void)event;
+    (void)status;
+    atomic_store((atomic_int*)flag, 1);
+}
+
+/// Learns of its launches' ends without a wait, and is then cut short.
+static void never_wait(int polls) {
+    for (int round = 0; round < 2; ++round) {
+        if (round > 0 && !polls) usleep(110000);
+        cl_event done;
+        launch(queue, work, 1, NULL, &done);
+        clFlush(queue);
+        atomic_int is_done = 0;
+        if (!polls) clSetEventCallback(done, CL_COMPLETE, set_flag, &is_done);
+        for (cl_int status = CL_QUEUED; status > CL_COMPLETE && !atomic_load(&is_done); usleep(100)) {
+            if (polls) clGetEventInfo(done, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
+        }
+        clReleaseEvent(done);
+    }
+    _exit(0);
+}
+
 static void print_device_types(void) {
     cl_device_type type = 0;
     cl_uint cpus = 0;
@@ -206,6 +252,9 @@ int main(int argc, char** argv) {
     if (!strcmp(name, "held-up")) held_up();
     if (!strcmp(name, "threads") && argc > 2) on_threads(atol(argv[2]));
     if (!strcmp(name, "repeated-uploads")) repeated_uploads();
+    if (!strcmp(name, "alternating-uploads")) alternating_uploads();
+    if (!strcmp(name, "polls") || !strcmp(name, "callbacks")) never_wait(!strcmp(name, "polls"));
+    if (!strcmp(name, "svm-copies")) svm_copies();
     if (!strcmp(name, "needed-uploads")) needed_uploads();
 
     clReleaseKernel(work);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <map>
 
 #include "check/rules/rule.hpp"
@@ -29,6 +29,8 @@ private:
     static constexpr std::uint64_t least_bytes = 256;
     static constexpr std::uint64_t least_streak = 4;
     static constexpr std::uint64_t least_repeats = 8;
+    static constexpr std::uint64_t always_whole = 16;  ///< The first repeats.
+    static constexpr std::uint64_t longest_unverified = 256;
     static constexpr std::size_t most_ranges = 1024;
     static constexpr std::uint32_t longest_rest = 255;
 
@@ -37,8 +39,10 @@ private:
         Region target;
         std::optional<std::uint64_t> digest;  ///< None if the range may hold something else by now.
         std::uint64_t whole_hash = 0;
-        std::uint64_t streak = 0;    ///< Repeats in a row.
-        std::uint64_t verified = 0;  ///< Of those, the ones up to the latest whole comparison.
+        std::uint64_t streak = 0;      ///< Repeats in a row.
+        std::uint64_t verified = 0;    ///< Of those, the ones up to the latest whole comparison.
+        std::uint64_t next_whole = 0;  ///< The repeat at which the next pair of them begins.
+        bool samples_miss = false;     ///< They have missed a change, so only whole comparisons count.
         SiteId first_site = 0;
         std::uint32_t misses = 0;  ///< In a row.
         std::uint32_t rest = 0;    ///< Uploads to pass over, since this range's mostly differ.
@@ -141,14 +145,20 @@ private:
     bool is_equal(Upload& upload, const Region& source) {
         const std::uint64_t repeat = upload.streak + 1;
         if (size_of(source) > Host::most_bytes_hashed_whole) {
-            if (repeat > least_streak && !std::has_single_bit(repeat) && repeat % 256 != 0) return true;
+            const bool is_sampled = repeat > always_whole && !upload.samples_miss;
+            if (is_sampled && repeat < upload.next_whole) return true;
             const std::uint64_t hash = hash_whole(source);
-            if (std::exchange(upload.whole_hash, hash) != hash && repeat > 1) {
+            if (std::exchange(upload.whole_hash, hash) != hash && (repeat > 1 || upload.samples_miss)) {
                 take_back(upload, size_of(source));
-                // Its samples tell nothing, and whole hashes are dear.
+                upload.samples_miss = true;
+                // Whole hashes are dear.
                 upload.misses += 4;
                 return false;
             }
+            // Two in a row, at uneven distances, so that no periodic change keeps in step with them.
+            if (is_sampled && repeat == upload.next_whole) return true;
+            const std::uint64_t spread = std::clamp<std::uint64_t>(repeat / 4, 1, longest_unverified);
+            upload.next_whole = repeat + 1 + (mix({repeat, hash}) % spread);
         }
         upload.verified = repeat;
         upload.unverified.clear();

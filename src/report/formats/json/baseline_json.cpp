@@ -15,6 +15,7 @@ std::string entry_text(const Finding& finding) {
         fmt::format(R"("kind": {}, "call": {})", dump_compact(finding.kind), dump_compact(site.call));
     if (!finding.subject.empty()) head += R"(, "subject": )" + dump_compact(finding.subject);
     if (finding.code != 0) head += fmt::format(R"(, "code": {})", finding.code);
+    if (!finding.found_with.empty()) head += R"(, "found_with": )" + dump_compact(finding.found_with);
 
     std::vector<std::string> frames;
     for (const Frame* frame : lasting_frames(site)) {
@@ -37,7 +38,8 @@ Finding parse_entry(const Field& field) {
         .kind = kind,
         .code = field["code"].integer(),
         .subject = field["subject"].text(),
-        .sites = {{.call = field["call"].text(), .stack = field["at"].required().list(parse_lasting_frame)}}};
+        .sites = {{.call = field["call"].text(), .stack = field["at"].required().list(parse_lasting_frame)}},
+        .found_with = field["found_with"].text()};
 }
 
 }  // namespace

@@ -49,6 +49,7 @@ Finding parse_finding(const Field& field) {
     if (const auto fault = counted_fault(finding.kind, finding.severity, finding.note)) {
         finding.facts = Facts{*fault, finding.count, finding.bytes, finding.subject};
     }
+    finding.found_with = field["found_with"].text();
     return finding;
 }
 
@@ -77,7 +78,9 @@ Process parse_process(const Field& field) {
 Run parse_run(const Field& field) {
     return {.command = field["command"].list(&Field::text),
             .end = field["end"].one_of<Run::End>(run_end_words),
-            .status = field["status"].small_number()};
+            .status = field["status"].small_number(),
+            .id = field["id"].text(),
+            .closer_looks = field["closer_looks"].list(&Field::text)};
 }
 
 Json parse_json(std::string_view text) {

@@ -69,7 +69,9 @@ Json fixed_json(const Finding& entry) {
 Json run_json(const Run& run) {
     return {{"command", run.command},
             {"end", run_end_words.at(static_cast<std::size_t>(run.end))},
-            {"status", run.status}};
+            {"status", run.status},
+            {"id", run.id},
+            {"closer_looks", run.closer_looks}};
 }
 
 }  // namespace
@@ -101,6 +103,7 @@ Json finding_json(const Finding& finding) {
                 {"fix", finding.fix},
                 {"detail", or_null(finding.detail)},
                 {"known", finding.known},
+                {"found_with", finding.found_with.empty() ? Json() : Json(finding.found_with)},
                 {"pids", finding.pids},
                 {"process", finding.process},
                 {"time", finding.time == none ? Json() : Json(finding.time)},

@@ -28,6 +28,7 @@ Json device_json(const Profile::Device& device) {
             {"running_seconds", if_timed(running, running.seconds)},
             {"commands", running.count},
             {"timed", running.timed_count},
+            {"denied_times", device.denied_times},
             {"processes", device.processes},
             {"idle", json_array(device.idle, idle_json)}};
 }
@@ -67,7 +68,8 @@ Profile::Device parse_device(const Field& field) {
                         .timed_count = field["timed"].number(),
                         .seconds = running},
             .driver_seconds = std::max(field["busy_seconds"].amount() - running, 0.0),
-            .idle = field["idle"].list(parse_idle)};
+            .idle = field["idle"].list(parse_idle),
+            .denied_times = field["denied_times"].number()};
 }
 
 Profile::Row parse_kernel_time(const Field& field) {
