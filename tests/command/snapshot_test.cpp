@@ -50,11 +50,11 @@ protected:
 TEST_F(Snapshot, NamesWhatGrowsAndNothingBoundedAndThenAdvisesAtExit) {
     start(check(with_pid_file(CLEAT_SERVICE " receipts shapes bounded other-thread")));
     const auto all = testing::UnorderedElementsAre("receipt", "seldom", "stairs", "late", "left-behind",
-                                                   "larger", "kernels", "thread");
+                                                   "larger", "kernels");
     for (const std::string& id : {pid, programs_pid()}) {
         const Report report = snapshot(id);
         EXPECT_THAT(growing(report, report::Severity::warning), all);
-        ASSERT_THAT(report.findings, SizeIs(8));
+        ASSERT_THAT(report.findings, SizeIs(7));
         EXPECT_GE(report.findings[0].count, 3000);
         EXPECT_GT(report.findings[0].rate.objects, 0);
         EXPECT_TRUE(report.is_snapshot());
@@ -63,6 +63,14 @@ TEST_F(Snapshot, NamesWhatGrowsAndNothingBoundedAndThenAdvisesAtExit) {
     EXPECT_EQ(running->finish().status, 0);
     EXPECT_THAT(growing(saved(), report::Severity::advice), testing::Contains("receipt"));
     EXPECT_THAT(growing(saved(), report::Severity::advice), testing::Each(Not(HasSubstr(" "))));
+}
+
+// With no other thread at work, whose pace would set the scale for threads that are too short to have one.
+TEST_F(Snapshot, NamesWhatGrowsOnShortLivedThreads) {
+    start(check(with_pid_file(CLEAT_SERVICE " short-threads")));
+    EXPECT_THAT(growing(snapshot(pid), report::Severity::warning), ElementsAre("thread"));
+    kill(running->pid(), SIGTERM);
+    running->finish();
 }
 
 TEST_F(Snapshot, TwoOfOneRunAreNotAddedUp) {

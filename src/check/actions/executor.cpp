@@ -3,6 +3,7 @@
 #include "check/actions/delayed_callbacks.hpp"
 #include "check/actions/held_queue.hpp"
 #include "check/actions/profiler.hpp"
+#include "check/actions/stand_ins.hpp"
 
 namespace cleat::intercept {
 
@@ -13,6 +14,7 @@ void Executor::hold_back(const model::Wait& wait) {
         if (until == 0) break;
         session_.sleep_until(until);
     }
+    if (auto* stand_ins = session_.process().notes.find<StandIns>()) stand_ins->retire_due(session_, caller_);
     if (auto* delayed = session_.process().notes.find<DelayedCallbacks>()) delayed->let_catch_up(session_);
 }
 

@@ -41,6 +41,9 @@ public:
     /// None unless a proxy answers for the handle.
     std::optional<Saved> saved(model::Handle handle) const;
 
+    /// Frees events whose commands have ended.
+    void retire_due(Session& session, const model::Caller& caller);
+
     void retain(model::Handle handle);
     void release(Session& session, const model::Caller& caller, model::Handle handle);
 
@@ -92,7 +95,7 @@ private:
     Series* holder_of(model::Handle handle) const;
 
     std::uint32_t series_for(const model::Event& event);
-    void retire_due(Session& session, const model::Caller& caller);
+
     static std::vector<Candidate> find_ended(Session& session, const Series& series);
     void make_proxy(Session& session, Series& series, const model::Event& first);
     /// Tells whether there may be more.

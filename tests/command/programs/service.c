@@ -64,11 +64,12 @@ static void grow_in_many_ways(size_t round) {
     if (round % 100 == 0) keep(&left_behind, round / 10);
     if (round % 10 == 0) replace(&history, 16 * round);                           // mark: larger
     if (round % 50 == 0) kernels[round] = clCreateKernel(program, "bump", NULL);  // mark: kernels
-    if (round % 30 == 0) {
-        pthread_t thread;
-        pthread_create(&thread, NULL, add_one, &of_threads);
-        pthread_join(thread, NULL);
-    }
+}
+
+static void grow_on_a_new_thread(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, add_one, &of_threads);
+    pthread_join(thread, NULL);
 }
 
 static void stay_bounded_in_many_ways(size_t round, cl_command_queue queue) {
@@ -105,6 +106,7 @@ static void serve(void (*between_rounds)(size_t, cl_command_queue), int keeps_re
 
 static void follow_habits(size_t round, cl_command_queue queue) {
     if (has("shapes")) grow_in_many_ways(round);
+    if (has("short-threads") && round % 30 == 0) grow_on_a_new_thread();
     if (has("bounded")) stay_bounded_in_many_ways(round, queue);
 }
 
