@@ -50,7 +50,7 @@ std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId sit
     const auto refill = static_cast<std::int64_t>((now - filled_at_) / refill_ns_per_step);
     filled_at_ += refill * refill_ns_per_step;
     pool_ = std::min(pool_ + refill, full_pool);
-    const std::int64_t steps = std::min(wanted, std::max(pool_ / step_price_, is_early ? assured_steps : 0));
+    const std::int64_t steps = std::min(wanted, std::max(pool_, is_early ? assured_steps : 0) / step_price_);
     pool_ -= steps * step_price_;
     return {{.steps = steps, .traps = what == destination || what == stale ? sampled_traps : 0}};
 }
