@@ -13,4 +13,7 @@ std::uint64_t memory_headroom();
 /// How often this thread has given up its processor to sleep or wait.
 std::uint64_t sleeps_of_this_thread();
 
+/// The nanoseconds for which this thread has had a processor.
+std::uint64_t processor_time_of_this_thread();
+
 }  // namespace cleat::platform

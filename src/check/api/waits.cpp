@@ -92,6 +92,7 @@ cl_int get_event_info(Call& call, decltype(clGetEventInfo)* next, cl_event handl
         return query(call, next, handle, name, room, value, size_ret);
     const Ref<Event> event = call.tracker().handles.use<Event>(call.caller, handle);
     if (Executor{call}.stops()) return Executor{call}.code();
+    call.tracker().progress.poll_begins(call.caller);
     const cl_int code = call.unlocked([&] { return next(handle, name, room, value, size_ret); });
     if (code != CL_SUCCESS || !event) return call.result(code);
 

@@ -43,6 +43,8 @@ public:
 
     /// How often the calling thread has slept or waited.
     virtual std::uint64_t sleeps() = 0;
+    /// How long the calling thread has had a processor.
+    virtual Time processor_time() = 0;
 
     /// A hash of the host's bytes, or of samples where they are many. None if they are not mapped.
     virtual std::optional<std::uint64_t> digest(const Region& memory, bool surely_mapped) = 0;

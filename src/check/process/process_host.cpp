@@ -58,6 +58,8 @@ bool ProcessHost::is_dead_memory(std::uint64_t address) {
 
 std::uint64_t ProcessHost::sleeps() { return sleeps_of_this_thread(); }
 
+model::Time ProcessHost::processor_time() { return processor_time_of_this_thread(); }
+
 std::optional<std::uint64_t> ProcessHost::digest(const Region& memory, bool surely_mapped) {
     // The memory can be gone unseen: the program may have its own allocator, or its thread may have ended.
     if (!surely_mapped && !is_mapped(memory.extent())) return std::nullopt;

@@ -18,6 +18,7 @@ public:
     Fate fate(model::Handle handle) override;
     bool is_dead_memory(std::uint64_t address) override;
     std::uint64_t sleeps() override;
+    model::Time processor_time() override;
     std::optional<std::uint64_t> digest(const model::Region& memory, bool surely_mapped) override;
     model::FrameMark frame_holding(std::uint64_t address) override;
     bool frame_ended(model::FrameMark frame) override;

@@ -235,6 +235,11 @@ struct Synchronizing {
     SiteId site;
 };
 
+/// The driver is about to be asked for a status.
+struct PollBegins {
+    const Caller& caller;
+};
+
 /// The driver has given this status, which is no error. The plan may hide it.
 struct Polling {
     const Caller& caller;
@@ -404,7 +409,7 @@ struct Exiting {
     X(EventOverwritten) X(AllocationFreeing) X(HostMemoryEnding) X(HostMemoryFreed) X(HostMemoryRead) \
     X(WatchedPageTouched) X(KernelChanging) X(ArgumentSetting) X(Enqueuing) X(Placed) X(MapOpening) \
     X(Mapped) X(Unmapped) X(Enqueued) X(Flushed) X(MayBlock) X(Finishing) X(WaitingForEvents) \
-    X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(Polling) X(Polled) \
+    X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(PollBegins) X(Polling) X(Polled) \
     X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
     X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
     X(CountAsked) X(MemoryShort) X(WaitAbandoned) X(EventsFreed) X(Leaving) X(Left) X(Ending) \

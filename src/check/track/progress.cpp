@@ -52,6 +52,8 @@ void ProgressTracker::synchronize(const Thread& thread, const Position& position
     assert(position.settled());
 }
 
+void ProgressTracker::poll_begins(const Caller& caller) { rules_.on(PollBegins{caller}); }
+
 void ProgressTracker::polled(const Caller& caller, Event& event, std::int32_t status) {
     if (!event.position || event.user_event) return;
     if (status < CL_COMPLETE) {

@@ -26,6 +26,7 @@ public:
     void end_wait(const Wait& wait);
     void synchronize(const Thread& thread, const Position& position, SiteId site);
 
+    void poll_begins(const Caller& caller);
     void polled(const Caller& caller, Event& event, std::int32_t status);
     void set_user_event(const Caller& caller, Event& event, std::int32_t status);
     /// The driver has told cleat, and not the program, that the queue has got this far.

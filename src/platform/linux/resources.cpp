@@ -7,6 +7,7 @@
 
 #include <array>
 #include <cstdio>
+#include <ctime>
 
 namespace cleat::platform {
 
@@ -40,6 +41,12 @@ std::uint64_t sleeps_of_this_thread() {
     rusage usage{};
     getrusage(RUSAGE_THREAD, &usage);
     return usage.ru_nvcsw;
+}
+
+std::uint64_t processor_time_of_this_thread() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return time.tv_sec * 1'000'000'000ULL + time.tv_nsec;
 }
 
 }  // namespace cleat::platform

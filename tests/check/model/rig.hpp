@@ -31,9 +31,11 @@ public:
     void watch_reads(bool /*watches*/) override {}
     bool is_dead_memory(std::uint64_t /*address*/) override { return false; }
     std::uint64_t sleeps() override { return times_slept; }
+    Time processor_time() override { return time - time_off_processor; }
 
     std::uint64_t times_slept = 0;
     Time time = 1;
+    Time time_off_processor = 0;
 };
 
 struct Reported {

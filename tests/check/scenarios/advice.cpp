@@ -26,10 +26,13 @@ SILENT(busy_wait, polls_with_sleep_between) {
 }
 
 SILENT(busy_wait, short_spin_before_a_wait) {
-    std::jthread opener;
-    cl_event done = slow_launch(w, opener);
-    for (int i = 0; i < 5000; ++i) status_of(done);
-    wait(done);
+    cl_event gate = w.gate();
+    cl_event* done = w.event();
+    launch(w.q, w.bump, {gate}, done);
+    ok(clFlush(w.q));
+    for (int i = 0; i < 2000; ++i) status_of(*done);
+    open(gate);
+    wait(*done);
 }
 
 SILENT(busy_wait, sweep_over_several_events) {

@@ -1,6 +1,7 @@
 // Five situations that keep coming up in users' forums.
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
+#include <atomic>
 #include <thread>
 
 #include "scenarios/scenario.hpp"
@@ -53,11 +54,13 @@ SCENARIO(situation, event_overwritten_in_a_loop_and_spun_on, "error[leak] advice
         launch(w.q, w.bump, {}, &done);  // here
         if (i % 10 == 0) ok(clFlush(w.q));
     }
+    std::atomic<int> polls = 0;
     const std::jthread device{[&] {
-        sleep_ms(200);
+        do sleep_ms(20);
+        while (polls < 5000);
         open(slow);
     }};
-    poll(done, 0);  // here
+    while (status_of(done) > CL_COMPLETE) ++polls;  // here
     require(fetch(w.q, w.data) == 101);
     ok(clReleaseEvent(done));
 }
