@@ -1,8 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/tests/library/drivers.cmake)
 
-add_library(cleat-traffic-layer SHARED traffic_layer.cpp)
-target_compile_definitions(cleat-traffic-layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
-target_link_libraries(cleat-traffic-layer PRIVATE OpenCL::OpenCL Threads::Threads)
+cleat_add_test_layer(traffic)
 
 # Suites named Layer* run under the traffic layer, and Refused* provoke errors in the driver.
 file(GLOB suites CONFIGURE_DEPENDS *_test.cpp)
@@ -22,7 +20,8 @@ set(program $<TARGET_FILE:array-tests>)
 set(contract ${program} --gtest_filter=-Layer*:Refused*)
 set(layer OPENCL_LAYERS=$<TARGET_FILE:cleat-traffic-layer>)
 cleat_add_driver_test(arrays.contract pocl ${contract})
-cleat_add_array_test(arrays.faults pocl ${layer} ${program} --gtest_filter=Layer*:Refused*)
+cleat_add_driver_test(arrays.refused pocl ${program} --gtest_filter=Refused*)
+cleat_add_array_test(arrays.faults pocl ${layer} ${program} --gtest_filter=Layer*)
 cleat_add_array_test(arrays.pinned pocl "${layer};CLEAT_TEST_SEPARATE_MEMORY=1"
     ${program} --gtest_filter=ContextCopies.*:Eviction.*)
 

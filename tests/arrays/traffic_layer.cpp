@@ -1,12 +1,10 @@
 #include "traffic_layer.hpp"
 
-#include <CL/cl_layer.h>
-
-#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <utility>
+#include "../library/layer_entry.hpp"
 
 namespace traffic_layer {
 namespace {
@@ -146,19 +144,8 @@ traffic take_traffic() {
 
 }  // namespace traffic_layer
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_out) {
-    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version)) return CL_INVALID_VALUE;
-    if (value) std::memcpy(value, &version, sizeof version);
-    if (size_out) *size_out = sizeof version;
-    return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_out,
-                   const cl_icd_dispatch** table) {
-    *entries_out = std::min<cl_uint>(entries, sizeof(cl_icd_dispatch) / sizeof(void*));
-    std::memcpy(&traffic_layer::real, target, *entries_out * sizeof(void*));
+const cl_icd_dispatch& layer_over(const cl_icd_dispatch& beneath) {
+    traffic_layer::real = beneath;
     traffic_layer::install_hooks();
-    *table = &traffic_layer::hooks;
-    return CL_SUCCESS;
+    return traffic_layer::hooks;
 }

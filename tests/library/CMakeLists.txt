@@ -1,8 +1,6 @@
 include(drivers.cmake)
 
-add_library(cleat-fault-layer SHARED fault_layer.cpp)
-target_compile_definitions(cleat-fault-layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
-target_link_libraries(cleat-fault-layer PRIVATE OpenCL::OpenCL Threads::Threads)
+cleat_add_test_layer(fault)
 
 # Suites named Layer* run under the fault layer, and Refused* provoke errors in the driver.
 # The others are the contract, which any driver must pass and `cleat check` must find clean.
@@ -18,7 +16,8 @@ set_target_properties(library-tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set(contract "--gtest_filter=-Layer*:Refused*")
 foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     cleat_add_driver_test(library.contract ${driver} $<TARGET_FILE:library-tests> ${contract})
-    cleat_add_driver_test(library.faults ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Layer*:Refused*)
+    cleat_add_driver_test(library.refused ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Refused*)
+    cleat_add_driver_test(library.faults ${driver} $<TARGET_FILE:library-tests> --gtest_filter=Layer*)
     set_property(TEST library.faults.${driver} APPEND PROPERTY ENVIRONMENT
         OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer>)
     # Pinned memory and transfer queues are for GPUs, so the layer makes these devices look like one.

@@ -16,3 +16,10 @@ function(cleat_add_driver_test name driver)
     set_tests_properties(${name}.${driver} PROPERTIES
         TIMEOUT 240 ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "${CLEAT_NO_TEST_RAN}")
 endfunction()
+
+# Adds the layer cleat-NAME-layer, from NAME_layer.cpp.
+function(cleat_add_test_layer name)
+    add_library(cleat-${name}-layer SHARED ${name}_layer.cpp ${PROJECT_SOURCE_DIR}/tests/library/layer_entry.cpp)
+    target_compile_definitions(cleat-${name}-layer PRIVATE CL_TARGET_OPENCL_VERSION=300)
+    target_link_libraries(cleat-${name}-layer PRIVATE OpenCL::OpenCL Threads::Threads)
+endfunction()

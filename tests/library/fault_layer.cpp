@@ -1,7 +1,6 @@
 #include "fault_layer.hpp"
 
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <CL/cl_layer.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -10,6 +9,7 @@
 #include <mutex>
 #include <thread>
 #include <vector>
+#include "layer_entry.hpp"
 
 namespace fault_layer {
 namespace {
@@ -315,20 +315,9 @@ void deliver_callbacks() {
 
 }  // namespace fault_layer
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t size, void* value, size_t* size_out) {
-    const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION || (value && size < sizeof version)) return CL_INVALID_VALUE;
-    if (value) std::memcpy(value, &version, sizeof version);
-    if (size_out) *size_out = sizeof version;
-    return CL_SUCCESS;
-}
-
-cl_int clInitLayer(cl_uint entries, const cl_icd_dispatch* target, cl_uint* entries_out,
-                   const cl_icd_dispatch** table) {
-    *entries_out = std::min<cl_uint>(entries, sizeof(cl_icd_dispatch) / sizeof(void*));
-    std::memcpy(&fault_layer::real, target, *entries_out * sizeof(void*));
+const cl_icd_dispatch& layer_over(const cl_icd_dispatch& beneath) {
+    fault_layer::real = beneath;
     fault_layer::install_hooks();
     fault_layer::state.loaded = true;
-    *table = &fault_layer::hooks;
-    return CL_SUCCESS;
+    return fault_layer::hooks;
 }

@@ -1,12 +1,11 @@
 #pragma once
 
 #include "check/actions/call.hpp"
-#include "check/actions/staged_source.hpp"
+#include "check/actions/queue_probe.hpp"
+#include "check/actions/staging.hpp"
 #include "check/process/opencl.hpp"
 
 namespace cleat::intercept {
-
-class BoundedWait;
 
 /// Carries out the rules' plan for one call. All that they change for the driver or the program is done here.
 class Executor {
@@ -51,28 +50,36 @@ public:
             static_cast<cl_event*>(static_cast<void*>(const_cast<model::Handle*>(request.event_variable)));
         is_timed_ = plan_.time_command && takes_event && session_.process().options.device_times;
         if (plan_.stage_source) stage(command, takes_event);
-        if (!event_ && takes_event && (is_timed_ || ending_batch_ || plan_.await_transfer))
+        if (!event_ && takes_event && (is_timed_ || staging_.needs_event() || plan_.await_transfer))
             event_ = &own_event_;
         for (;;) {
-            const cl_int code = session_.unlocked([&] {
-                return forward(static_cast<const cl_event*>(list), event_, staged_ ? staged_->shift() : 0);
-            });
+            const cl_int code = session_.unlocked(
+                [&] { return forward(static_cast<const cl_event*>(list), event_, staging_.shift()); });
             if (makes_room(code)) continue;
-            if (code != CL_SUCCESS && ending_batch_)
-                command.queue->notes.of<StagedBatch>().add(std::move(*ending_batch_));
+            if (code != CL_SUCCESS) staging_.abandon(command);
             return code;
         }
     }
 
     /// After the tracker has taken the command.
     void follow_up(const model::Command& command) {
-        if (plan_.probe_queue) probe(*command.queue);
+        if (plan_.probe_queue) probe(session_, *command.queue);
         if (plan_.time_command) time(command);
         if (session_.process().options.mend) repair(command);
     }
 
     /// Has the driver take a clFinish.
-    cl_int finish(const model::Queue* queue, const std::function<cl_int()>& forward);
+    template <class Forward>
+    cl_int finish(const model::Queue* queue, const Forward& forward) {
+        const cl_event marker = queue && session_.process().options.mend ? mark_finish(*queue) : nullptr;
+        return session_.unlocked([&] {
+            const cl_int code = forward();
+            if (!marker) return code;
+            clWaitForEvents(1, &marker);
+            clReleaseEvent(marker);
+            return code;
+        });
+    }
 
     /// After the driver has ended a wait: goes on blocking for as long as the rules ask.
     void hold_back(const model::Wait& wait);
@@ -82,17 +89,13 @@ public:
     cl_int status_to_show(cl_int status) const { return plan_.show_queued ? CL_QUEUED : status; }
 
 private:
-    [[gnu::cold]] void probe(const model::Queue& queue);
     void time(const model::Command& command);
-
-    // These are in repairs.cpp.
     void take(const model::Steps& steps);
     bool try_to_make_room(cl_int code);
     void stage(const model::Command& command, bool takes_event);
     void repair(const model::Command& command);
-    void unmap(const model::Steps::Unmap& step, BoundedWait& wait);
-    void let_go(std::span<const model::Ref<const model::Object>> objects);
-    void part_with(const model::Object& object);
+    /// A marker to wait for as well, where the driver's clFinish is not enough.
+    cl_event mark_finish(const model::Queue& queue);
 
     Session& session_;
     const model::Caller& caller_;
@@ -100,8 +103,7 @@ private:
     cl_event* event_ = nullptr;
     cl_event own_event_ = nullptr;
     bool is_timed_ = false;
-    std::unique_ptr<StagedSource> staged_;
-    std::unique_ptr<StagedBatch> ending_batch_;  ///< To be freed with that copy, after this command.
+    Staging staging_;
 };
 
 }  // namespace cleat::intercept

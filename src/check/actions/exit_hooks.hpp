@@ -5,7 +5,8 @@
 
 namespace cleat::intercept {
 
-/// For each enqueue.
+/// The first call installs the hooks. It must follow an enqueue, since exit handlers run in reverse order and
+/// these must run before the driver's.
 void watch_exit(Session& session);
 
 }  // namespace cleat::intercept

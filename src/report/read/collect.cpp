@@ -1,6 +1,7 @@
 #include "report/read/collect.hpp"
 
 #include "platform/cpu.hpp"
+#include "report/read/finding_of.hpp"
 #include "report/read/growth_reader.hpp"
 #include "report/read/profile_reader.hpp"
 #include "report/read/recording_reader.hpp"
@@ -138,26 +139,15 @@ std::optional<Finding> read_finding(JournalReader& journal, protocol::Id id, Sym
         facts.through_bindings = !first.stack.empty() && origin_of(first.stack[0], "") == Origin::bindings;
     }
 
-    Wording wording = word(facts);
-    if (raw->note != 0) wording.note = journal.text(raw->note);
-    if (raw->fix != 0) wording.fix = journal.text(raw->fix);
-    if (wording.rule == "redundant-wait" && !sites.empty() && is_pyopencls_own_wait(sites.front()))
+    Finding finding = finding_of(facts, std::move(sites), journal.header().pid);
+    if (finding.rule == "redundant-wait" && !finding.sites.empty() &&
+        is_pyopencls_own_wait(finding.sites.front()))
         return std::nullopt;
-    return Finding{.rule = std::string(wording.rule),
-                   .kind = std::string(wording.kind),
-                   .severity = wording.severity,
-                   .count = facts.count,
-                   .bytes = facts.bytes,
-                   .code = wording.code,
-                   .subject = facts.subject,
-                   .message = std::move(wording.message),
-                   .note = std::move(wording.note),
-                   .fix = std::move(wording.fix),
-                   .detail = journal.text(raw->detail),
-                   .sites = std::move(sites),
-                   .pids = {journal.header().pid},
-                   .repair = raw->repaired != 0 ? repair_of(wording.kind) : "",
-                   .facts = facts};
+    if (raw->note != 0) finding.note = journal.text(raw->note);
+    if (raw->fix != 0) finding.fix = journal.text(raw->fix);
+    finding.detail = journal.text(raw->detail);
+    if (raw->repaired != 0) finding.repair = repair_of(finding.kind);
+    return finding;
 }
 
 Report collect(JournalReader& journal, const Ending& ending, Symbolizer& symbolizer) {

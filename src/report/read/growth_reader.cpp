@@ -3,6 +3,7 @@
 #include <chrono>
 
 #include "report/growth/trend.hpp"
+#include "report/read/finding_of.hpp"
 #include "report/triage/merge.hpp"
 
 namespace cleat::report {
@@ -15,23 +16,6 @@ bool is_guess_at_leak(const Finding& finding) {
 }
 
 bool were_overwritten(const Finding& guess) { return guess.facts->numbers[0] != 0; }
-
-Finding finding_for(const Facts& facts, Site site, int pid) {
-    Wording wording = word(facts);
-    return {.rule = std::string(wording.rule),
-            .kind = std::string(wording.kind),
-            .severity = wording.severity,
-            .count = facts.count,
-            .bytes = facts.bytes,
-            .subject = facts.subject,
-            .message = std::move(wording.message),
-            .note = std::move(wording.note),
-            .fix = std::move(wording.fix),
-            .sites = {std::move(site)},
-            .pids = {pid},
-            .facts = facts,
-            .rate = facts.rate};
-}
 
 }  // namespace
 
@@ -72,7 +56,7 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
                               .bytes = growth->bytes,
                               .subject = journal.text(census->noun),
                               .rate = {growth->objects_per_second, growth->bytes_per_second}};
-            findings.push_back(finding_for(facts, site(), header.pid));
+            findings.push_back(finding_of(facts, {site()}, header.pid));
         } else if (has_guesses && ending.stop && has_levelled_off(population, present)) {
             std::erase_if(findings, [&](const Finding& finding) {
                 return is_guess_here(finding) && !were_overwritten(finding);
