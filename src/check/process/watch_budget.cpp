@@ -13,6 +13,7 @@ constexpr std::uint64_t times_always_watched = 3;
 constexpr model::Time refill_ns_per_step = 400'000;
 /// Whatever the pool holds, so that finding a prompt touch does not depend on the machine's speed.
 constexpr std::int64_t assured_steps = 500;
+constexpr std::int64_t assured_later_steps = 200;
 constexpr std::int64_t usual_steps = 14'000;
 /// A correct program goes on to wait for a transfer, but never comes back to a mapping.
 constexpr std::int64_t steps_after_unmap = 3'000;
@@ -50,7 +51,8 @@ std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId sit
     const auto refill = static_cast<std::int64_t>((now - filled_at_) / refill_ns_per_step);
     filled_at_ += refill * refill_ns_per_step;
     pool_ = std::min(pool_ + refill, full_pool);
-    const std::int64_t steps = std::min(wanted, std::max(pool_, is_early ? assured_steps : 0) / step_price_);
+    const std::int64_t steps =
+        std::min(wanted, std::max(pool_, is_early ? assured_steps : assured_later_steps) / step_price_);
     pool_ -= steps * step_price_;
     return {{.steps = steps, .traps = what == destination || what == stale ? sampled_traps : 0}};
 }
