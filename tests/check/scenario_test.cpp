@@ -13,7 +13,7 @@ constexpr int call_failed = 3;
 
 constexpr int timed_out = 124;
 
-void expect_findings(const CheckedRun& checked, const std::string& expectation) {
+testing::AssertionResult has_findings(const CheckedRun& checked, const std::string& expectation) {
     std::vector<std::string> expected;
     std::istringstream words{expectation};
     for (std::string word; words >> word;) {
@@ -24,12 +24,15 @@ void expect_findings(const CheckedRun& checked, const std::string& expectation) 
     };
     std::vector<std::string> found = checked.findings();
     std::erase_if(found, [&](const std::string& name) { return is_allowed(name.substr(name.find('['))); });
-    EXPECT_THAT(found, testing::UnorderedElementsAreArray(expected));
+    if (!std::ranges::is_permutation(found, expected))
+        return testing::AssertionFailure() << testing::PrintToString(found) << " is not " << expectation;
 
     for (const auto& finding : checked.report.at("findings")) {
-        EXPECT_TRUE(is_allowed("[" + finding.at("rule").get<std::string>() + "]") ||
-                    leads_with_marked_line(finding));
+        if (is_allowed("[" + finding.at("rule").get<std::string>() + "]")) continue;
+        if (!leads_with_marked_line(finding))
+            return testing::AssertionFailure() << finding.at("rule") << " names another line";
     }
+    return testing::AssertionSuccess();
 }
 
 class Scenarios : public testing::TestWithParam<ScenarioRun> {};
@@ -47,17 +50,20 @@ TEST_P(Scenarios, Run) {
 
     if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});
 
+    const auto is_as_expected = [&](const CheckedRun& checked) {
+        // A poll that sleeps is certain to be at fault only where it hangs.
+        const bool is_lenient_poll = scenario.has("sleeps") && checked.outcome.status != timed_out;
+        return has_findings(checked, is_lenient_poll ? "warning[missing-flush]" : scenario.expected);
+    };
     CheckedRun checked = run_checked(command, options);
-    if (scenario.has("hangs") && checked.findings().empty()) {
-        // On a busy machine the program may not have got as far as its hang.
-        options.back() = "20";
+    if (scenario.has("hangs") && checked.outcome.status == timed_out && !is_as_expected(checked)) {
+        // On a busy machine the program may have been stopped on its way to the hang.
+        options.back() = std::to_string(20 * slowdown());
         checked = run_checked(command, options);
     }
     if (checked.outcome.status == scenario_skipped) GTEST_SKIP() << "the device lacks a feature";
     SCOPED_TRACE(checked.outcome.err);
-    // A poll that sleeps is certain to be at fault only where it hangs.
-    const bool is_lenient_poll = scenario.has("sleeps") && checked.outcome.status != timed_out;
-    expect_findings(checked, is_lenient_poll ? "warning[missing-flush]" : scenario.expected);
+    EXPECT_TRUE(is_as_expected(checked));
     EXPECT_GT(checked.report.at("calls"), 0);
     EXPECT_THAT(checked.outcome.err, testing::Not(testing::HasSubstr("requirement failed")));
     const int status = checked.outcome.status;

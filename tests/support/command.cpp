@@ -13,12 +13,6 @@
 namespace cleat::test {
 namespace {
 
-/// An emulator says how much longer than usual things may take.
-int slowdown() {
-    const char* factor = std::getenv("CLEAT_TEST_SLOWDOWN");
-    return factor ? std::stoi(factor) : 1;
-}
-
 void redirect(int descriptor, const std::filesystem::path& path, int flags) {
     dup2(open(path.c_str(), flags | O_CLOEXEC), descriptor);
 }
@@ -45,6 +39,11 @@ void redirect(int descriptor, const std::filesystem::path& path, int flags) {
 }
 
 }  // namespace
+
+int slowdown() {
+    const char* factor = std::getenv("CLEAT_TEST_SLOWDOWN");
+    return factor ? std::stoi(factor) : 1;
+}
 
 RunningCommand::RunningCommand(const Command& command)
     : deadline_(std::chrono::steady_clock::now() + command.timeout * slowdown()) {

@@ -17,6 +17,9 @@
 
 namespace cleat::test {
 
+/// An emulator says how many times longer than usual things may take.
+int slowdown();
+
 struct Command {
     std::vector<std::string> arguments;
     /// Changes to the test's own environment; nullopt removes a variable.
