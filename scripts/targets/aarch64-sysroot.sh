@@ -15,6 +15,13 @@ download() {
         -oDir::State::status="$apt/status" -oDir::Cache="$apt" -oDir::Cache::archives="$apt/archives"
         -oDebug::NoLocking=1 -oAPT::Sandbox::User="$(id -un)")
     apt-get "${own[@]}" update
+    # Only the backports have a kernel with pages of 16 KiB. They come from the system's own mirror.
+    # shellcheck disable=SC2016
+    apt-get "${own[@]}" indextargets --format 'deb $(REPO_URI) bookworm-backports main' 'Origin: Debian' \
+        'Codename: bookworm' | sed -n 1p >"$apt/sources.list"
+    cat /etc/apt/sources.list >>"$apt/sources.list" 2>/dev/null || true
+    own+=(-oDir::Etc::sourcelist="$apt/sources.list")
+    apt-get "${own[@]}" update
     xargs -a "$list" apt-get "${own[@]}" install --yes --download-only --no-install-recommends
 }
 
@@ -34,17 +41,18 @@ unpack() {
         printf 'Status: install ok installed\n\n'; } >>"$database/status"
 }
 
-# Just enough to mount the sysroot and the checkout from the host.
+# make_initrd KERNEL: just enough to mount the sysroot and the checkout from the host.
 make_initrd() {
     local tree=$work/initrd module
     rm -rf "$tree"
     mkdir -p "$tree"/{bin,modules,root}
     cp "$sysroot/bin/busybox" "$tree/bin"
     for module in virtio_mmio netfs fscache 9pnet 9pnet_virtio 9p; do
-        find "$sysroot/lib/modules" -name "$module.ko" -exec cp {} "$tree/modules" \;
+        find "$sysroot" -path "*/lib/modules/*-$1/*" -name "$module.ko*" -exec xz -dcf {} + >"$tree/modules/$module.ko"
     done
+    find "$tree/modules" -type f -empty -delete
     cp "$(dirname "$list")/../targets/aarch64-init" "$tree/init"
-    (cd "$tree" && find . | cpio --quiet --create --format=newc) >"$work/initrd.cpio"
+    (cd "$tree" && find . | cpio --quiet --create --format=newc) >"$work/initrd-$1.cpio"
 }
 
 if ! cmp -s "$list" "$sysroot/packages.txt"; then
@@ -60,4 +68,5 @@ if ! cmp -s "$list" "$sysroot/packages.txt"; then
     cp "$list" "$sysroot/packages.txt"
     rm -r "$apt"
 fi
-make_initrd
+make_initrd arm64
+make_initrd arm64-16k

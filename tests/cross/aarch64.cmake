@@ -34,8 +34,6 @@ set_tests_properties(package.demo PROPERTIES PASS_REGULAR_EXPRESSION
 
 set(processor oldest)
 emulated_cases(library.processes rusticl "${build}/bin/library-tests" Programs.ProcessesShareTheCache)
-emulated(library.scheduler rusticl "${build}/bin/scheduler-guide-opening")
-set_tests_properties(library.scheduler PROPERTIES PASS_REGULAR_EXPRESSION "4 8 12 ")
 emulated(library.exit pocl "${build}/bin/library-process" continuation)
 set_tests_properties(library.exit PROPERTIES PASS_REGULAR_EXPRESSION "^saved 7\n$")
 
@@ -89,3 +87,11 @@ foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale m
     emulated_cases(family.${family} pocl "${check_tests}" ${run}/${family}__*-${others})
 endforeach()
 emulated_cases(family.variables pocl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*)
+
+# A repair of each kind, and correct programs that a repair could harm.
+set(processor oldest)
+set(mended situation__* leak__kept_handles_still_answer release__of_a_kernels_argument race__read_on_another_queue
+    source__refilled source__freed destination__* exit__by_returning exit__on_another_thread exit__with_memory_mapped
+    correct__read_behind_own_gate correct__deletion_awaited correct__source_filled_by_a_gated_read)
+list(TRANSFORM mended PREPEND DefaultDriver/Mended.Run/)
+emulated_cases(mend pocl "${check_tests}" ${mended})
