@@ -29,6 +29,8 @@ enum class Gap : std::uint8_t {
     no_keys,
     /// A thread could not be armed, or not be taken through an instruction.
     no_steps,
+    /// A key was taken off a page whose other bytes are used too often.
+    busy_page,
 };
 /// It too may be called inside a signal handler.
 using GapHandler = void (*)(Gap gap);

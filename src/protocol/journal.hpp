@@ -39,11 +39,12 @@ struct Header {
     std::atomic<std::uint64_t> used;    ///< The end of the last whole record.
     std::atomic<std::uint32_t> exited;  ///< The process got through its exit, and the exit's rules ran.
     std::atomic<std::int32_t> exit_status;
-    std::atomic<std::uint32_t> lost;           ///< Records that did not fit.
-    std::atomic<std::uint32_t> out_of_memory;  ///< The checker stopped for lack of it.
-    std::atomic<std::uint32_t> lacked_keys;    ///< A watch on host memory ended early for that.
-    std::atomic<std::uint32_t> lacked_steps;   ///< The system did not let a thread be watched.
-    std::atomic<Time> recording_ended;         ///< When the recording reached its limit, if it did.
+    std::atomic<std::uint32_t> lost;            ///< Records that did not fit.
+    std::atomic<std::uint32_t> out_of_memory;   ///< The checker stopped for lack of it.
+    std::atomic<std::uint32_t> lacked_keys;     ///< A watch on host memory ended early for that.
+    std::atomic<std::uint32_t> lacked_steps;    ///< The system did not let a thread be watched.
+    std::atomic<std::uint32_t> left_busy_page;  ///< A watch ended for the other data on its page.
+    std::atomic<Time> recording_ended;          ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
     std::atomic<std::uint64_t> commands;  ///< So far, but for those that a launch cache still holds.
     std::atomic<std::uint32_t> kernel_ran;

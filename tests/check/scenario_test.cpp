@@ -179,6 +179,14 @@ TEST(Findings, WithoutKeysTheSummarySaysWhenAWatchEndedEarly) {
     EXPECT_FALSE(says_so("host_race.destination_read_early"));
 }
 
+TEST(Findings, TheSummarySaysWhenABusyPageWasLetGo) {
+    if (!has_protection_keys()) GTEST_SKIP() << "this processor has no protection keys";
+    const auto run = run_checked(
+        on_default_driver({CLEAT_SCENARIOS, "host_race.destination_beside_busy_data_read_in_a_later_round"}),
+        {"--guard-host"});
+    EXPECT_THAT(run.outcome.err, testing::HasSubstr("other data on its page"));
+}
+
 TEST(Findings, ALoopIsProvedForTheBufferThatItHasNow) {
     const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "loop.a_smaller_buffer_joins_late"}));
     EXPECT_THAT(run.findings(), testing::Contains("error[kernel-out-of-bounds]"));

@@ -115,7 +115,9 @@ void report_touch(std::uint32_t watch, bool written) {
 void note_gap(page_watch::Gap gap) {
     if (Process* process = the_process) {
         protocol::Header& header = process->journal.header();
-        (gap == page_watch::Gap::no_keys ? header.lacked_keys : header.lacked_steps) = 1;
+        if (gap == page_watch::Gap::no_keys) header.lacked_keys = 1;
+        if (gap == page_watch::Gap::no_steps) header.lacked_steps = 1;
+        if (gap == page_watch::Gap::busy_page) header.left_busy_page = 1;
     }
 }
 

@@ -18,6 +18,7 @@ constexpr std::int64_t usual_steps = 14'000;
 /// A correct program goes on to wait for a transfer, but never comes back to a mapping.
 constexpr std::int64_t steps_after_unmap = 3'000;
 constexpr std::int64_t sampled_traps = 200;
+constexpr std::int64_t without_limit = std::numeric_limits<std::int64_t>::max();
 
 /// ThreadSanitizer's runtime cannot be interrupted at any instruction.
 bool can_step() {
@@ -39,12 +40,19 @@ std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId sit
     const std::int64_t wanted = !can_step() ? 0 : what == ended_mapping ? steps_after_unmap : usual_steps;
     // A key makes a page writable, and a mapping may be of the program's read-only memory.
     if (watches_all_ && what == pending_mapping) return {{.steps = 5 * wanted}};
-    if (watches_all_) {
-        return {{.steps = platform::page_watch::has_keys() ? 0 : 5 * wanted,
-                 .traps = std::numeric_limits<std::int64_t>::max(),
-                 .keys_shared_pages = true}};
-    }
+    if (watches_all_ && !platform::page_watch::has_keys())
+        return {{.steps = 5 * wanted, .traps = without_limit, .keys_shared_pages = true}};
 
+    const std::optional<std::int64_t> steps = sampled_steps(site, wanted, now);
+    // A key can be lost to busy neighbours, and then nothing may be missed that the default finds.
+    if (watches_all_)
+        return {{.steps = steps.value_or(0), .traps = without_limit, .keys_shared_pages = true}};
+    if (!steps) return std::nullopt;
+    return {{.steps = *steps, .traps = what == destination || what == stale ? sampled_traps : 0}};
+}
+
+std::optional<std::int64_t> WatchBudget::sampled_steps(model::SiteId site, std::int64_t wanted,
+                                                       model::Time now) {
     const std::uint64_t time = ++times_[site];
     const bool is_early = time <= times_always_watched;
     if (!is_early && !std::has_single_bit(time)) return std::nullopt;
@@ -54,7 +62,7 @@ std::optional<platform::page_watch::Effort> WatchBudget::grant(model::SiteId sit
     const std::int64_t steps =
         std::min(wanted, std::max(pool_, is_early ? assured_steps : assured_later_steps) / step_price_);
     pool_ -= steps * step_price_;
-    return {{.steps = steps, .traps = what == destination || what == stale ? sampled_traps : 0}};
+    return steps;
 }
 
 }  // namespace cleat::intercept

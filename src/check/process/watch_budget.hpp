@@ -23,6 +23,9 @@ public:
 private:
     static constexpr std::int64_t full_pool = 16'000;
 
+    /// None if this time is not in the site's sample.
+    std::optional<std::int64_t> sampled_steps(model::SiteId site, std::int64_t wanted, model::Time now);
+
     bool watches_all_;
     std::int64_t step_price_;
     tsl::robin_map<model::SiteId, std::uint64_t, model::Scatter> times_;

@@ -172,6 +172,7 @@ void charge_neighbour(std::uint64_t address) {
         if (is_generous) ++of_site;
         ++watch.neighbours;
         if (is_generous || watch.neighbours <= least_neighbours_per_watch) return;
+        note_gap(Gap::busy_page);
         break;
     }
     set_key(pages_around({address, address + 1}), 0);

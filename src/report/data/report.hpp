@@ -63,7 +63,7 @@ struct Process {
     std::uint64_t lost_records = 0;
     bool damaged = false;   ///< The program wrote over its journal.
     std::string unchecked;  ///< Why some or all of its calls were not checked.
-    std::string unwatched;  ///< Why host memory was watched less than on other systems.
+    std::string unwatched;  ///< Why host memory could not be watched in full.
     std::vector<std::string> unknown_extensions;
     std::vector<Wait> waits;
     std::optional<Recording> recording;

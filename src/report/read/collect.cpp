@@ -44,8 +44,10 @@ bool overruns_variable(Facts& facts, const RawFrame& place, Symbolizer& symboliz
 
 std::string why_unwatched(const protocol::Header& header) {
     if (header.lacked_steps) return "this system did not let a thread go one instruction at a time";
-    return header.lacked_keys
-               ? "without memory protection keys, a watch ends after some thousand instructions"
+    if (header.lacked_keys)
+        return "without memory protection keys, a watch ends after some thousand instructions";
+    return header.left_busy_page
+               ? "a watch was ended for much use of other data on its page; give transfers pages of their own"
                : "";
 }
 

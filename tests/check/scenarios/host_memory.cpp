@@ -275,6 +275,17 @@ SCENARIO(host_race, destination_read_in_a_later_round, "error[host-race]", "watc
     }
 }
 
+SCENARIO(host_race, destination_beside_busy_data_read_in_a_later_round, "error[host-race]", "watched") {
+    auto* page = static_cast<int*>(pages());
+    volatile int* neighbour = &page[100];
+    for (int round = 1; round <= 1024; ++round) {
+        ok(clEnqueueReadBuffer(w.q, w.data, CL_FALSE, 0, 64, page, 0, nullptr, nullptr));
+        for (int i = 0; i < 36; ++i) *neighbour = i;
+        if (round == 1024) touch(page[0]);  // here
+        ok(clFinish(w.q));
+    }
+}
+
 SCENARIO(host_race, another_thread_makes_system_calls_on_neighbours, "", "watched") {
     auto* page = static_cast<int*>(pages());
     std::array<int, 2> ends{};
