@@ -46,6 +46,8 @@ add_library(check-namesake SHARED bystanders/namesake.c)
 add_checked_program(check-namesake-user bystanders/namesake_user.c)
 target_link_libraries(check-namesake-user PRIVATE check-namesake)
 add_library(check-other-layer MODULE bystanders/other_layer.c)
+add_library(check-small-device MODULE bystanders/small_device_layer.cpp ../library/layer_entry.cpp)
+target_link_options(check-small-device PRIVATE LINKER:-Bsymbolic)
 add_checked_program(check-locked-allocator bystanders/locked_allocator.c)
 add_checked_program(check-realloc-leak bystanders/realloc_leak.c)
 target_compile_options(check-realloc-leak PRIVATE -fsanitize=address)
@@ -62,7 +64,7 @@ target_compile_definitions(check-tests PRIVATE
     CLEAT_EXPLAINED="${CMAKE_CURRENT_SOURCE_DIR}/scenarios/explained.cpp"
     CLEAT_SYSTEM_LOADER="${OpenCL_LIBRARY}")
 foreach(program scenarios mend-scenarios linked family own-allocator sanitized plugin opener plain-loader bundling
-        weak namesake namesake-user other-layer locked-allocator realloc-leak short-of-memory)
+        weak namesake namesake-user other-layer small-device locked-allocator realloc-leak short-of-memory)
     string(MAKE_C_IDENTIFIER ${program} name)
     string(TOUPPER ${name} name)
     target_compile_definitions(check-tests PRIVATE CLEAT_${name}="$<TARGET_FILE:check-${program}>")

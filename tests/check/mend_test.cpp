@@ -73,6 +73,17 @@ TEST(Mend, SaysHowLongAnObjectIsKept) {
                 HasSubstr("256 later releases of its type, and 64 MiB"));
 }
 
+TEST(Mend, KeptBuffersMakeWayWhenTheDeviceRunsShort) {
+    const auto on_small_device = [](const char* scenario) {
+        Command command = on_default_driver({CLEAT_MEND_SCENARIOS, scenario});
+        command.environment["OPENCL_LAYERS"] = CLEAT_SMALL_DEVICE;
+        return run_under("mend", command).outcome;
+    };
+    const Outcome fitting = on_small_device("correct.large_buffers_one_at_a_time");
+    EXPECT_EQ(fitting.status, 0) << fitting.err;
+    EXPECT_NE(on_small_device("correct.large_buffers_two_at_a_time").status, 0);
+}
+
 TEST(Mend, EndsWithTheProgramsOwnStatus) {
     const CheckedRun with_error = mended("release.beyond_the_window");
     EXPECT_EQ(with_error.findings(), std::vector<std::string>{"error[use-after-release]"});

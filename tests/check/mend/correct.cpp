@@ -237,6 +237,14 @@ SCENARIO(correct, deletion_of_a_context_awaited, "", "") {
     take(deleted);
 }
 
+SCENARIO(correct, large_buffers_one_at_a_time, "", "") {
+    for (int i = 0; i < 3; ++i) ok(clReleaseMemObject(w.new_buffer(0, nullptr, 1 << 20)));
+}
+
+SCENARIO(correct, large_buffers_two_at_a_time, "", "") {
+    for (int i = 0; i < 2; ++i) w.buffer(0, nullptr, 1 << 20);
+}
+
 SCENARIO(correct, program_built_again, "", "") {
     cl_program program = w.new_program("kernel void run(global int* out) { *out = VALUE; }");
     for (const int value : {1, 2}) {
