@@ -2,6 +2,7 @@
 
 #include "batch_state.hpp"
 #include "runtime/devices/driver.hpp"
+#include "runtime/devices/operating_system.hpp"
 
 #include <algorithm>
 
@@ -39,6 +40,11 @@ std::vector<left_out_device> left_out_of(const handle<prepared_values>& values, 
 }
 
 scheduler_state::~scheduler_state() {
+    if (operating_system::other_threads_are_gone()) {
+        // No batch could end, so all is left as it is.
+        new (std::nothrow) auto(shared);  // NOLINT(bugprone-unused-raii)
+        return;
+    }
     std::unique_lock held{shared->mutex};
     for (const auto& unfinished : shared->batches) unfinished->cancel("the scheduler was destroyed", {});
     shared->batch_left.wait(held, [this] { return shared->batches.empty(); });
