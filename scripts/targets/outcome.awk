@@ -19,7 +19,8 @@ awaits_reason[$1] {
 
 /^ *[0-9]+\/[0-9]+ Test +#[0-9]+: .* Passed +[0-9.]+ sec$/ { ++passed }
 /^[0-9]+% tests passed, / { ++finished; failed += $4 }
-/^No tests were found/ { ++finished }
+# A pattern may choose nothing on one of the machines.
+/^No tests were found/ && chosen != "" { ++finished }
 
 END {
     printf "%d tests passed, with %d cases of GoogleTest; %d tests failed; %d cases skipped\n", passed, cases, failed, skipped

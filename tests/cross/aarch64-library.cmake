@@ -16,7 +16,7 @@ function(emulated name driver program filter)
         "${build}/bin/${program}" --gtest_filter=${filter})
     set(environment OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd RUSTICL_ENABLE=llvmpipe CLEAT_DEVICE=
         "XDG_CACHE_HOME=${work}/cache/host" "COMPILER_PATH=${work}/linker" ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT "${environment}")
+    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests" ENVIRONMENT "${environment}")
 endfunction()
 
 emulated(library.contract rusticl library-tests -Layer*:Programs.ProcessesShareTheCache)

@@ -8,7 +8,7 @@ set(build "${work}/build")
 
 function(emulated name driver)
     add_test(${name} ${ARGN})
-    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 LABELS ${processor} FAIL_REGULAR_EXPRESSION "Running 0 tests" ENVIRONMENT
+    set_tests_properties(${name} PROPERTIES TIMEOUT 3600 LABELS ${processor} FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests" ENVIRONMENT
         "OCL_ICD_VENDORS=/etc/OpenCL/vendors/${driver}.icd;RUSTICL_ENABLE=llvmpipe;CLEAT_TEST_SLOWDOWN=20;XDG_CACHE_HOME=${work}/cache/${processor};POCL_MAX_PTHREAD_COUNT=2")
 endfunction()
 
@@ -16,6 +16,10 @@ endfunction()
 function(emulated_cases name driver program)
     list(JOIN ARGN ":" filter)
     emulated(${name} ${driver} "${program}" --gtest_filter=${filter})
+    if(name MATCHES "^rule")
+        # Half of a pair would leave the rule untested.
+        set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "PASSED  . 0 tests|SKIPPED")
+    endif()
 endfunction()
 
 foreach(processor oldest newest)
@@ -86,7 +90,8 @@ foreach(family host_race host_out_of_bounds host_use_after_free host_ptr_stale m
     list(JOIN others : others)
     emulated_cases(family.${family} pocl "${check_tests}" ${run}/${family}__*-${others})
 endforeach()
-emulated_cases(family.variables pocl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*)
+emulated_cases(family.variables pocl "${check_tests}" Findings.AnOverrunNames* Findings.Jemallocs* Findings.WithoutKeys*
+    Findings.OtherThreadsFrames*)
 
 # A repair of each kind, and correct programs that a repair could harm.
 set(processor oldest)

@@ -2,8 +2,8 @@
 set(CLEAT_TEST_DRIVERS pocl rusticl)
 set(CLEAT_CHECK_COMMAND $<TARGET_FILE:cleat-cli> check --require-calls --fail-on warning --)
 
-# GoogleTest passes when its filter selects nothing.
-set(CLEAT_NO_TEST_RAN "Running 0 tests")
+# GoogleTest passes when its filter selects nothing, or all that it selects is skipped.
+set(CLEAT_NO_TEST_RAN "PASSED  . 0 tests")
 
 # Adds the test NAME.DRIVER, which runs a command with only that driver visible.
 function(cleat_add_driver_test name driver)
