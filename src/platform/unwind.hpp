@@ -2,6 +2,7 @@
 
 #include <boost/container/static_vector.hpp>
 #include <cstdint>
+#include <optional>
 
 namespace cleat::platform {
 
@@ -17,7 +18,7 @@ using Stack = boost::container::static_vector<UnwoundFrame, 32>;
 Stack unwind(const void* frame);
 
 /// Whether a function has returned from the current stack. `slot` held its return address, and `anchor` is
-/// the stack pointer of a frame further out. False if no frame has that one, as on another thread.
-bool has_returned(const std::uintptr_t* slot, std::uintptr_t anchor);
+/// the stack pointer of a frame further out. None if no frame has that one, as on another thread.
+std::optional<bool> has_returned(const std::uintptr_t* slot, std::uintptr_t anchor);
 
 }  // namespace cleat::platform

@@ -44,7 +44,9 @@ struct Header {
     std::atomic<std::uint32_t> lacked_keys;     ///< A watch on host memory ended early for that.
     std::atomic<std::uint32_t> lacked_steps;    ///< The system did not let a thread be watched.
     std::atomic<std::uint32_t> left_busy_page;  ///< A watch ended for the other data on its page.
-    std::atomic<Time> recording_ended;          ///< When the recording reached its limit, if it did.
+    std::atomic<std::uint32_t>
+        lacked_frames;                  ///< A thread could not tell whether another's function had returned.
+    std::atomic<Time> recording_ended;  ///< When the recording reached its limit, if it did.
     std::atomic<std::uint64_t> unrecorded_commands;
     std::atomic<std::uint64_t> commands;  ///< So far, but for those that a launch cache still holds.
     std::atomic<std::uint32_t> kernel_ran;

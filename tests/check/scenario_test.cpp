@@ -187,6 +187,19 @@ TEST(Findings, TheSummarySaysWhenABusyPageWasLetGo) {
     EXPECT_THAT(run.outcome.err, testing::HasSubstr("other data on its page"));
 }
 
+TEST(Findings, OtherThreadsFramesAreSaidToBeUncertainOnlyOnArm) {
+    const auto says_so = [](const char* scenario) {
+        const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, scenario}));
+        return run.outcome.err.find("another's function") != std::string::npos;
+    };
+#ifdef __aarch64__
+    EXPECT_TRUE(says_so("host_race.variable_awaited_by_another_thread"));
+#else
+    EXPECT_FALSE(says_so("host_race.variable_awaited_by_another_thread"));
+#endif
+    EXPECT_FALSE(says_so("host_race.destination_read_early"));
+}
+
 TEST(Findings, ALoopIsProvedForTheBufferThatItHasNow) {
     const auto run = run_checked(on_default_driver({CLEAT_SCENARIOS, "loop.a_smaller_buffer_joins_late"}));
     EXPECT_THAT(run.findings(), testing::Contains("error[kernel-out-of-bounds]"));

@@ -77,8 +77,11 @@ model::FrameMark ProcessHost::frame_holding(std::uint64_t address) {
 bool ProcessHost::frame_ended(model::FrameMark frame) {
     const auto* slot = reinterpret_cast<const std::uintptr_t*>(frame.slot);
     if (!is_mapped({frame.slot, frame.slot + sizeof(void*)}) || *slot != frame.return_address) return true;
+    if (bytes_pushed_by_call != 0) return false;
     // Where a call pushes nothing, the slot may lie deep in the frame, and outlast later calls.
-    return bytes_pushed_by_call == 0 && has_returned(slot, frame.outermost);
+    const std::optional<bool> returned = has_returned(slot, frame.outermost);
+    if (!returned && this_thread_state) this_thread_state->process.journal.header().lacked_frames = 1;
+    return returned.value_or(false);
 }
 
 void ProcessHost::watch_frees(std::uint64_t address) { watch_frees_at(address); }

@@ -19,7 +19,30 @@ Census::Stretch joined(const Census::Stretch& first, const Census::Stretch& seco
     return both;
 }
 
+/// Keeps the record's version odd, so that the command takes no copy of half a change.
+class Changing {
+public:
+    explicit Changing(Census& record) : record_{record} {
+        ++record_.version;
+        // Otherwise the command might see the change before the odd version.
+        std::atomic_thread_fence(std::memory_order_release);
+    }
+    Changing(const Changing&) = delete;
+    Changing& operator=(const Changing&) = delete;
+    ~Changing() { ++record_.version; }
+
+private:
+    Census& record_;
+};
+
 }  // namespace
+
+void CensusKeeper::begin(Census::Stretch& stretch, const Levels& live, model::Time now) {
+    const Changing changing{*record_};
+    for (std::size_t measure = 0; measure < live.size(); ++measure)
+        stretch.of[measure] = {live[measure], live[measure]};
+    stretch.began = now;
+}
 
 void CensusKeeper::rose(std::size_t measure, Census::Levels& levels, const Moment& moment, model::Time now) {
     Census::Course& course = record_->course[measure];
@@ -37,15 +60,12 @@ void CensusKeeper::rose(std::size_t measure, Census::Levels& levels, const Momen
 
 void CensusKeeper::join_stretches() {
     auto& stretches = record_->stretches;
-    ++record_->version;
-    // Otherwise the command might see a joined stretch before the odd version.
-    std::atomic_thread_fence(std::memory_order_release);
+    const Changing changing{*record_};
     for (std::size_t place = 0; place < stretches.size(); ++place) {
         stretches[place] = 2 * place < stretches.size()
                                ? joined(stretches[2 * place], stretches[(2 * place) + 1])
                                : Census::Stretch{};
     }
-    ++record_->version;
     ++shift_;
 }
 

@@ -25,11 +25,7 @@ public:
         work_ += moment.work;
         while (work_ >> shift_ >= record_->stretches.size()) join_stretches();
         protocol::Census::Stretch& stretch = record_->stretches[work_ >> shift_];
-        if (stretch.began == 0) {
-            for (std::size_t measure = 0; measure < live.size(); ++measure)
-                stretch.of[measure] = {live[measure], live[measure]};
-            stretch.began = now();
-        }
+        if (stretch.began == 0) begin(stretch, live, now());
         for (std::size_t measure = 0; measure < live.size(); ++measure) {
             const std::uint64_t level = live[measure];
             protocol::Census::Levels& levels = stretch.of[measure];
@@ -55,6 +51,7 @@ private:
     };
 
     void rose(std::size_t measure, protocol::Census::Levels& levels, const Moment& moment, model::Time now);
+    void begin(protocol::Census::Stretch& stretch, const Levels& live, model::Time now);
     void join_stretches();
 
     protocol::Census* record_;

@@ -35,18 +35,21 @@ Stack unwind(const void* frame) {
     return walk.stack;
 }
 
-bool has_returned(const std::uintptr_t* slot, std::uintptr_t anchor) {
+std::optional<bool> has_returned(const std::uintptr_t* slot, std::uintptr_t anchor) {
     struct Search {
         const std::uintptr_t* slot;
         std::uintptr_t anchor;
-        bool has_returned;
-    } search{slot, anchor, false};
+        std::optional<bool> has_returned;
+    } search{slot, anchor, std::nullopt};
     const auto visit = [](_Unwind_Context* context, void* state) {
         auto& own = *static_cast<Search*>(state);
         const std::uintptr_t stack_pointer = _Unwind_GetCFA(context);
-        if (return_slot(context, stack_pointer) == own.slot) return _URC_END_OF_STACK;
-        own.has_returned = stack_pointer == own.anchor;
-        return own.has_returned ? _URC_END_OF_STACK : _URC_NO_REASON;
+        if (return_slot(context, stack_pointer) == own.slot) {
+            own.has_returned = false;
+        } else if (stack_pointer == own.anchor) {
+            own.has_returned = true;
+        }
+        return own.has_returned.has_value() ? _URC_END_OF_STACK : _URC_NO_REASON;
     };
     _Unwind_Backtrace(visit, &search);
     return search.has_returned;

@@ -239,7 +239,7 @@ private:
 
 Population Population::copy_of(const Census& census) {
     Population copy;
-    // The process may have died while it joined stretches.
+    // The process may have died amid a change.
     for (int tries = 0; tries < 100; ++tries) {
         const std::uint32_t version = census.version;
         copy = {census.spells, census.rises_amid_work, census.course, census.stretches};

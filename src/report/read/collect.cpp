@@ -1,5 +1,6 @@
 #include "report/read/collect.hpp"
 
+#include <fmt/format.h>
 #include "platform/cpu.hpp"
 #include "report/read/finding_of.hpp"
 #include "report/read/growth_reader.hpp"
@@ -43,12 +44,19 @@ bool overruns_variable(Facts& facts, const RawFrame& place, Symbolizer& symboliz
 }
 
 std::string why_unwatched(const protocol::Header& header) {
-    if (header.lacked_steps) return "this system did not let a thread go one instruction at a time";
-    if (header.lacked_keys)
-        return "without memory protection keys, a watch ends after some thousand instructions";
-    return header.left_busy_page
-               ? "a watch was ended for much use of other data on its page; give transfers pages of their own"
-               : "";
+    std::vector<std::string_view> causes;
+    if (header.lacked_steps) {
+        causes.emplace_back("this system did not let a thread go one instruction at a time");
+    } else if (header.lacked_keys) {
+        causes.emplace_back("without memory protection keys, a watch ends after some thousand instructions");
+    }
+    if (header.left_busy_page)
+        causes.emplace_back(
+            "a watch ended for much use of other data on its page, so give transfers pages of their own");
+    if (header.lacked_frames)
+        causes.emplace_back(
+            "on this processor, a thread cannot always tell that another's function has returned");
+    return fmt::to_string(fmt::join(causes, "; "));
 }
 
 // It waits for an event when that is destroyed, from whichever line of the user's lets it go.

@@ -1,6 +1,7 @@
 // Host memory that is too small for its transfer, or that the device has a newer copy of.
 #include <malloc.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <memory>
 
@@ -64,9 +65,10 @@ REPORTS(host_out_of_bounds, image_of_floats_over_bytes, "error[host-out-of-bound
 }
 
 SCENARIO(host_out_of_bounds, past_the_end_of_a_mapping, "error[host-out-of-bounds]", "dies") {
-    auto* pages = static_cast<char*>(mmap(nullptr, 2 * bytes, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-    munmap(pages + bytes, bytes);
-    send(w, pages + 64, bytes);  // here
+    const std::size_t page = getpagesize();
+    auto* pages = static_cast<char*>(mmap(nullptr, 2 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+    require(munmap(pages + page, page) == 0);
+    send(w, pages + page - bytes + 64, bytes);  // here
 }
 
 SILENT(host_out_of_bounds, all_of_each_kind_of_block) {

@@ -286,6 +286,12 @@ SCENARIO(host_race, destination_beside_busy_data_read_in_a_later_round, "error[h
     }
 }
 
+SILENT(host_race, variable_awaited_by_another_thread) {
+    const int value = 7;
+    ok(clEnqueueWriteBuffer(w.q, w.data, CL_FALSE, 0, sizeof value, &value, 0, nullptr, nullptr));
+    const std::jthread waiter{[&] { ok(clFinish(w.q)); }};
+}
+
 SCENARIO(host_race, another_thread_makes_system_calls_on_neighbours, "", "watched") {
     auto* page = static_cast<int*>(pages());
     std::array<int, 2> ends{};
