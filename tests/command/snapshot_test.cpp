@@ -22,6 +22,17 @@ protected:
     }
     std::string programs_pid() const { return std::to_string(std::stoi(read_file(directory / "pid"))); }
 
+    /// The state is a letter of /proc/PID/stat.
+    static void await_state(const std::string& process, const std::string& state) {
+        while (read_file("/proc/" + process + "/stat").find(") " + state + " ") == std::string::npos)
+            usleep(1000);
+    }
+
+    void suspend_cleat() {
+        kill(running->pid(), SIGSTOP);
+        await_state(pid, "T");
+    }
+
     Report snapshot(const std::string& of, int status = 0) {
         const Outcome outcome = run(cleat({"snapshot", "--json", "-", of}));
         EXPECT_EQ(outcome.status, status) << outcome.err;
@@ -74,12 +85,13 @@ TEST_F(Snapshot, NamesWhatGrowsOnShortLivedThreads) {
 }
 
 TEST_F(Snapshot, TwoOfOneRunAreNotAddedUp) {
-    start(check(with_pid_file(CLEAT_SERVICE " receipts")));
+    start(check(with_pid_file(CLEAT_SERVICE " receipts goes-on")));
     run(cleat({"snapshot", "--json", "1.json", "--save-baseline", "b.json", pid}));
     EXPECT_THAT(run(cleat({"snapshot", "--json", "2.json", "--save-baseline", "b.json", pid})).err,
                 HasSubstr("the program is still running"));
     run(cleat({"report", "--json", "both.json", "2.json", "1.json"}));
     EXPECT_EQ(saved("both.json").calls, saved("2.json").calls);
+    EXPECT_THAT(growing(saved("2.json"), report::Severity::warning), ElementsAre("receipt"));
     kill(running->pid(), SIGTERM);
     running->finish();
 }
@@ -89,7 +101,13 @@ TEST_F(Snapshot, AKilledServiceIsWarnedOfOnceOnRusticl) {
     checked.environment["OCL_ICD_VENDORS"] = "/etc/OpenCL/vendors/rusticl.icd";
     checked.environment["RUSTICL_ENABLE"] = "llvmpipe";
     start(checked);
-    kill(std::stoi(programs_pid()), SIGKILL);
+    // Seen while it dies, before its status tells of the signal, the service would pass for one that crashed.
+    suspend_cleat();
+    const std::string service = programs_pid();
+    kill(std::stoi(service), SIGKILL);
+    await_state(service, "Z");
+    while (read_file("/proc/" + service + "/status").find("Threads:\t1\n") == std::string::npos) usleep(1000);
+    kill(running->pid(), SIGCONT);
     const Outcome outcome = running->finish();
     EXPECT_THAT(growing(saved(), report::Severity::warning), ElementsAre("receipt"));
     EXPECT_EQ(occurrences(outcome.err, "mark: receipt"), 1) << outcome.err;
@@ -142,8 +160,7 @@ TEST_F(Snapshot, RefusesWhatIsNotBeingChecked) {
 
 TEST_F(Snapshot, SaysThatASuspendedCheckCannotAnswer) {
     start(check({subject, "idle"}), "idle");
-    kill(running->pid(), SIGSTOP);
-    while (read_file("/proc/" + pid + "/stat").find(") T ") == std::string::npos) usleep(1000);
+    suspend_cleat();
     EXPECT_THAT(run(cleat({"snapshot", pid})).err, HasSubstr("is suspended"));
     kill(running->pid(), SIGCONT);
     EXPECT_GT(snapshot(pid).calls, 0);

@@ -1,5 +1,6 @@
-// A service with the habits that its arguments name. It prints "ready PID" after 3,000 rounds, goes on more
-// slowly until SIGTERM, and then releases everything. Tests find lines by their "mark:" comments.
+// A service with the habits that its arguments name. It prints "ready PID" after 3,000 rounds, stands still
+// until SIGTERM, and then releases everything. With "goes-on" it works on slowly instead. Its threads take
+// turns, so that each run has the same course. Tests find lines by their "mark:" comments.
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <pthread.h>
@@ -7,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { READY_AFTER = 3000, PAUSE_US = 5000, MOST_HELD = 1 << 17 };
@@ -66,9 +68,9 @@ static void grow_in_many_ways(size_t round) {
     if (round % 50 == 0) kernels[round] = clCreateKernel(program, "bump", NULL);  // mark: kernels
 }
 
-static void grow_on_a_new_thread(void) {
+static void on_a_new_thread(void* (*work)(void*), void* argument) {
     pthread_t thread;
-    pthread_create(&thread, NULL, add_one, &of_threads);
+    pthread_create(&thread, NULL, work, argument);
     pthread_join(thread, NULL);
 }
 
@@ -83,36 +85,56 @@ static void stay_bounded_in_many_ways(size_t round, cl_command_queue queue) {
     if (round % 700 == 0) keep(&batch, 0);
 }
 
-static void serve(void (*between_rounds)(size_t, cl_command_queue), int keeps_receipts, int is_main) {
+static void answer_request(cl_command_queue queue, cl_mem data, cl_event* kept) {
+    int value = 0;
+    clEnqueueFillBuffer(queue, data, &value, sizeof value, 0, sizeof value, 0, NULL, NULL);
+    clEnqueueReadBuffer(queue, data, CL_TRUE, 0, sizeof value, &value, 0, NULL, kept);  // mark: receipt
+}
+
+/// Each burst is longer than the last, so that the main thread's share of the commands keeps falling.
+static void* serve_a_burst(void* round) {
     cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
     cl_mem data = make(sizeof(int));
-    for (size_t round = 1; !stopping && round < MOST_HELD; ++round) {
-        int value = 0;
-        cl_event* kept = keeps_receipts ? &receipts[round] : NULL;
-        clEnqueueFillBuffer(queue, data, &value, sizeof value, 0, sizeof value, 0, NULL, NULL);
-        clEnqueueReadBuffer(queue, data, CL_TRUE, 0, sizeof value, &value, 0, NULL, kept);  // mark: receipt
-        if (between_rounds) between_rounds(round, queue);
-        if (round == READY_AFTER && is_main) {
-            printf("ready %d\n", getpid());
-            fflush(stdout);
-        }
-        if (round >= READY_AFTER && is_main) usleep(PAUSE_US);
-        if (round >= READY_AFTER && !is_main) usleep(PAUSE_US / 10);
-    }
-    clFinish(queue);
+    for (size_t i = 0; i < *(size_t*)round / 25; ++i) answer_request(queue, data, NULL);
     clReleaseMemObject(data);
     clReleaseCommandQueue(queue);
+    return NULL;
 }
 
 static void follow_habits(size_t round, cl_command_queue queue) {
     if (has("shapes")) grow_in_many_ways(round);
-    if (has("short-threads") && round % 30 == 0) grow_on_a_new_thread();
+    if (has("short-threads") && round % 30 == 0) on_a_new_thread(add_one, &of_threads);
     if (has("bounded")) stay_bounded_in_many_ways(round, queue);
+    if (has("other-thread") && round % 50 == 25) on_a_new_thread(serve_a_burst, &round);
 }
 
-static void* serve_beside(void* unused) {
-    serve(NULL, 0, 0);
-    return unused;
+static long microseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (now.tv_sec * 1000000) + (now.tv_nsec / 1000);
+}
+
+static void become_ready(long began) {
+    // The warm-up's end then lies well back, however slow the rounds before it were.
+    usleep((microseconds() - began) / 10);
+    printf("ready %d\n", getpid());
+    fflush(stdout);
+    while (!stopping && !has("goes-on")) usleep(PAUSE_US);
+}
+
+static void serve(void) {
+    cl_command_queue queue = clCreateCommandQueue(context, device, 0, NULL);
+    cl_mem data = make(sizeof(int));
+    const long began = microseconds();
+    for (size_t round = 1; !stopping && round < MOST_HELD; ++round) {
+        answer_request(queue, data, has("receipts") ? &receipts[round] : NULL);
+        follow_habits(round, queue);
+        if (round == READY_AFTER) become_ready(began);
+        if (round > READY_AFTER) usleep(PAUSE_US);
+    }
+    clFinish(queue);
+    clReleaseMemObject(data);
+    clReleaseCommandQueue(queue);
 }
 
 static void stop(int signal_number) { stopping = signal_number; }
@@ -144,10 +166,6 @@ int main(int argc, char** argv) {
         clBuildProgram(program, 0, NULL, "", NULL, NULL);
     }
     signal(SIGTERM, stop);
-
-    pthread_t other;
-    const int has_other = has("other-thread") && pthread_create(&other, NULL, serve_beside, NULL) == 0;
-    serve(follow_habits, has("receipts"), 1);
-    if (has_other) pthread_join(other, NULL);
+    serve();
     release_everything();
 }
