@@ -12,7 +12,11 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-CheckedRun mended(const std::string& scenario, const std::vector<std::string>& options = {}) {
+/// On a busy machine, a kernel's first launch can outlast the usual patience.
+constexpr const char* ample_patience = "45";
+
+CheckedRun mended(const std::string& scenario, std::vector<std::string> options = {}) {
+    options.insert(options.end(), {"--patience", ample_patience});
     return run_under("mend", on_default_driver({CLEAT_MEND_SCENARIOS, scenario}), options);
 }
 
@@ -20,11 +24,11 @@ class Mended : public testing::TestWithParam<ScenarioRun> {};
 
 TEST_P(Mended, Run) {
     const ScenarioRun& scenario = GetParam();
-    std::vector<std::string> options;
+    std::vector<std::string> options{"--patience", ample_patience};
     if (scenario.has("impatient")) options = {"--patience", "1"};
     // A wait that should not be there then lasts until the test's timeout.
     if (scenario.has("patient") && !scenario.has("impatient")) options = {"--patience", "1000"};
-    if (scenario.has("kernels")) options = {"--skip-out-of-bounds"};
+    if (scenario.has("kernels")) options.emplace_back("--skip-out-of-bounds");
     const auto on_driver = scenario.on_strict_driver ? on_rusticl : on_default_driver;
     const CheckedRun run = run_under("mend", on_driver({CLEAT_MEND_SCENARIOS, scenario.name}), options);
     if (run.outcome.status == scenario_skipped) GTEST_SKIP() << "the device lacks a feature";

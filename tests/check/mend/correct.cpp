@@ -77,8 +77,9 @@ SCENARIO(correct, source_filled_by_a_read_from_a_callback, "", "") {
     cl_mem copy = w.buffer();
     cl_command_queue second = w.queue();
     cl_kernel slow = slow_kernel(w, w.data);
+    cl_event gate = w.gate();
     cl_event* start = w.event();
-    ok(clEnqueueMarker(w.q, start));
+    ok(clEnqueueMarkerWithWaitList(w.q, 1, &gate, start));
     Callback callback{*start, [&](cl_event) {
                           launch(second, slow);
                           download(second, w.data, w.host.data());
@@ -86,6 +87,7 @@ SCENARIO(correct, source_filled_by_a_read_from_a_callback, "", "") {
                           ok(clFlush(second));
                       }};
     ok(clFlush(w.q));
+    open(gate);
     callback.await();
     require(fetch(second, copy) == slow_steps);
 }
@@ -128,6 +130,7 @@ SCENARIO(correct, read_enqueued_under_the_lock_of_a_callback, "", "strict impati
         cl_event gate = w.gate();
         cl_event* done = w.event();
         launch(w.q, w.bump, {gate}, done);
+        ok(clFlush(w.q));
         Callback callback{*done, [&](cl_event) { const std::scoped_lock lock{mutex}; }};
         std::jthread opener;
         {
@@ -157,8 +160,7 @@ SCENARIO(correct, callback_set_under_its_own_lock, "", "strict") {
 SCENARIO(correct, read_enqueued_beside_a_thread_that_blocks_behind_a_gate, "", "patient") {
     cl_event gate = w.gate();
     cl_mem other = w.buffer();
-    std::jthread reader{[&] { fetch(w.q, other, {gate}); }};
-    sleep_ms(100);
+    std::jthread reader = start_blocking([&] { fetch(w.q, other, {gate}); });
     download(w.q, w.data, w.host.data());
     open(gate);
     reader.join();
@@ -179,6 +181,7 @@ SCENARIO(correct, callbacks_outlive_many_released_events, "", "") {
         ok(clSetEventCallback(event, CL_COMPLETE, ask, nullptr));
         ok(clReleaseEvent(event));
     }
+    ok(clFlush(w.q));
     open(gate);
     ok(clFinish(w.q));
     for (std::size_t i = 0; i < events.size(); ++i) take(called);
@@ -246,6 +249,8 @@ SCENARIO(correct, program_built_again, "", "") {
         cl_event done = nullptr;
         launch(w.q, kernel, {}, &done);
         require(fetch(w.q, w.data) == value);
+        // A driver may let go of the kernel a moment after the wait.
+        await([&] { return answer_to<cl_uint>(clGetKernelInfo, kernel, CL_KERNEL_REFERENCE_COUNT) == 1; });
         ok(clReleaseEvent(done));
         ok(clReleaseKernel(kernel));
     }

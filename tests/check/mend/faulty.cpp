@@ -18,11 +18,13 @@ SCENARIO(flush, through_a_third_queue, "repaired[missing-flush]", "strict") {
 
 SCENARIO(flush, of_a_callbacks_command, "repaired[missing-flush] *left[leak]", "strict") {
     cl_command_queue second = w.new_queue();
+    cl_event gate = w.gate();
     cl_event* done = w.event();
-    launch(w.q, w.bump, {}, done);
+    launch(w.q, w.bump, {gate}, done);
     cl_event* filled = w.event();
     Callback callback{*done, [&](cl_event) { fill(second, w.data, 0, bytes, {}, filled); }};  // here
     ok(clFlush(w.q));
+    open(gate);
     callback.await();
     poll(*filled);
     _exit(0);

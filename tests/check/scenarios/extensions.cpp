@@ -75,7 +75,7 @@ REPORTS(svm, freed_under_a_kernel, "error[host-use-after-free]") {
     void* pointer = w.svm();
     launch(w.q, bump_on(w, pointer));
     ok(clFlush(w.q));
-    sleep_ms(1000);
+    finish_unseen(w.q);
     clSVMFree(w.context, pointer);  // here
 }
 

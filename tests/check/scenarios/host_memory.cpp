@@ -175,7 +175,7 @@ SCENARIO(host_use_after_free, after_an_early_read, "error[host-race] error[host-
     std::vector<int> result(count);
     download(w.q, w.data, result.data());
     ok(clFlush(w.q));
-    sleep_ms(300);
+    finish_unseen(w.q);
     result.reserve(2 * count);  // here
 }
 
@@ -212,7 +212,7 @@ REPORTS(host_use_after_free, by_munmap, "error[host-use-after-free]") {
     void* result = pages();
     download(w.q, w.data, result);
     ok(clFlush(w.q));
-    sleep_ms(300);
+    finish_unseen(w.q);
     munmap(result, bytes);  // here
 }
 

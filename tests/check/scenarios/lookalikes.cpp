@@ -27,7 +27,10 @@ std::jthread flush_late(cl_command_queue queue) {
 SCENARIO(lookalike, progress_display_on_an_unflushed_command, "", "strict") {
     cl_event* done = w.event();
     launch(w.q, w.bump, {}, done);
-    for (int step = 0; step < 16; ++step, sleep_ms(100)) status_of(*done);
+    // A loop that ended just as it was first told "complete" would have been a wait.
+    int times_complete = 0;
+    for (int step = 0; step < 16 || times_complete == 1; ++step, sleep_ms(100))
+        times_complete += status_of(*done) == CL_COMPLETE ? 1 : 0;
 }
 
 SCENARIO(lookalike, wait_that_another_thread_flushes_late, "", "strict") {

@@ -143,9 +143,8 @@ SCENARIO(race, ordered_by_a_callback_that_sets_a_user_event, "", "strict") {
 
 SILENT(race, ordered_behind_another_threads_blocking_write) {
     cl_event gate = w.gate();
-    const std::jthread writer{
-        [&] { ok(clEnqueueWriteBuffer(w.q, w.data, CL_TRUE, 0, bytes, w.host.data(), 1, &gate, nullptr)); }};
-    sleep_ms(500);
+    const std::jthread writer = start_blocking(
+        [&] { ok(clEnqueueWriteBuffer(w.q, w.data, CL_TRUE, 0, bytes, w.host.data(), 1, &gate, nullptr)); });
     cl_event* behind = w.event();
     ok(clEnqueueMarkerWithWaitList(w.q, 0, nullptr, behind));
     ok(clFlush(w.q));

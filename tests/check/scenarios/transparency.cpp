@@ -14,6 +14,12 @@ std::string build_options(World& w, cl_program program) {
     return std::to_string(size) + " [" + options.substr(0, options.find('\0')) + "]";
 }
 
+cl_uint references_to(cl_program program) {
+    cl_uint references = 0;
+    ok(clGetProgramInfo(program, CL_PROGRAM_REFERENCE_COUNT, sizeof references, &references, nullptr));
+    return references;
+}
+
 void await_flag(const std::atomic<bool>& flag) {
     while (!flag) sleep_ms(1);
 }
@@ -24,6 +30,7 @@ SCENARIO(transparency, rebuild_after_releasing_the_kernels, "", "strict compare"
     cl_program program = w.new_program("kernel void put(global int* out) { out[get_global_id(0)] = VALUE; }");
     for (const char* options : {"-DVALUE=1", "-DVALUE=2"}) {
         ok(clBuildProgram(program, 0, nullptr, options, nullptr, nullptr));
+        const cl_uint without_kernels = references_to(program);
         cl_kernel put = clCreateKernel(program, "put", nullptr);
         ok(clSetKernelArg(put, 0, sizeof w.data, &w.data));
         cl_event done = nullptr;
@@ -32,7 +39,7 @@ SCENARIO(transparency, rebuild_after_releasing_the_kernels, "", "strict compare"
         ok(clReleaseKernel(put));
         std::printf("%d\n", fetch(w.q, w.data));
         // A driver may need a moment to drop its own references.
-        sleep_ms(200);
+        await([&] { return references_to(program) == without_kernels; });
     }
     ok(clReleaseProgram(program));
 }

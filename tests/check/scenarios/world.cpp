@@ -1,10 +1,15 @@
 #include "scenarios/world.hpp"
 
+#include <CL/cl_icd.h>
+#include <unistd.h>
+
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
+#include <memory>
 #include <string>
-#include <thread>
 
 namespace {
 
@@ -39,6 +44,30 @@ void needs(bool feature) {
 }
 
 void sleep_ms(int milliseconds) { std::this_thread::sleep_for(std::chrono::milliseconds{milliseconds}); }
+
+void await(const std::function<bool()>& condition, std::source_location where) {
+    constexpr int most_pauses = 30'000;
+    for (int pauses = 0; !condition(); ++pauses, sleep_ms(1)) require(pauses < most_pauses, where);
+}
+
+std::jthread start_blocking(std::function<void()> call) {
+    const auto id = std::make_shared<std::atomic<pid_t>>(0);
+    std::jthread thread{[id, call = std::move(call)] {
+        *id = gettid();
+        call();
+    }};
+    await([&] { return *id != 0; });
+    // On its way the thread may sleep for a moment on a lock.
+    constexpr int enough_looks = 20;
+    int looks_asleep = 0;
+    await([&] {
+        std::string stat;
+        std::getline(std::ifstream{"/proc/self/task/" + std::to_string(*id) + "/stat"}, stat);
+        looks_asleep = stat.find(") S ") == std::string::npos ? 0 : looks_asleep + 1;
+        return looks_asleep == enough_looks;
+    });
+    return thread;
+}
 
 World::World() {
     ok(clGetPlatformIDs(1, &platform, nullptr));
@@ -199,6 +228,10 @@ void poll(cl_event event, int pause_ms) {
     while (status_of(event) > CL_COMPLETE) {
         if (pause_ms > 0) sleep_ms(pause_ms);
     }
+}
+
+void finish_unseen(cl_command_queue queue) {
+    ok((*reinterpret_cast<cl_icd_dispatch**>(queue))->clFinish(queue));
 }
 
 Callback::Callback(cl_event event, std::function<void(cl_event)> action) : action_{std::move(action)} {

@@ -10,6 +10,7 @@
 #include <array>
 #include <functional>
 #include <source_location>
+#include <thread>
 #include <vector>
 
 inline constexpr std::size_t count = 1024;
@@ -24,6 +25,11 @@ void ok(cl_int code, std::source_location where = std::source_location::current(
 /// Ends the program as skipped unless the device has what the scenario needs.
 void needs(bool feature);
 void sleep_ms(int milliseconds);
+/// Fails like `require` if the condition stays false for longer than any busy machine could need.
+void await(const std::function<bool()>& condition,
+           std::source_location where = std::source_location::current());
+/// Starts a thread, and returns once that sleeps in the call.
+std::jthread start_blocking(std::function<void()> call);
 
 /// Objects from the functions without `new_` belong to the world. In the end it finishes its queues
 /// and releases them.
@@ -94,6 +100,8 @@ void wait(cl_event event);
 void open(cl_event gate);
 cl_int status_of(cl_event event);
 void poll(cl_event event, int pause_ms = 1);
+/// Waits in the driver itself, so that to the checker the commands are still pending.
+void finish_unseen(cl_command_queue queue);
 
 /// Runs `action` in the event's completion callback, for which `await` waits with no OpenCL call.
 class Callback {
