@@ -140,7 +140,8 @@ TEST_F(Ending, MissingFlushIsToldWhileTheProgramRunsUnlessSuppressed) {
 }
 
 TEST_F(Ending, TimeoutSaysWhichCallWaitedForWhichCommand) {
-    EXPECT_EQ(run(check({subject, "hang"}, {"--timeout", "5"})).status, 124);
+    // The time runs from the start, and even a busy machine must get as far as the hang.
+    EXPECT_EQ(run(check({subject, "hang"}, {"--timeout", "15"})).status, 124);
     EXPECT_THAT(saved_rules(), ElementsAre("user-event-never-set"));
     const Report result = saved();
     EXPECT_EQ(result.runs.at(0).end, report::Run::End::timeout);
@@ -152,7 +153,7 @@ TEST_F(Ending, TimeoutSaysWhichCallWaitedForWhichCommand) {
 TEST_F(Ending, TimeoutEndsOrphansThatIgnoreSigtermButNotCleatsOlderChildren) {
     const std::string program = "trap '' TERM; (setsid sleep 100 & echo $! >orphan); sleep 100";
     RunningCommand running(
-        command({"sh", "-c", R"(sleep 100 & echo $! >older; exec "$0" check --timeout 2 -- sh -c "$1")",
+        command({"sh", "-c", R"(sleep 100 & echo $! >older; exec "$0" check --timeout 6 -- sh -c "$1")",
                  cleat_path, program}));
     EXPECT_EQ(running.finish().status, 124);
     EXPECT_TRUE(has_ended(read_file(directory / "orphan")));

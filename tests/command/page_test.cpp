@@ -1,6 +1,7 @@
 // The page of --html, in headless Chromium.
 #include <unistd.h>
 
+#include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "command/cleat_fixture.hpp"
@@ -25,6 +26,7 @@ protected:
                      "--virtual-time-budget=10000", "--dump-dom", "file://" + file.string() + fragment});
         browser.arguments.insert(browser.arguments.end(), flags.begin(), flags.end());
         if (geteuid() == 0) browser.arguments.emplace_back("--no-sandbox");
+        browser.timeout = std::chrono::seconds{100};
         const Outcome outcome = run(browser);
 
         const std::size_t start = outcome.out.find("<html lang=\"en\">seen: ");
@@ -37,9 +39,12 @@ protected:
         return seen;
     }
 
-    std::string page_of(const std::string& script, Words words = {"check"}) {
-        words.insert(words.end(), {"--html", "page.html", "--", "sh", "-c", script, recorded_subject});
-        run(cleat(words));
+    Command record(const std::string& script) const {
+        return cleat({"check", "--html", "page.html", "--", "sh", "-c", script, recorded_subject});
+    }
+
+    std::string page_of(const std::string& script) {
+        run(record(script));
         return read_file(directory / "page.html");
     }
 };
@@ -127,7 +132,11 @@ TEST_F(Page, ALateRaceIsShownInItsOwnProcessEachTimeItIsChosen) {
 }
 
 TEST_F(Page, AHangShowsItsWaitAndItsUnsetUserEvent) {
-    auto seen = observe(page_of(R"(exec "$0" held-back)", {"check", "--timeout", "3"}), "", R"(
+    RunningCommand running(record(R"(exec "$0" held-back)"));
+    running.wait_for_output("still waiting [");
+    kill(running.pid(), SIGTERM);
+    running.finish();
+    auto seen = observe(read_file(directory / "page.html"), "", R"(
         const [process] = timeline.processes;
         for (const card of ['user-event-never-set', 'a thread of']) {
             await follow(card);

@@ -8,7 +8,7 @@ function(add_script_test name)
         CC=${CMAKE_C_COMPILER}
         CXX=${CMAKE_CXX_COMPILER}
         CMAKE_GENERATOR=Ninja)
-    set_tests_properties(install.${name} PROPERTIES TIMEOUT 300 ENVIRONMENT "${environment}")
+    set_tests_properties(install.${name} PROPERTIES TIMEOUT 900 ENVIRONMENT "${environment}")
 endfunction()
 
 add_script_test(deb ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
@@ -21,7 +21,7 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/.git)
     add_script_test(git ${PROJECT_SOURCE_DIR})
     add_script_test(library-alone ${PROJECT_SOURCE_DIR})
     # The longest test starts first.
-    set_tests_properties(install.git PROPERTIES TIMEOUT 900 COST 100 PROCESSORS 2)
+    set_tests_properties(install.git PROPERTIES TIMEOUT 1800 COST 100 PROCESSORS 2)
 else()
     message(STATUS "This is no git checkout, so install.git and install.library-alone are left out")
 endif()

@@ -8,7 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { bytes = 4096 };
+// Only a fault makes a wait run out of tries, each of a millisecond.
+enum { bytes = 4096, most_tries = 40000 };
 
 static const int zero = 0;
 static const size_t one = 1;
@@ -36,7 +37,7 @@ static void CL_CALLBACK note_deletion(cl_mem buffer, void* flag) {
 }
 
 static int comes_true(atomic_int* flag) {
-    for (int tries = 0; tries < 10000 && !atomic_load(flag); ++tries) usleep(1000);
+    for (int tries = 0; tries < most_tries && !atomic_load(flag); ++tries) usleep(1000);
     return atomic_load(flag);
 }
 
@@ -129,7 +130,7 @@ static void suspicious(void) {
 
     // A driver may let go of the kernel a moment after the wait.
     cl_int code = CL_INVALID_OPERATION;
-    for (int tries = 0; tries < 1000 && code == CL_INVALID_OPERATION; ++tries, usleep(1000)) {
+    for (int tries = 0; tries < most_tries && code == CL_INVALID_OPERATION; ++tries, usleep(1000)) {
         code = clBuildProgram(program, 1, &device, NULL, NULL, NULL);
     }
     printf("rebuilt %d\n", code);

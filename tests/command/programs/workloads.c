@@ -85,16 +85,21 @@ static void two_devices(void) {
     cl_mem other = make(SMALL);
     clEnqueueFillBuffer(second, other, &zero, sizeof zero, 0, SMALL, 0, NULL, NULL);
     clFinish(second);
+    // Or the launch might be over before the fill is there to wait for it.
+    cl_event gate = clCreateUserEvent(context, NULL);
     cl_event done;
-    launch(queue, work, 30000000, NULL, &done);
+    launch(queue, work, 30000000, &gate, &done);
     clFlush(queue);
     clEnqueueFillBuffer(second, other, &zero, sizeof zero, 0, SMALL, 1, &done, NULL);  // mark: dependent
+    clFlush(second);
+    clSetUserEventStatus(gate, CL_COMPLETE);
     clFinish(second);
     launch(queue, work, 30000000, NULL, NULL);
     clFinish(queue);  // mark: finish
     clEnqueueFillBuffer(second, other, &zero, sizeof zero, 0, SMALL, 0, NULL, NULL);
     clFinish(second);
     clReleaseEvent(done);
+    clReleaseEvent(gate);
     clReleaseMemObject(other);
     clReleaseCommandQueue(second);
 }
