@@ -6,7 +6,7 @@ set(sysroot "${work}/sysroot")
 set(build "${work}/build")
 
 # PoCL links each kernel with the ld that it finds in COMPILER_PATH.
-file(WRITE "${work}/linker/ld" "#!/bin/sh\nexec aarch64-linux-gnu-ld --sysroot='${sysroot}' \"$@\"\n")
+file(WRITE "${work}/linker/ld" "#!/bin/sh\nexec aarch64-linux-gnu-ld --sysroot='${sysroot}' -L=/usr/lib/gcc/aarch64-linux-gnu/12 \"$@\"\n")
 file(CHMOD "${work}/linker/ld" PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 
 # Runs some cases of a GoogleTest program. Further arguments are for its environment.

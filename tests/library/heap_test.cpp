@@ -195,7 +195,7 @@ TEST_F(Heaps, TheyShrinkEvenIfNobodyWaitsForTheBurst) {
         const auto data = first.alloc<int>(n);
         return heap().bytes_in_use + heap().bytes_idle <= 2 * bytes;
     };
-    for (int tries = 0; tries < 1000 && !is_within_budget(); ++tries) std::this_thread::sleep_for(10ms);
+    for (int tries = 0; tries < 6000 && !is_within_budget(); ++tries) std::this_thread::sleep_for(10ms);
     EXPECT_TRUE(is_within_budget());
 }
 

@@ -31,6 +31,14 @@ bool Journals::Entry::is_alive() const {
     return delivery.pid == 0 || has_mapped(delivery.pid, inode, protocol::journal_name);
 }
 
+// That a process was stopped from outside shows only in the program's status, which comes a moment later.
+bool Journals::Entry::may_be_stopped() {
+    constexpr protocol::Time status_delay_ns = 500'000'000;
+    if (stop || reader->header().exited) return false;
+    if (!found_ended) found_ended = monotonic_now();
+    return monotonic_now() - *found_ended < status_delay_ns;
+}
+
 bool Journals::try_to_map(Entry& entry) {
     if (entry.reader) return true;
     try {
@@ -81,7 +89,8 @@ void Journals::poll(const Announcer& announce) {
 void Journals::put_away_ended(bool look_closely) {
     for (auto entry = entries_.begin(); entry != entries_.end();) {
         const bool is_gone = kill(entry->delivery.pid, 0) != 0 && errno == ESRCH;
-        if ((is_gone || (look_closely && !entry->is_alive())) && try_to_map(*entry)) {
+        if ((is_gone || (look_closely && !entry->is_alive())) && try_to_map(*entry) &&
+            !entry->may_be_stopped()) {
             put_away(*entry);
             entry = entries_.erase(entry);
         } else {

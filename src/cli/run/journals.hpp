@@ -48,6 +48,8 @@ private:
         Entry(Delivery delivered, ino_t file_inode) : delivery(std::move(delivered)), inode(file_inode) {}
 
         bool is_alive() const;
+        /// For one that has ended.
+        bool may_be_stopped();
         bool is_running() const { return !(reader && reader->header().exited) && is_alive(); }
 
         Delivery delivery;
@@ -55,6 +57,7 @@ private:
         std::optional<MappedFile> file;  ///< Put off while cleat lacks the address space.
         std::optional<report::JournalReader> reader;
         std::optional<report::Stop> stop;
+        std::optional<protocol::Time> found_ended;
         std::set<protocol::Id> announced;
     };
 
