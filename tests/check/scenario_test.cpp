@@ -48,7 +48,7 @@ TEST_P(Scenarios, Run) {
     if (scenario.has("no-twins")) options.insert(options.end(), {"--kernels", "off"});
     if (scenario.has("record")) options.emplace_back("--record");
 
-    if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", "2.5"});
+    if (scenario.has("hangs")) options.insert(options.end(), {"--timeout", std::to_string(2.5 * slowdown())});
 
     const auto is_as_expected = [&](const CheckedRun& checked) {
         // A poll that sleeps is certain to be at fault only where it hangs.

@@ -40,9 +40,8 @@ Range pages_around(Range bytes) {
     return {bytes.begin / page_size * page_size, (bytes.end + page_size - 1) / page_size * page_size};
 }
 
-Range pages_inside(const Region& memory) {
+Range pages_inside(const Region& memory, std::uint64_t page_size = getpagesize()) {
     if (memory.rows * memory.slices != 1) return {};
-    const std::uint64_t page_size = getpagesize();
     return {(memory.begin + page_size - 1) / page_size * page_size,
             memory.extent().end / page_size * page_size};
 }
@@ -84,8 +83,7 @@ std::uint32_t add_watch(const Region& memory, std::uint32_t site, Effort effort,
     const bool has_key = key != 0 && effort.traps > 0 && set_key(watch->pages, key);
     // Judged as for pages of 4 KiB, so that larger ones hide no gap.
     constexpr std::uint64_t smallest_page = 4096;
-    const bool is_keyable = effort.keys_shared_pages || !watch->pages.empty() ||
-                            (memory.rows * memory.slices == 1 && memory.row_bytes >= 2 * smallest_page);
+    const bool is_keyable = effort.keys_shared_pages || !pages_inside(memory, smallest_page).empty();
     watch->misses_key = key == 0 && effort.traps > 0 && is_keyable;
     if (!has_key && effort.steps == 0) return 0;
 
