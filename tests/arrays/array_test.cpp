@@ -189,6 +189,24 @@ TEST_F(Arrays, AHeldMoveDelaysNoOther) {
     EXPECT_EQ(contents(gated.slice(99, 2)), (ints{2, 1}));
 }
 
+TEST_F(Arrays, AReadDoesNotWaitBehindOneOfALaterCommand) {
+    const numbers early{n}, late{n}, elsewhere{n};
+    const cleat::gate first = a.queue.hold(), other = a.other_queue.hold();
+    a.increase(early, 1);
+    const cleat::gate second = a.queue.hold();
+    a.increase(late, 2);
+    a.other_queue.fill(elsewhere, 3);
+    const auto of_elsewhere = elsewhere.download(), of_late = late.download(), of_early = early.download();
+    first.open();
+    ASSERT_TRUE(eventually([&] { return of_early.ready(); }));
+    second.open();
+    ASSERT_TRUE(eventually([&] { return of_late.ready(); }));
+    other.open();
+    EXPECT_EQ(of_early.get(), ints(n, 1));
+    EXPECT_EQ(of_late.get(), ints(n, 2));
+    EXPECT_EQ(of_elsewhere.get(), ints(n, 3));
+}
+
 TEST_F(Arrays, ALoopBehindAGateDoesNotSleep) {
     const numbers data{1};
     const cleat::gate go = a.queue.hold();

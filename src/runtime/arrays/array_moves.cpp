@@ -231,8 +231,9 @@ void array_state::send(run missing, replica& place, site where) {
             to.host = copy->address_of(first, unit);
             write(to);
         };
+        // With no host_bytes, since the array keeps this memory too: a thread woken to free it would free
+        // nothing.
         what.host = missing.host;
-        what.host_bytes = bytes;
         lane.after = {missing.host->arrival};
         note_move(issue_move(lane, std::move(what)), place, bytes);
     } else if (missing.host->data) {

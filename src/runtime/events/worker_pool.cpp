@@ -17,8 +17,9 @@ thread_local pool_thread* this_worker = nullptr;
 }  // namespace
 
 bool spin_until(const std::function<bool()>& condition, clock::duration patience) {
-    for (const auto deadline = clock::now() + patience; clock::now() < deadline;) {
+    for (auto start = clock::now(), now = start; now - start < patience; now = clock::now()) {
         if (condition()) return true;
+        if (now - start > longest_tight_spin) std::this_thread::yield();
 #ifdef __x86_64__
         // Leaves the core to its other hardware thread.
         for (int pause = 0; pause < 4; ++pause) __builtin_ia32_pause();
@@ -36,8 +37,10 @@ std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::micros
     return lock;
 }
 
-void spin_for(clock::duration time) {
-    spin_until([] { return false; }, time);
+void yield_for(clock::duration time) {
+    const auto deadline = clock::now() + time;
+    std::this_thread::yield();
+    while (clock::now() < deadline) std::this_thread::yield();
 }
 
 void worker_pool::post(task work) {

@@ -14,6 +14,10 @@ namespace cleat::detail {
 
 using clock = std::chrono::steady_clock;
 
+/// A thread that has spun for longer offers its core to others. On waking it may have displaced a worker of a
+/// CPU device, and that one's whole kernel would wait for it.
+inline constexpr std::chrono::microseconds longest_tight_spin{20};
+
 /// Locks a mutex, first trying for up to `patience` without sleeping.
 std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::microseconds patience);
 
@@ -21,7 +25,7 @@ std::unique_lock<std::mutex> lock_eagerly(std::mutex& mutex, std::chrono::micros
 bool spin_until(const std::function<bool()>& condition, clock::duration patience);
 
 /// Passes a time that is too short to sleep for.
-void spin_for(clock::duration time);
+void yield_for(clock::duration time);
 
 /// Gives every task a thread at once, since tasks block. There is at most one task for each queue, one for
 /// continuations, one for outside events and a few for each copy, and that bounds the number of threads.

@@ -232,9 +232,9 @@ cl_int completion_tracker::poll(cl_event raw, cl_command_queue unflushed) const 
             return status;
         if (waited > sleepless) {
             std::this_thread::sleep_for(std::min<clock::duration>(waited / 32, 2ms));
-        } else if (waited > 20us) {
+        } else if (waited > longest_tight_spin) {
             // Each poll takes the driver's lock, which another thread may need for a launch.
-            spin_for(waited / 64);
+            yield_for(waited / 64);
         }
     }
 }

@@ -71,12 +71,12 @@ void dependency_tracker::record(track& own, mode use, queue_state& queue, sequen
     own.writer.number = number;
 }
 
-void dependency_tracker::find_held(const track& own, mode use, const queue_state& queue,
+void dependency_tracker::find_held(const track& own, mode use, const queue_state* queue,
                                    std::vector<point>& dependencies) const {
     if (held_accesses_ == 0) return;
     const auto conflict_with = [&](const std::vector<point>& commands) {
         for (const point& earlier : commands) {
-            if (earlier.queue.get() != &queue && is_held(earlier)) keep_latest(dependencies, earlier);
+            if (earlier.queue.get() != queue && is_held(earlier)) keep_latest(dependencies, earlier);
         }
     };
     for (const auto& part : tracks_) {

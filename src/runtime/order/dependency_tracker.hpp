@@ -35,8 +35,8 @@ public:
                            std::vector<point>& dependencies) const;
     void record(track& own, mode use, queue_state& queue, sequence number);
 
-    /// The same two for held commands.
-    void find_held(const track& own, mode use, const queue_state& queue,
+    /// The same two for held commands. With a null `queue`, none is left out.
+    void find_held(const track& own, mode use, const queue_state* queue,
                    std::vector<point>& dependencies) const;
     static void record_held(track& own, mode use, const point& at);
     /// Count the accesses of held commands.

@@ -36,6 +36,17 @@ held_command& held_commands::find(const point& at) const {
     return held;
 }
 
+bool held_commands::wait_only_for(const queue_state& queue, std::span<const point> awaited) const {
+    const auto is_awaited = [&](const point& first) {
+        return !is_held(first) || std::ranges::any_of(awaited, [&](const point& last) {
+            return last.queue == first.queue && last.number >= first.number;
+        });
+    };
+    return !queue.has_held() || std::ranges::all_of(queues_.at(&queue), [&](const auto& held) {
+        return held->after.empty() && std::ranges::all_of(held->dependencies, is_awaited);
+    });
+}
+
 bool held_commands::can_leave(std::span<const event> after, std::span<const point> dependencies) const {
     return std::ranges::none_of(dependencies, is_held) &&
            std::ranges::all_of(after, [this](const event& first) {

@@ -66,6 +66,9 @@ public:
     /// The last held command of each other queue that uses `what`'s memory in conflict with it.
     std::vector<point> conflicts_with(const queue_state& queue, const command& what,
                                       const held_tails& overtaken) const;
+    /// Whether a queue's held commands wait for nothing but `awaited`, and what comes before those in their
+    /// queues.
+    bool wait_only_for(const queue_state& queue, std::span<const point> awaited) const;
     bool can_leave(std::span<const event> after, std::span<const point> dependencies) const;
 
     /// Adds a command, behind all but the overtaken ones. It also waits for the end of `mappings`.

@@ -85,7 +85,7 @@ std::vector<point> held_commands::conflicts_with(const queue_state& queue, const
     std::vector<point> conflicts;
     if (queues_.empty()) return conflicts;
     for (const access& touched : what.accesses) {
-        touched.memory->allocation->find_held(*touched.memory->own_track, touched.use, queue, conflicts);
+        touched.memory->allocation->find_held(*touched.memory->own_track, touched.use, &queue, conflicts);
     }
     // The trackers know only the last on each queue.
     for (point& last : conflicts) {

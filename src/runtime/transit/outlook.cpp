@@ -24,12 +24,10 @@ bool ends_unaided(std::vector<event_ptr> work, host_steps steps) {
 }
 
 void held_users::add(const memory_state& memory, std::size_t begin, std::size_t end, mode use) {
-    // The tracker leaves out the commands of the queue that asks.
-    static const auto* const no_queue = new queue_state{{}, {}, {}, false};
     const track part{begin, end};
     core_ = memory.core.get();
     const engine_lock lock{*core_};
-    memory.allocation->find_held(part, use, *no_queue, commands_);
+    memory.allocation->find_held(part, use, nullptr, commands_);
     for (auto& mapping : memory.allocation->mappings_against(part, use))
         mappings_.push_back(std::move(mapping));
 }

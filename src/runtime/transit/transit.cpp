@@ -26,8 +26,17 @@ queue_view transit::lane(direction way, const memory_state& memory, site where, 
             spare = std::move(all.back().lease);
             all.pop_back();
         }
+        auto found = all.end();
+        // The reads of a loop then share a lane, and its watcher, whichever arrays they are of.
+        if (way == direction::down && !giver) {
+            std::vector<point> writers;
+            memory.allocation->find_held(*memory.own_track, mode::read, nullptr, writers);
+            found = std::ranges::find_if(all, [&](const known_lane& one) {
+                return engine_.held.wait_only_for(*one.lease->queue, writers);
+            });
+        }
         // A move waits for all that an earlier one of the same purpose does.
-        auto found = std::ranges::find(all, purpose, &known_lane::purpose);
+        if (found == all.end()) found = std::ranges::find(all, purpose, &known_lane::purpose);
         if (found == all.end()) found = std::ranges::find_if(all, is_free);
         if (found != all.end()) {
             found->purpose = purpose;
