@@ -111,8 +111,8 @@ public:
 
     /// The elements as they are after all uses so far. It does not block.
     [[nodiscard]] future<std::vector<T>> download(site where = site::current()) const {
-        return detail::event_cast<future<std::vector<T>>>(
-            detail::download_array(*this, detail::host_source(std::vector<T>(size(where))), where));
+        return detail::event_cast<future<std::vector<T>>>(detail::download_array(
+            *this, detail::host_source(detail::host_vector<T>(size(where), where)), where));
     }
 
     /// Copies to the host what only a device has. Once that has ended, losing the device loses none of it.

@@ -6,10 +6,12 @@
 #pragma once
 
 #include <cleat/data_type.hpp>
+#include <cleat/error.hpp>
 #include <cleat/host_array.hpp>
 
 #include <exception>
 #include <memory>
+#include <new>
 #include <span>
 #include <type_traits>
 #include <vector>
@@ -40,6 +42,18 @@ struct host_data {
     bool blocks = false;
     data_type element{};
 };
+
+[[noreturn]] void throw_out_of_host_memory(std::size_t bytes, site where);
+
+/// For a vector whose size is the user's choice.
+template <class T>
+std::vector<T> host_vector(std::size_t count, site where) {
+    try {
+        return std::vector<T>(count);
+    } catch (const std::bad_alloc&) {
+        throw_out_of_host_memory(count * sizeof(T), where);
+    }
+}
 
 template <class Range>
 inline constexpr bool is_borrowed = std::is_same_v<std::remove_cvref_t<Range>, borrowed<pointee_t<Range>>>;

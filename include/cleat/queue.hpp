@@ -118,7 +118,7 @@ public:
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const buffer<T>& source,
                                                   site where = site::current()) const {
-        return download(source, std::vector<T>(source.size(where)), where);
+        return download(source, detail::host_vector<T>(source.size(where), where), where);
     }
 
     /// `count` elements, from `offset` on.
@@ -127,7 +127,7 @@ public:
                                                   std::size_t count, site where = site::current()) const {
         detail::require_within(source, offset, count, where);
         return detail::event_cast<future<std::vector<T>>>(
-            download_part(source, offset, detail::host_source(std::vector<T>(count)), where));
+            download_part(source, offset, detail::host_source(detail::host_vector<T>(count, where)), where));
     }
 
     template <class T>
@@ -203,7 +203,7 @@ public:
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const array<T>& source,
                                                   site where = site::current()) const {
-        return download(source, std::vector<T>(source.size(where)), where);
+        return download(source, detail::host_vector<T>(source.size(where), where), where);
     }
 
     template <class T>
@@ -301,7 +301,8 @@ public:
 
     template <class T>
     [[nodiscard]] future<std::vector<T>> download(const image& source, site where = site::current()) const {
-        return download(source, std::vector<T>(detail::size_in_bytes(source, where) / sizeof(T)), where);
+        const std::size_t count = detail::size_in_bytes(source, where) / sizeof(T);
+        return download(source, detail::host_vector<T>(count, where), where);
     }
 
     template <detail::moved_container Container>

@@ -144,6 +144,19 @@ TEST_F(Arrays, MistakesAreRefusedAndChangeNothing) {
     EXPECT_EQ(contents(data), counting(n, 1));
 }
 
+TEST_F(Arrays, OneTooLargeForTheHostCannotBeDownloadedWhole) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "the sanitizer's operator new aborts instead of throwing";
+#endif
+    const numbers huge{std::size_t{1} << 58};
+    a.increase(huge.slice(0, n), 1);
+    const char* const words = "out of host memory for 1152921504606846976 bytes";
+    EXPECT_ERROR(huge.download(), out_of_memory, words);
+    EXPECT_ERROR(b.queue.download(huge), out_of_memory, words);
+    EXPECT_ERROR(b.queue.download(huge, 0, huge.size()), out_of_memory, words);
+    EXPECT_EQ(contents(huge.slice(n - 1, 2)), (ints{1, 0}));
+}
+
 TEST_F(Arrays, ACancelledWriteSpoilsOnlyItsOwnElements) {
     const numbers data{counting(n)};
     a.increase(data, 1);

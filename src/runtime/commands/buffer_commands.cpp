@@ -132,7 +132,7 @@ event queue::fill_buffer(const memory_handle& target, const void* value, std::si
     std::array<std::byte, sizeof(cl_double16)> pattern{};
     const std::size_t unit = object.element_size;
     if (!std::has_single_bit(unit) || unit > pattern.size()) {
-        std::vector<std::byte> repeated(count * unit);
+        auto repeated = host_vector<std::byte>(count * unit, where);
         for (std::size_t start = 0; start < repeated.size(); start += unit)
             std::memcpy(&repeated[start], value, unit);
         return write_buffer(target, offset, host_source(std::move(repeated)), where);

@@ -34,14 +34,13 @@ bool device_can_use_in_place(const engine& core, const host_data& host) {
 }
 
 /// A copy that the transfer owns, so that its caller need not wait for the queue.
-host_data copy_of(engine& core, const host_data& host) {
+host_data copy_of(engine& core, const host_data& host, site where) {
     host_data copy = host;
     copy.owner = host.bytes < large_transfer ? nullptr : core.host_memory.stage_for(host.address, host.bytes);
     if (!copy.owner) {
-        const std::align_val_t alignment{
-            std::max(host_alignment, std::bit_ceil(core.traits.sub_buffer_alignment))};
-        copy.owner = {::operator new(host.bytes, alignment),
-                      [alignment](void* memory) { ::operator delete(memory, alignment); }};
+        const std::size_t alignment =
+            std::max(host_alignment, std::bit_ceil(core.traits.sub_buffer_alignment));
+        copy.owner = plain_memory(host.bytes, where, alignment);
     }
     copy.address = copy.owner.get();
     copy.blocks = false;
@@ -123,7 +122,7 @@ std::shared_ptr<cleat::detail::memory_state> cleat::queue::upload_buffer(const h
     const queue_view& state = *require(*this, "queue", where);
     allocation_size(state.core(), "buffer", given.bytes / element_size, element_size, where);
     const host_data host =
-        given.blocks && given.bytes > 0 && !is_idle(state) ? copy_of(state.core(), given) : given;
+        given.blocks && given.bytes > 0 && !is_idle(state) ? copy_of(state.core(), given, where) : given;
     if (device_can_use_in_place(state.core(), given)) {
         if (auto memory = upload_in_place(state, host, element_size, where)) return memory;
     }

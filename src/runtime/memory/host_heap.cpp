@@ -14,14 +14,13 @@ namespace {
 
 struct plain_block final : host_block {
     // Some drivers use host memory in place only if it starts a page.
-    static constexpr std::align_val_t page{4096};
+    static constexpr std::size_t page = 4096;
 
-    plain_block(std::size_t bytes, site where) {
-        address = static_cast<std::byte*>(operator new(bytes, page, std::nothrow));
-        if (address) return;
-        throw error(errc::out_of_memory, "out of host memory for " + std::to_string(bytes) + " bytes", where);
+    plain_block(std::size_t bytes, site where) : memory(plain_memory(bytes, where, page)) {
+        address = static_cast<std::byte*>(memory.get());
     }
-    ~plain_block() override { operator delete(address, page); }
+
+    const std::shared_ptr<void> memory;
 };
 
 bool any_block(const block& /*idle*/) { return true; }
@@ -149,6 +148,17 @@ std::shared_ptr<void> allocate_host(const context& owner, std::size_t count, std
     const std::size_t bytes = allocation_size(core, "host array", count, element_size, where);
     if (bytes == 0) return nullptr;
     return core.device_memory.with_enough_memory([&] { return core.host_memory.allocate(bytes, where); });
+}
+
+void throw_out_of_host_memory(std::size_t bytes, site where) {
+    throw error(errc::out_of_memory, "out of host memory for " + std::to_string(bytes) + " bytes", where);
+}
+
+std::shared_ptr<void> plain_memory(std::size_t bytes, site where, std::size_t alignment) {
+    const std::align_val_t step{alignment};
+    void* const memory = operator new(bytes, step, std::nothrow);
+    if (!memory) throw_out_of_host_memory(bytes, where);
+    return {memory, [step](void* unused) { operator delete(unused, step); }};
 }
 
 void copy_in_parallel(worker_pool& workers, void* target, const void* source, std::size_t bytes) {

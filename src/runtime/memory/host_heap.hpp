@@ -42,4 +42,7 @@ private:
 /// memcpy, shared among a few threads if it is large: one core cannot keep up with a GPU's bus.
 void copy_in_parallel(worker_pool& workers, void* target, const void* source, std::size_t bytes);
 
+/// From no heap of cleat's. Throws errc::out_of_memory.
+std::shared_ptr<void> plain_memory(std::size_t bytes, site where, std::size_t alignment = host_alignment);
+
 }  // namespace cleat::detail

@@ -188,14 +188,6 @@ event copy_between_contexts(const queue_view& queue, command read, command write
                    [&](context_copy& copy) { copy.pass(read, write, copy.staging(bytes)); });
 }
 
-std::shared_ptr<void> plain_memory(std::size_t bytes, site where) {
-    static constexpr std::align_val_t alignment{host_alignment};
-    void* const memory = operator new(bytes, alignment, std::nothrow);
-    if (!memory)
-        throw error(errc::out_of_memory, "out of host memory for " + std::to_string(bytes) + " bytes", where);
-    return {memory, [](void* unused) { operator delete(unused, alignment); }};
-}
-
 std::shared_ptr<void> memory_for_moves(engine& core, std::size_t bytes, site where, bool only_pinned) {
     // An array may keep it for long, so some of the budget is left for staging.
     const heap_statistics heap = core.host_memory.pool().statistics();

@@ -16,6 +16,4 @@ event copy_between_contexts(const queue_view& queue, command read, command write
 /// Null if `only_pinned` and that cannot be had.
 std::shared_ptr<void> memory_for_moves(engine& core, std::size_t bytes, site where, bool only_pinned = false);
 
-std::shared_ptr<void> plain_memory(std::size_t bytes, site where);
-
 }  // namespace cleat::detail
