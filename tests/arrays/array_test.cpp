@@ -1,4 +1,6 @@
 // What an array's users see, apart from the bytes that move.
+#include <future>
+
 #include "three_devices.hpp"
 
 namespace {
@@ -246,6 +248,19 @@ TEST_F(Arrays, OutliveTheirContexts) {
     EXPECT_ERROR(contents(data.slice(0, 1)), cancelled, "context was destroyed");
     c.increase(data.slice(1, n - 1), 1);
     EXPECT_EQ(contents(data.slice(1, n - 1)), counting(n - 1, 42));
+}
+
+TEST_F(Arrays, StayReadableWhileTheirContextIsBeingDestroyed) {
+    const numbers data{counting(n)};
+    a.increase(data, 1);
+    std::promise<void> may_end;
+    a.other_queue.run_on_host([end = may_end.get_future().share()](std::span<int> /*unused*/) { end.wait(); },
+                              writes(a.other_queue.alloc<int>(1)));
+    const std::jthread destroyer{[&] { a.ctx.reset(); }};
+    EXPECT_TRUE(eventually([&] { return bool{throws([&] { a.queue.finish(); }, errc::closed, "")}; }));
+    EXPECT_NO_THROW(b.increase(data.slice(0, n / 2), 1));
+    EXPECT_NO_THROW(EXPECT_EQ(contents(data.slice(n / 2 - 1, 2)), ints(2, n / 2 + 1)));
+    may_end.set_value();
 }
 
 TEST_F(Arrays, GiveTheirMemoryBack) {

@@ -72,6 +72,43 @@ TEST_F(LayerMoves, OneThatFailsLateIsMadeAgainForTheNextReader) {
     }
 }
 
+TEST_F(LayerMoves, OneThatFailedLateIsNoSourceForAnotherSlice) {
+    const numbers data{n}, copy{n};
+    const cleat::gate go = a.queue.hold();
+    a.queue.fill(data, 1);
+    const cleat::event first = b.queue.submit(b.offset, each_of(n), data, copy, 0);
+    traffic_layer::inject({.failing_writes = 1});
+    go.open();
+    EXPECT_ERROR(first.wait(), driver, "CL_INVALID_OPERATION");
+    b.assign(data.slice(1, row), copy.slice(0, row));
+    EXPECT_EQ(contents(copy.slice(0, row)), ints(row, 1));
+}
+
+TEST_F(LayerMoves, OneThatFailsLateOnItsWayBackAfterAnEvictionIsMadeAgain) {
+    const station small{0, errors, bytes};
+    // It fails late only if the write-back is still under way, so there are several tries.
+    for (int round = 0; round < 10; ++round) {
+        const numbers data{counting(n)};
+        small.increase(data, 1);
+        traffic_layer::inject({.failing_writes = 1});
+        (void)small.queue.alloc<int>(n);
+        ASSERT_EQ(data.statistics().evictions, 1U);
+        const auto probe = small.queue.alloc<int>(1);
+        EXPECT_ERROR(small.queue.copy(data, 0, probe, 0, 1).wait(), driver, "CL_INVALID_OPERATION");
+        small.queue.copy(data, 0, probe, 0, 1).wait();
+        EXPECT_EQ(small.queue.download(probe).get(), ints{1});
+    }
+}
+
+TEST_F(LayerMoves, AWriteBackThatFailsAfterACommandDoesNotRefuseIt) {
+    constexpr std::size_t slides = 8;
+    const numbers long_row{n + slides};
+    traffic_layer::inject({.failing_reads = 1});
+    for (std::size_t step = 0; step < slides; ++step) a.increase(long_row.slice(step, n), 1);
+    EXPECT_GT(long_row.statistics().evictions, 0U);
+    EXPECT_EQ(contents(long_row.slice(0, slides)), counting(slides, 1));
+}
+
 TEST_F(LayerMoves, OneThatIsRefusedChangesNothing) {
     const numbers data{counting(n)};
     a.increase(data, 1);

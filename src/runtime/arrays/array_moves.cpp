@@ -68,7 +68,14 @@ void note_move(const event& move, replica& place, std::size_t bytes) {
     place.core().device_memory.moves().note(move, bytes);
 }
 
-/// For a context that takes no more commands, and has ended all.
+void wait_for_users(const replica& place) {
+    engine_lock lock{place.core()};
+    std::vector<point> users;
+    place.memory().allocation->add_unfinished(users);
+    for (const point& user : users) place.core().completions.wait_until_ended(lock, user);
+}
+
+/// For a context that takes no more commands.
 void read_at_once(const replica& place, stretch part, void* target, owned<cl_command_queue>& reader) {
     engine& core = place.core();
     const auto require_available = [&] {
@@ -87,14 +94,21 @@ void read_at_once(const replica& place, stretch part, void* target, owned<cl_com
 }  // namespace
 
 /// Takes back what the directory has promised for moves that have failed, where they can be tried again.
-void array_state::forget_failed_moves(replica* place, stretch part) {
-    if (place && place->take_missed_move()) {
+/// All replicas of a device count, since each may be filled from another, or be dropped in favour of it.
+void array_state::forget_failed_moves(const engine& core, stretch part) {
+    for (replica* place : replicas_on(core)->second.overlapping(part)) {
+        if (!place->take_missed_move()) continue;
         whereabouts_.change(place->elements, [&](whereabouts& places) {
-            const bool is_first_copy = places.is_in(*place) && places.replicas.front() == place &&
-                                       (!places.host || places.host->source == &place->core());
+            const bool is_first_copy =
+                places.is_in(*place) && places.replicas.front() == place &&
+                (!places.host || (places.host->source == &core && !places.host->has_arrived()));
             if (!is_first_copy) std::erase(places.replicas, place);
         });
     }
+    forget_failed_fetches(part);
+}
+
+void array_state::forget_failed_fetches(stretch part) {
     const auto can_fetch_again = [](const whereabouts& places) {
         return places.host && places.host->has_failed() && places.replica_on(places.host->source);
     };
@@ -108,7 +122,7 @@ void array_state::forget_failed_moves(replica* place, stretch part) {
 
 void array_state::fill(replica& place, stretch part, site where) {
     if (!place.has_missed_move() && whereabouts_.is_all_in(part, place)) return;
-    forget_failed_moves(&place, part);
+    forget_failed_moves(place.core(), part);
 
     std::vector<run> runs;
     whereabouts_.for_each(part, [&](stretch some, const whereabouts& places) {
@@ -134,7 +148,7 @@ void array_state::fill(replica& place, stretch part, site where) {
 }
 
 host_snapshot array_state::gather(stretch part, site where) {
-    forget_failed_moves(nullptr, part);
+    forget_failed_fetches(part);
     std::vector<run> runs;
     whereabouts_.for_each(part, [&](stretch some, const whereabouts& places) {
         if (!places.host) extend(runs, {some, places.replicas.front()});
@@ -171,7 +185,12 @@ void array_state::fetch(const run& missing, site where) {
         what.host_address = copy->data->address;
         read = state_of(issue_move(core.device_memory.moves().lane(direction::down, *from.memory, where),
                                    std::move(what)));
-    } catch (const error&) {
+    } catch (const error& problem) {
+        // Another thread is destroying the context, and has yet to rescue the elements.
+        if (problem.kind() == errc::closed && writers.empty()) {
+            owned<cl_command_queue> reader;
+            return fetch_from_closed(missing, reader);
+        }
         const auto loss = loss_behind(core, std::current_exception());
         if (!loss) throw;
         return lose(missing, loss, where);
@@ -260,27 +279,28 @@ void array_state::copy_within_device(const run& missing, replica& place, site wh
     statistics_.bytes_within_devices += missing.elements.size() * element_size;
 }
 
-void array_state::rescue(replica& place, owned<cl_command_queue>& reader) {
-    engine& core = place.core();
-    forget_failed_moves(&place, place.elements);
-    for (const run& missing : only_in(place)) {
-        const stretch part = missing.elements;
-        const std::size_t bytes = part.size() * element_size;
-        try {
-            if (const failure_ptr loss = loss_of(core)) std::rethrow_exception(loss->reason());
-            std::shared_ptr<host_copy> copy;
-            if (failure_ptr taint = taint_of(place, part)) {
-                copy = spoilt_copy(part, core, std::move(taint));
-            } else {
-                copy = host_copy::in(plain_memory(bytes, {}), part);
-                read_at_once(place, part, copy->data->address, reader);
-                statistics_.bytes_to_host += bytes;
-            }
-            whereabouts_.change(part, [&](whereabouts& places) { places.host = copy; });
-        } catch (const error&) {
-            lose(missing, std::current_exception(), {});
-        }
+void array_state::fetch_from_closed(const run& missing, owned<cl_command_queue>& reader) try {
+    const replica& place = *missing.source;
+    const stretch part = missing.elements;
+    const std::size_t bytes = part.size() * element_size;
+    wait_for_users(place);
+    if (const failure_ptr loss = loss_of(place.core())) std::rethrow_exception(loss->reason());
+    std::shared_ptr<host_copy> copy;
+    if (failure_ptr taint = taint_of(place, part)) {
+        copy = spoilt_copy(part, place.core(), std::move(taint));
+    } else {
+        copy = host_copy::in(plain_memory(bytes, {}), part);
+        read_at_once(place, part, copy->data->address, reader);
+        statistics_.bytes_to_host += bytes;
     }
+    whereabouts_.change(part, [&](whereabouts& places) { places.host = copy; });
+} catch (const error&) {
+    lose(missing, std::current_exception(), {});
+}
+
+void array_state::rescue(replica& place, owned<cl_command_queue>& reader) {
+    forget_failed_moves(place.core(), place.elements);
+    for (const run& missing : only_in(place)) fetch_from_closed(missing, reader);
     drop(place);
 }
 

@@ -40,7 +40,7 @@ array_state::~array_state() {
 
 replica& array_state::add_replica(stretch room, std::shared_ptr<memory_state> block) {
     engine& core = *block->core;
-    auto known = std::ranges::find(replicas_, &core, [](const auto& entry) { return entry.first; });
+    auto known = replicas_on(core);
     if (known == replicas_.end()) known = replicas_.emplace(known, &core, replica_set{});
     replica& added = known->second.add(*this, room, std::move(block));
     core.device_memory.arrays().add(added);
@@ -54,8 +54,7 @@ void array_state::drop(replica& place) {
     }
     const auto dropped = std::pair{place.elements, place.memory().weak_from_this()};
     place.core().device_memory.arrays().remove(place);
-    const auto known =
-        std::ranges::find(replicas_, &place.core(), [](const auto& entry) { return entry.first; });
+    const auto known = replicas_on(place.core());
     known->second.remove(place);
     if (known->second.empty()) replicas_.erase(known);
 
@@ -63,12 +62,11 @@ void array_state::drop(replica& place) {
     std::erase_if(dropped_, [](const auto& entry) { return entry.second.expired(); });
 }
 
-void array_state::absorb_into(replica& place, site where) {
+void array_state::absorb_into(replica& place, site where) try {
     constexpr std::size_t most_layers = 4, most_waste = 8;
     place.is_new = false;
-    const auto known =
-        std::ranges::find(replicas_, &place.core(), [](const auto& entry) { return entry.first; });
-    const std::vector<replica*> overlapping = known->second.overlapping(place.elements);
+    forget_failed_moves(place.core(), place.elements);
+    const std::vector<replica*> overlapping = replicas_on(place.core())->second.overlapping(place.elements);
     for (replica* other : overlapping) {
         if (other == &place || other->last_command == place.last_command) continue;
         if (place.can_show(other->elements) && only_in(*other).empty()) {
@@ -78,6 +76,7 @@ void array_state::absorb_into(replica& place, site where) {
             evict(*other, where);
         }
     }
+} catch (const error&) {  // NOLINT(bugprone-empty-catch): what could not be written back stays.
 }
 
 void array_state::overwrite(stretch part, whereabouts places) {
@@ -135,7 +134,7 @@ std::vector<array_state::run> array_state::only_in(replica& place) const {
 }
 
 void array_state::evict(replica& place, site where) {
-    forget_failed_moves(&place, place.elements);
+    forget_failed_moves(place.core(), place.elements);
     for (const run& missing : only_in(place)) fetch(missing, where);
     drop(place);
     ++statistics_.evictions;

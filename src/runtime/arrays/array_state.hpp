@@ -48,7 +48,8 @@ public:
         return nullptr;
     }
     replica& add_replica(stretch room, std::shared_ptr<memory_state> block);
-    /// Drops those that a new replica has made needless, or all but.
+    /// Drops those that a new replica has made needless, or all but. It throws no error, since the
+    /// command that needed the new one has been given.
     void absorb_into(replica& place, site where);
 
     /// Makes the elements valid in a replica.
@@ -86,6 +87,11 @@ private:
         std::shared_ptr<host_copy> host;
     };
 
+    using replicas_by_device = std::list<std::pair<const engine*, replica_set>>;
+
+    replicas_by_device::iterator replicas_on(const engine& core) {
+        return std::ranges::find(replicas_, &core, [](const auto& entry) { return entry.first; });
+    }
     void overwrite(stretch part, whereabouts places);
     void compact(const host_copy& copy);
     void drop(replica& place);
@@ -93,15 +99,17 @@ private:
     static void extend(std::vector<run>& runs, run next);
 
     // In array_moves.cpp.
-    void forget_failed_moves(replica* place, stretch part);
+    void forget_failed_moves(const engine& core, stretch part);
+    void forget_failed_fetches(stretch part);
     void fetch(const run& missing, site where);
+    void fetch_from_closed(const run& missing, owned<cl_command_queue>& reader);
     void lose(const run& missing, const std::exception_ptr& cause, site where);
     void send(run missing, replica& place, site where);
     void copy_within_device(const run& missing, replica& place, site where);
     std::shared_ptr<host_copy> pinned_again(const run& missing, engine& core, site where);
 
     directory whereabouts_;
-    std::list<std::pair<const engine*, replica_set>> replicas_;
+    replicas_by_device replicas_;
     array_statistics statistics_;
 
     /// For refuse_overtaking(): blocks that were dropped while held commands kept them, and queues' reads.
