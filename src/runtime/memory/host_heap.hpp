@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cleat/device.hpp>
+#include <cleat/host_array.hpp>
 
 #include "block_pool.hpp"
 #include "runtime/devices/driver.hpp"
