@@ -85,19 +85,17 @@ TEST_F(LayerMoves, OneThatFailedLateIsNoSourceForAnotherSlice) {
 }
 
 TEST_F(LayerMoves, OneThatFailsLateOnItsWayBackAfterAnEvictionIsMadeAgain) {
-    const station small{0, errors, bytes};
-    // It fails late only if the write-back is still under way, so there are several tries.
-    for (int round = 0; round < 10; ++round) {
-        const numbers data{counting(n)};
-        small.increase(data, 1);
-        traffic_layer::inject({.failing_writes = 1});
-        (void)small.queue.alloc<int>(n);
-        ASSERT_EQ(data.statistics().evictions, 1U);
-        const auto probe = small.queue.alloc<int>(1);
-        EXPECT_ERROR(small.queue.copy(data, 0, probe, 0, 1).wait(), driver, "CL_INVALID_OPERATION");
-        small.queue.copy(data, 0, probe, 0, 1).wait();
-        EXPECT_EQ(small.queue.download(probe).get(), ints{1});
-    }
+    constexpr std::size_t slides = 8;
+    const numbers long_row{n + slides}, copy{1};
+    const cleat::gate go = a.queue.hold();
+    for (std::size_t step = 0; step < slides; ++step) a.increase(long_row.slice(step, n), 1);
+    ASSERT_GT(long_row.statistics().evictions, 0U);
+    const cleat::event first = a.queue.submit(a.offset, each_of(1), long_row.slice(0, 1), copy, 0);
+    traffic_layer::inject({.failing_writes = 1});
+    go.open();
+    EXPECT_ERROR(first.wait(), driver, "CL_INVALID_OPERATION");
+    a.assign(long_row.slice(0, 1), copy);
+    EXPECT_EQ(contents(copy), ints{1});
 }
 
 TEST_F(LayerMoves, AWriteBackThatFailsAfterACommandDoesNotRefuseIt) {
