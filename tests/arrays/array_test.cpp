@@ -1,4 +1,6 @@
 // What an array's users see, apart from the bytes that move.
+#include <future>
+
 #include "three_devices.hpp"
 
 namespace {
@@ -144,6 +146,19 @@ TEST_F(Arrays, MistakesAreRefusedAndChangeNothing) {
     EXPECT_EQ(contents(data), counting(n, 1));
 }
 
+TEST_F(Arrays, OneTooLargeForTheHostCannotBeDownloadedWhole) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    GTEST_SKIP() << "the sanitizer's operator new aborts instead of throwing";
+#endif
+    const numbers huge{std::size_t{1} << 58};
+    a.increase(huge.slice(0, n), 1);
+    const char* const words = "out of host memory for 1152921504606846976 bytes";
+    EXPECT_ERROR(huge.download(), out_of_memory, words);
+    EXPECT_ERROR(b.queue.download(huge), out_of_memory, words);
+    EXPECT_ERROR(b.queue.download(huge, 0, huge.size()), out_of_memory, words);
+    EXPECT_EQ(contents(huge.slice(n - 1, 2)), (ints{1, 0}));
+}
+
 TEST_F(Arrays, ACancelledWriteSpoilsOnlyItsOwnElements) {
     const numbers data{counting(n)};
     a.increase(data, 1);
@@ -189,6 +204,24 @@ TEST_F(Arrays, AHeldMoveDelaysNoOther) {
     EXPECT_EQ(contents(gated.slice(99, 2)), (ints{2, 1}));
 }
 
+TEST_F(Arrays, AReadDoesNotWaitBehindOneOfALaterCommand) {
+    const numbers early{n}, late{n}, elsewhere{n};
+    const cleat::gate first = a.queue.hold(), other = a.other_queue.hold();
+    a.increase(early, 1);
+    const cleat::gate second = a.queue.hold();
+    a.increase(late, 2);
+    a.other_queue.fill(elsewhere, 3);
+    const auto of_elsewhere = elsewhere.download(), of_late = late.download(), of_early = early.download();
+    first.open();
+    ASSERT_TRUE(eventually([&] { return of_early.ready(); }));
+    second.open();
+    ASSERT_TRUE(eventually([&] { return of_late.ready(); }));
+    other.open();
+    EXPECT_EQ(of_early.get(), ints(n, 1));
+    EXPECT_EQ(of_late.get(), ints(n, 2));
+    EXPECT_EQ(of_elsewhere.get(), ints(n, 3));
+}
+
 TEST_F(Arrays, ALoopBehindAGateDoesNotSleep) {
     const numbers data{1};
     const cleat::gate go = a.queue.hold();
@@ -215,6 +248,19 @@ TEST_F(Arrays, OutliveTheirContexts) {
     EXPECT_ERROR(contents(data.slice(0, 1)), cancelled, "context was destroyed");
     c.increase(data.slice(1, n - 1), 1);
     EXPECT_EQ(contents(data.slice(1, n - 1)), counting(n - 1, 42));
+}
+
+TEST_F(Arrays, StayReadableWhileTheirContextIsBeingDestroyed) {
+    const numbers data{counting(n)};
+    a.increase(data, 1);
+    std::promise<void> may_end;
+    a.other_queue.run_on_host([end = may_end.get_future().share()](std::span<int> /*unused*/) { end.wait(); },
+                              writes(a.other_queue.alloc<int>(1)));
+    const std::jthread destroyer{[&] { a.ctx.reset(); }};
+    EXPECT_TRUE(eventually([&] { return bool{throws([&] { a.queue.finish(); }, errc::closed, "")}; }));
+    EXPECT_NO_THROW(b.increase(data.slice(0, n / 2), 1));
+    EXPECT_NO_THROW(EXPECT_EQ(contents(data.slice(n / 2 - 1, 2)), ints(2, n / 2 + 1)));
+    may_end.set_value();
 }
 
 TEST_F(Arrays, GiveTheirMemoryBack) {

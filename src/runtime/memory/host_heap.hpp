@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cleat/device.hpp>
+#include <cleat/host_array.hpp>
 
 #include "block_pool.hpp"
 #include "runtime/devices/driver.hpp"
@@ -41,5 +42,8 @@ private:
 
 /// memcpy, shared among a few threads if it is large: one core cannot keep up with a GPU's bus.
 void copy_in_parallel(worker_pool& workers, void* target, const void* source, std::size_t bytes);
+
+/// From no heap of cleat's. Throws errc::out_of_memory.
+std::shared_ptr<void> plain_memory(std::size_t bytes, site where, std::size_t alignment = host_alignment);
 
 }  // namespace cleat::detail
