@@ -31,8 +31,7 @@ std::vector<band> share_rows() {
     std::vector<band> bands;
     for (const cleat::device& device : cleat::all_devices()) {
         const cleat::context ctx{device};
-        // PoCL 5 and earlier abort if two devices run one binary over different sizes.
-        const cleat::program program = ctx.build(source, "-DBAND=" + std::to_string(bands.size()));
+        const cleat::program program = ctx.build(source);
         bands.push_back(
             {ctx, cleat::queue{ctx}, program.kernel<cleat::in<cl_uint>, cleat::out<cl_uint>>("diffuse")});
     }

@@ -17,11 +17,10 @@ public:
 
     /// The first `broken` devices that come to build cannot.
     cleat::per_device<adder> prepare_add(std::size_t broken = 0) const {
-        std::atomic<std::size_t> copies = 0;
+        std::atomic<std::size_t> builds = 0;
         return devices.prepare([&](const cleat::context& ctx) {
-            const std::size_t copy = copies++;
             const cleat::program program =
-                copy < broken ? ctx.build("kernel void add() { oops; }") : build_copy(ctx, copy);
+                builds++ < broken ? ctx.build("kernel void add() { oops; }") : build_kernels(ctx);
             return program.kernel<inout<int>, int>("add");
         });
     }

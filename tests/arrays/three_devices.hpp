@@ -25,8 +25,7 @@ inline std::vector<cleat::device> three_devices() {
     return devices;
 }
 
-/// PoCL 5 and earlier abort if two contexts run one binary over different sizes, so each gets its own.
-inline cleat::program build_copy(const cleat::context& ctx, std::size_t copy) {
+inline cleat::program build_kernels(const cleat::context& ctx) {
     return ctx.build(R"(
         kernel void add(global int* data, int amount) { data[get_global_id(0)] += amount; }
         kernel void offset(global const int* from, global int* to, int amount) {
@@ -35,8 +34,7 @@ inline cleat::program build_copy(const cleat::context& ctx, std::size_t copy) {
         kernel void sum_neighbours(global const int* from, global int* to, int halo) {
             const size_t i = get_global_id(0);
             to[i] = (from[i] + from[i + halo] + from[i + 2 * halo]) % 1009;
-        })",
-                     "-DCOPY=" + std::to_string(copy));
+        })");
 }
 
 /// Raw contexts and programs for all tests, because building takes longer than most of them.
@@ -52,7 +50,7 @@ public:
         if (all.empty()) {
             for (const cleat::device& one : three_devices()) {
                 const cleat::context ctx{one, {.cache_directory = ""}};
-                all.push_back({ctx, build_copy(ctx, all.size())});
+                all.push_back({ctx, build_kernels(ctx)});
                 std::printf("device: %s\n", one.name().c_str());
             }
         }

@@ -31,8 +31,8 @@ foreach(driver IN LISTS CLEAT_TEST_DRIVERS)
     endif()
 endforeach()
 
-# With enough cores PoCL gets transfer queues too, though it shares the host's memory.
-cleat_add_driver_test(library.many-cores pocl ${transfers})
+# With enough cores PoCL gets transfer queues too, though it shares the host's memory, and runs several launches at once.
+cleat_add_driver_test(library.many-cores pocl ${transfers}:Programs.TwoContexts*)
 set_property(TEST library.many-cores.pocl APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests

@@ -133,6 +133,52 @@ TEST_F(Programs, ProcessesShareTheCache) {
     EXPECT_TRUE(ctx.build(source, "-DVALUE=1").from_cache());
 }
 
+// PoCL 5 and earlier abort if a binary gets a wider launch while narrower ones run. PoCL 3 takes two of
+// those, and so three threads.
+TEST_F(Programs, TwoContextsRunOneSourceOverDifferentSizesAtOnce) {
+    if (cleat::detail::quirks::mixes_up_concurrent_kernels(ctx.device()))
+        GTEST_SKIP() << "this driver mixes up the kernels of two contexts";
+    struct counter {
+        cleat::context ctx;
+        cleat::kernel<inout<int>, int> count = ctx.build(R"(
+            kernel void count(global volatile int* counts, int times) {
+                for (int i = 0; i < times; ++i) ++counts[get_global_id(0)];
+            })")
+                                                   .kernel<inout<int>, int>("count");
+        cleat::queue queue{ctx};
+        cleat::buffer<int> counts = queue.upload(ints(16));
+
+        cleat::event run(std::size_t width, int times) const {
+            return queue.submit(count, cleat::range{.global = width, .local = 1}, counts, times);
+        }
+        int total() const { return queue.download(counts).get().front(); }
+    };
+    const counter first{ctx}, second{ctx}, wider{Rig::make_context({.cache_directory = utf8(cache)})};
+
+    constexpr int rounds = 8, many = 20'000'000;
+    for (std::size_t round = 0; round < rounds; ++round) {
+        const std::array launches{first.run(1, many), second.run(1, many), wider.run(2 + round, 1)};
+        for (const cleat::event& launch : launches) launch.wait();
+    }
+    EXPECT_EQ(first.total(), rounds * many);
+    EXPECT_EQ(second.total(), rounds * many);
+    EXPECT_EQ(wider.total(), rounds);
+}
+
+TEST_F(Programs, AContextGetsItsOwnBinaryOnlyWhileAnotherMayRunTheFirst) {
+    const auto is_cached_for_a_new_context = [&] {
+        return Rig::make_context({.cache_directory = utf8(cache)}).build(source, "-DVALUE=1").from_cache();
+    };
+    ctx.build(source, "-DVALUE=1");
+    EXPECT_TRUE(is_cached_for_a_new_context());
+
+    EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);
+    const bool needs_its_own = cleat::detail::quirks::aborts_on_overlapping_launches(ctx.device());
+    EXPECT_EQ(is_cached_for_a_new_context(), !needs_its_own);
+    EXPECT_TRUE(is_cached_for_a_new_context());
+    EXPECT_EQ(entries().size(), needs_its_own ? 2U : 1U);
+}
+
 TEST_F(Programs, AnUnwritableCacheIsNoErrorButAMissingFileIs) {
     save("cache", "a file in the directory's place");
     EXPECT_EQ(answer_of(ctx.build(source, "-DVALUE=1")), 1);

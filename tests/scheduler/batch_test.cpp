@@ -118,10 +118,6 @@ TEST_F(Devices, TakeEveryKindOfJob) {
 
 TEST_F(Devices, SplitARangeIntoPiecesOfWholeGrains) {
     std::vector<int> values = numbers(1003);
-    // PoCL 5 and earlier can abort if two contexts launch the very same program over different sizes.
-    std::atomic<int> copies = 0;
-    square = devices.prepare(
-        [&](const cleat::context& ctx) { return build_square(ctx, "-DCOPY=" + std::to_string(++copies)); });
     const auto in_place = [&](const cleat::worker& on, cleat::interval piece) {
         EXPECT_EQ(piece.begin % 50, 0U);
         EXPECT_LE(piece.size(), 100U);

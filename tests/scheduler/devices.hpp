@@ -17,10 +17,8 @@ protected:
         return all;
     }
 
-    static square_kernel build_square(const cleat::context& ctx, const std::string& options = "") {
-        return ctx
-            .build("kernel void square(global int* x) { x[get_global_id(0)] *= x[get_global_id(0)]; }",
-                   options)
+    static square_kernel build_square(const cleat::context& ctx) {
+        return ctx.build("kernel void square(global int* x) { x[get_global_id(0)] *= x[get_global_id(0)]; }")
             .kernel<cleat::inout<int>>("square");
     }
 

@@ -153,6 +153,11 @@ launch_order* engine::launch_order_of(const std::string& kernel_name) {
     return submission.serializer().order_of(kernel_name);
 }
 
+void engine::keep_until_closed(std::shared_ptr<const void> claim) {
+    const engine_lock lock{*this};
+    claims_.insert(std::move(claim));
+}
+
 bool engine::demand_all(std::chrono::microseconds patience) {
     // The caller may be a signal handler that has interrupted the lock's holder.
     if (!spin_until([this] { return std::unique_lock{mutex_, std::try_to_lock}.owns_lock(); }, patience))
@@ -180,6 +185,7 @@ void engine::shut_down() {
     queues_.clear();
     submission.serializer().forget_ended();
     shared_trackers.clear();
+    claims_.clear();
     lock.unlock();
     if (on_closed) on_closed();
 }

@@ -40,6 +40,8 @@ std::shared_ptr<kernel_state> make_kernel(const program_state& program, owned<cl
     if (program.has_variables)
         kernel->program_variables = track_program_variables(core, program.native.get());
     kernel->order = core->launch_order_of(kernel->name);
+    // Launches may outlast both the kernel and its program.
+    if (program.copy) core->keep_until_closed(program.copy);
     kernel->core = core;
     kernel->native = std::move(native);
     kernel->parameters = declared;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "program_copy.hpp"
 #include "runtime/states.hpp"
 #include "signature.hpp"
 
@@ -8,6 +9,8 @@ namespace cleat::detail {
 struct program_state {
     std::shared_ptr<engine> core;
     owned<cl_program> native;
+    /// Null unless the driver needs each context to have its own.
+    std::shared_ptr<const program_copy> copy;
     /// Kept apart from the driver's, because some give none for a program loaded from a binary.
     signatures_by_name signatures;
     std::string log;

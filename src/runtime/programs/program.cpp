@@ -142,6 +142,10 @@ program context::build(std::string_view source, std::string_view options, detail
     if (included && !included->empty() && quirks::caches_stale_includes(target)) {
         all_options += " -DCLEAT_INCLUDED=" + short_hash(*included);
     }
+    if (state.core->traits.one_grid_at_a_time) {
+        built->copy = claim_program_copy(*state.core, source, all_options);
+        all_options += built->copy->build_option();
+    }
     const bool is_cached = included && !state.cache_directory.empty();
     const std::string key = is_cached ? cache_key(target, source, all_options + environment, *included) : "";
     built->types = std::make_unique<type_probe>(
