@@ -44,6 +44,8 @@ private:
     static constexpr std::uint32_t times_always_checked = 16;
     static constexpr std::uint32_t most_times_checked = 1024;
 
+    static std::int64_t number(std::uint64_t value) { return static_cast<std::int64_t>(value); }
+
     static bool leaves_its_object(const Access& access) {
         return access.object && access.object->type == Type::memory &&
                access.region.extent().end > access.object->extent().end;
@@ -53,7 +55,7 @@ private:
         return {Fault::host_block_overrun,
                 {{Role::called, caller.site}},
                 std::move(block),
-                {static_cast<std::int64_t>(bytes.size()), static_cast<std::int64_t>(end - bytes.begin)}};
+                {number(bytes.size()), number(end - bytes.begin)}};
     }
 
     bool is_due(SiteId site, Range bytes) {
@@ -76,7 +78,6 @@ private:
         if (!is_due(caller.site, bytes)) return;
         const FrameMark frame = host_.frame_holding(bytes.begin);
         const SiteId place = host_.site_at(frame.slot != 0 ? frame.code : bytes.begin);
-        const auto number = [](std::uint64_t value) { return static_cast<std::int64_t>(value); };
         if (place != 0) {
             Draft draft{
                 frame.slot != 0 ? Fault::local_variable_to_check : Fault::static_variable_to_check,
