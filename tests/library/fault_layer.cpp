@@ -164,8 +164,7 @@ cl_int fill_buffer(cl_command_queue queue, cl_mem target, const void* pattern, s
 
 cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void* value,
                          size_t* size_out) {
-    const char* claim = nullptr;
-    if (name == CL_PLATFORM_NAME && wanted_faults().spinning_platform) claim = "NVIDIA CUDA";
+    const char* claim = name == CL_PLATFORM_NAME ? wanted_faults().platform_name : nullptr;
     if (!claim) return real.clGetPlatformInfo(platform, name, size, value, size_out);
     if (value) std::memcpy(value, claim, std::min(size, std::strlen(claim) + 1));
     if (size_out) *size_out = std::strlen(claim) + 1;

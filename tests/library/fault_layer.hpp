@@ -23,8 +23,8 @@ struct faults {
     bool separate_memory = false;
     /// Those of events and of memory objects' ends, as Wine does.
     bool refuses_callbacks = false;
-    /// Claims to be the driver whose waits spin.
-    bool spinning_platform = false;
+    /// If set, every platform claims this name, and so has that driver's quirks.
+    const char* platform_name = nullptr;
     /// If above 0, no more than this many bytes of buffers may exist.
     std::size_t memory_limit = 0;
     /// Whether the limit fails the fills that follow, rather than the creation.

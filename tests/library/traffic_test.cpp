@@ -52,7 +52,7 @@ TEST_F(LayerTraffic, ReleasesWaitWhileAFollowedUserEventIsUnset) {
 }
 
 TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
-    fault_layer::inject({.spinning_platform = true});
+    fault_layer::inject({.platform_name = "NVIDIA CUDA"});
     const cleat::context polled = make_context();
     const cleat::queue queue{polled};
     driver_stall stall{polled, queue};
@@ -65,12 +65,55 @@ TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
     EXPECT_GT(fault_layer::calls_to("clWaitForEvents"), 0);
 }
 
+TEST_F(LayerTraffic, OnlyADriverThatLetsTheWaiterWorkIsAskedToWaitForTheProducerToo) {
+    const auto waits_on = [](const char* platform) {
+        fault_layer::inject({.platform_name = platform});
+        const cleat::context named = make_context();
+        const cleat::queue producer{named}, consumer{named};
+        const cleat::buffer<int> data{named, n}, copy{named, n};
+        producer.fill(data, 7);
+        const cleat::event copied = consumer.copy(data, copy);
+        fault_layer::inject({});
+        copied.wait();
+        const long waits = fault_layer::calls_to("clWaitForEvents");
+        EXPECT_EQ(consumer.download(copy).get(), ints(n, 7));
+        return waits;
+    };
+    if (ctx.device().type() != cleat::device_type::cpu) GTEST_SKIP() << "only Intel's CPU driver does that";
+    EXPECT_EQ(waits_on("Intel(R) OpenCL"), 2);
+    EXPECT_EQ(waits_on("another"), 1);
+}
+
+TEST_F(LayerTraffic, OfTwoCpuDriversTheOneWithSeveralCoresForItCopies) {
+    if (!ctx.device().info<cl_bool>(CL_DEVICE_HOST_UNIFIED_MEMORY))
+        GTEST_SKIP() << "its buffers are not mapped";
+    constexpr std::size_t count = 1 << 18;
+    fault_layer::inject({.platform_name = "Portable Computing Language"});
+    const cleat::context one_core = make_context();
+    fault_layer::inject({.platform_name = "another"});
+    const cleat::context several_cores = make_context();
+
+    const auto reads_and_writes = [&](const cleat::context& source, const cleat::context& target) {
+        const cleat::buffer<int> from{source, count}, to{target, count};
+        const cleat::queue queue{target};
+        cleat::queue{source}.fill(from, 7);
+        fault_layer::inject({});
+        queue.copy(from, to).wait();
+        const std::pair calls{fault_layer::calls_to("clEnqueueReadBuffer"),
+                              fault_layer::calls_to("clEnqueueWriteBuffer")};
+        EXPECT_EQ(queue.download(to).get(), ints(count, 7));
+        return calls;
+    };
+    EXPECT_EQ(reads_and_writes(several_cores, one_core), std::pair(1L, 0L));
+    EXPECT_EQ(reads_and_writes(one_core, several_cores), std::pair(0L, 1L));
+}
+
 TEST_F(LayerTraffic, ADriverThatHangsInHugeFillsGetsThemInPieces) {
     constexpr std::size_t count = (std::size_t{1} << 30) / sizeof(cl_int16) + 2;
     if (ctx.device().info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) < count * sizeof(cl_int16)) {
         GTEST_SKIP() << "it takes a gigabyte";
     }
-    fault_layer::inject({.spinning_platform = true, .fills_only_the_end = true});
+    fault_layer::inject({.platform_name = "NVIDIA CUDA", .fills_only_the_end = true});
     const cleat::context split = make_context();
     const cleat::queue queue{split};
     const cleat::buffer<cl_int16> data{split, count};
@@ -84,7 +127,7 @@ TEST_F(LayerTraffic, ADriverThatHangsInHugeFillsGetsThemInPieces) {
 }
 
 TEST_F(LayerTraffic, ADriverThatShouldStartUnflushedStillGetsItsFlush) {
-    fault_layer::inject({.spinning_platform = true});
+    fault_layer::inject({.platform_name = "NVIDIA CUDA"});
     const cleat::context polled = make_context();
     const cleat::queue queue{polled};
     const auto raw = cleat::adopt(clCreateUserEvent(polled.native(), nullptr));

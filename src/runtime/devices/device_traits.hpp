@@ -22,8 +22,10 @@ struct device_traits {
     std::size_t local_bytes;
     bool has_images;
     bool shares_host_memory;
+    bool copies_on_one_core;
     bool has_transfer_queues;
     bool wait_by_polling;
+    bool wait_for_producers_first;
     bool starts_unflushed;
     bool can_peek;
     bool one_kernel_at_a_time;

@@ -17,6 +17,10 @@ int major_version(const device& target) {
 
 bool spins_while_waiting(const device& target) { return is_nvidia(target); }
 
+bool lets_the_waiter_work(const device& target) {
+    return target.type() == device_type::cpu && target.platform().name().starts_with("Intel");
+}
+
 bool starts_work_unflushed(const device& target) { return is_nvidia(target); }
 
 bool hangs_in_huge_fills(const device& target) { return is_nvidia(target); }

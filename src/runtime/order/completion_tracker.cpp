@@ -24,6 +24,21 @@ bool is_available(const device& target) {
     return available == CL_TRUE;
 }
 
+/// The last unfinished command of each other queue that a queue's commands up to `number` wait for.
+std::vector<std::shared_ptr<command_event>> producers_of(const queue_state& queue, sequence number) {
+    std::vector<point> latest;
+    for (const checkpoint& one : queue.checkpoints()) {
+        if (one.number() > number) break;
+        for (const point& producer : one.producers) keep_latest(latest, producer);
+    }
+    std::vector<std::shared_ptr<command_event>> events;
+    for (const point& producer : latest) {
+        if (!has_ended(producer))
+            events.push_back(producer.queue->checkpoint_covering(producer.number)->event);
+    }
+    return events;
+}
+
 }  // namespace
 
 void completion_tracker::demand(const point& at) {
@@ -180,8 +195,15 @@ void completion_tracker::advance(engine_lock& lock, queue_state& queue, sequence
         const checkpoint& later = queue.checkpoints()[index];
         if (later.number() <= queue.flushed()) farthest_first.push_back(later.event);
     }
+    std::vector<std::shared_ptr<command_event>> producers;
+    if (engine_.traits.wait_for_producers_first) producers = producers_of(queue, reached->at.number);
     lock.unlock();
 
+    for (const auto& producer : std::exchange(producers, {})) {
+        // If it has failed, so will the wait below.
+        cl_event first = producer->driver_event.get();
+        clWaitForEvents(1, &first);
+    }
     const auto ended = std::find_if(farthest_first.begin(), farthest_first.end(), [](const auto& later) {
         return execution_status(later->driver_event.get()) == CL_COMPLETE;
     });

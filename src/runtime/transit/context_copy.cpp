@@ -39,6 +39,10 @@ public:
         return into_.end - into_.begin == into_.memory->bytes && may_map(into_, from_);
     }
 
+    bool source_copies_faster() const {
+        return target().traits.copies_on_one_core && !source().traits.copies_on_one_core;
+    }
+
     /// The target's driver copies straight from the source.
     void from_mapping() {
         const scope_state::entry outside{nullptr};
@@ -177,8 +181,10 @@ event copy_by(const queue_view& queue, const access& from, const access& into, s
 
 event copy_between_contexts(const queue_view& queue, const access& from, const access& into, site where) {
     return copy_by(queue, from, into, where, [](context_copy& copy) {
-        if (copy.may_map_source()) return copy.from_mapping();
-        if (copy.may_map_target()) return copy.into_mapping();
+        const bool may_map_source = copy.may_map_source();
+        if ((!may_map_source || copy.source_copies_faster()) && copy.may_map_target())
+            return copy.into_mapping();
+        if (may_map_source) return copy.from_mapping();
         copy.in_pieces();
     });
 }
