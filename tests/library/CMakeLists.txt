@@ -33,7 +33,9 @@ endforeach()
 
 # With enough cores PoCL gets transfer queues too, though it shares the host's memory, and runs several launches at once.
 cleat_add_driver_test(library.many-cores pocl ${transfers}:Programs.TwoContexts*)
-set_property(TEST library.many-cores.pocl APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
+cleat_add_driver_test(library.many-cores.layer pocl $<TARGET_FILE:library-tests> --gtest_filter=Layer*AWaitJoins*)
+set_property(TEST library.many-cores.pocl library.many-cores.layer.pocl APPEND PROPERTY ENVIRONMENT POCL_MAX_PTHREAD_COUNT=8)
+set_property(TEST library.many-cores.layer.pocl APPEND PROPERTY ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:cleat-fault-layer>)
 
 add_test(NAME library.no-device COMMAND library-tests --gtest_also_run_disabled_tests
     --gtest_filter=Devices.DISABLED_WithNoneTheErrorSaysWhatToInstall)

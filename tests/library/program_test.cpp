@@ -136,8 +136,8 @@ TEST_F(Programs, ProcessesShareTheCache) {
 // PoCL 5 and earlier abort if a binary gets a wider launch while narrower ones run. PoCL 3 takes two of
 // those, and so three threads.
 TEST_F(Programs, TwoContextsRunOneSourceOverDifferentSizesAtOnce) {
-    if (cleat::detail::quirks::mixes_up_concurrent_kernels(ctx.device()))
-        GTEST_SKIP() << "this driver mixes up the kernels of two contexts";
+    if (!cleat::detail::quirks::aborts_on_overlapping_launches(ctx.device()))
+        GTEST_SKIP() << "this driver does not abort on overlapping launches";
     struct counter {
         cleat::context ctx;
         cleat::kernel<inout<int>, int> count = ctx.build(R"(

@@ -65,7 +65,7 @@ TEST_F(LayerTraffic, ADriverThatSpinsIsOnlyAskedToWaitForEndedWork) {
     EXPECT_GT(fault_layer::calls_to("clWaitForEvents"), 0);
 }
 
-TEST_F(LayerTraffic, OnlyADriverThatLetsTheWaiterWorkIsAskedToWaitForTheProducerToo) {
+TEST_F(LayerTraffic, AWaitJoinsTheProducerOnlyOnTwoCoresOfADriverThatLetsItWork) {
     const auto waits_on = [](const char* platform) {
         fault_layer::inject({.platform_name = platform});
         const cleat::context named = make_context();
@@ -80,7 +80,8 @@ TEST_F(LayerTraffic, OnlyADriverThatLetsTheWaiterWorkIsAskedToWaitForTheProducer
         return waits;
     };
     if (ctx.device().type() != cleat::device_type::cpu) GTEST_SKIP() << "only Intel's CPU driver does that";
-    EXPECT_EQ(waits_on("Intel(R) OpenCL"), 2);
+    const bool has_two_cores = ctx.device().info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) == 2;
+    EXPECT_EQ(waits_on("Intel(R) OpenCL"), has_two_cores ? 2 : 1);
     EXPECT_EQ(waits_on("another"), 1);
 }
 

@@ -17,6 +17,13 @@ bool has_cores_for_copying(const device& target) {
     return quirks::copies_on_one_core(target) && target.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) >= 8;
 }
 
+/// On two cores that halves a kernel's time, and the driver's one worker would also run the whole queue
+/// first. On more, the wait would end much later for little gain.
+bool gains_from_waiting_for_producers(const device& target) {
+    return quirks::lets_the_waiter_work(target) && target.info<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS) == 2 &&
+           !target.info<cl_device_id>(CL_DEVICE_PARENT_DEVICE);
+}
+
 }  // namespace
 
 device_traits::device_traits(const device& target)
@@ -32,7 +39,7 @@ device_traits::device_traits(const device& target)
       copies_on_one_core(quirks::copies_on_one_core(target)),
       has_transfer_queues(!shares_host_memory || has_cores_for_copying(target)),
       wait_by_polling(quirks::spins_while_waiting(target) || quirks::strands_commands_when_lost(target)),
-      wait_for_producers_first(quirks::lets_the_waiter_work(target)),
+      wait_for_producers_first(gains_from_waiting_for_producers(target)),
       starts_unflushed(quirks::starts_work_unflushed(target)),
       can_peek(!quirks::status_query_blocks(target)),
       one_kernel_at_a_time(quirks::mixes_up_concurrent_kernels(target)),

@@ -8,8 +8,8 @@ namespace cleat::detail::quirks {
 /// NVIDIA's clWaitForEvents keeps a core busy for as long as it waits.
 bool spins_while_waiting(const device& target);
 
-/// Intel's CPU driver leaves one core to the thread that waits, which runs commands of the awaited queue
-/// alone.
+/// Intel's CPU driver leaves one core to the thread that waits. That thread runs only the awaited queue, and
+/// returns only when it has run all of it.
 bool lets_the_waiter_work(const device& target);
 
 /// NVIDIA's driver starts work without a flush, which only costs time there.
