@@ -66,7 +66,7 @@ use_package() {
 
 # Pairs of a pattern for tests that cannot run here, and the reason.
 left_out=(
-    '^(library|arrays)\.(faults|pinned)\.' "it needs a layer of the tests', and Wine's loader has no layers"
+    '^(library|arrays)\.(faults|pinned|many-cores\.layer)\.' "it needs a layer of the tests', and Wine's loader has no layers"
 )
 
 # build_and_test_as KIND EXCLUDED OPTION...

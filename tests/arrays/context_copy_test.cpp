@@ -72,6 +72,40 @@ TEST_F(ContextCopies, BlockNoThread) {
     }
 }
 
+TEST_F(ContextCopies, LeaveTheSourceFreeWhileTheTargetWaitsForAGate) {
+    for (const std::size_t size : sizes) {
+        const auto source = filled(a, 3 * size, 1), target = filled(b, size, 0);
+        const cleat::gate go = b.queue.hold();
+        b.queue.fill(target, 2);
+        b.other_queue.copy(source, 0, target, 0, size);
+        a.queue.fill(source, 3);
+        EXPECT_TRUE(a.queue.mark().wait_for(patience));
+        go.open();
+        EXPECT_TRUE(b.queue.download(target).get() == ints(size, 1));
+    }
+}
+
+TEST_F(ContextCopies, KeepToARawBuffersHostAccess) {
+    const auto raw = [](const station& on, std::size_t count, cl_mem_flags flags) {
+        return cleat::buffer<int>{
+            on.ctx,
+            cleat::adopt(clCreateBuffer(on.ctx.native(), flags, count * sizeof(int), nullptr, nullptr))};
+    };
+    for (const std::size_t size : sizes) {
+        const auto source = filled(a, 3 * size, 1), target = filled(b, size, 0);
+        EXPECT_ERROR(c.queue.copy(raw(a, size, CL_MEM_HOST_NO_ACCESS), target), invalid_argument,
+                     "the source has CL_MEM_HOST_NO_ACCESS");
+        EXPECT_ERROR(c.queue.copy(source, 0, raw(b, size, CL_MEM_HOST_READ_ONLY), 0, size), invalid_argument,
+                     "the target has");
+        EXPECT_TRUE(b.queue.download(target).get() == ints(size, 0));
+
+        const auto write_only = raw(b, size, CL_MEM_HOST_WRITE_ONLY);
+        c.queue.copy(source, 0, write_only, 0, size);
+        b.queue.copy(write_only, target);
+        EXPECT_TRUE(b.queue.download(target).get() == ints(size, 1));
+    }
+}
+
 TEST_F(ContextCopies, GoBackAndForth) {
     const auto left = a.queue.upload(counting(sizes[1])), right = filled(b, sizes[1], 0);
     for (int round = 0; round < 50; ++round) {

@@ -109,6 +109,29 @@ TEST_F(LayerTraffic, OfTwoCpuDriversTheOneWithSeveralCoresForItCopies) {
     EXPECT_EQ(reads_and_writes(one_core, several_cores), std::pair(0L, 1L));
 }
 
+TEST_F(LayerTraffic, ACopyBetweenContextsThatIsBrokenOffLeavesNoStaleBytesToRead) {
+    constexpr std::size_t count = 1 << 20;
+    const cleat::context other = make_context();
+    const cleat::queue queue{ctx};
+    const cleat::buffer<int> source{other, 3 * count}, whole{ctx, count}, larger{ctx, 2 * count};
+    cleat::queue{other}.fill(source, 7);
+
+    const cleat::gate spoil = queue.hold();
+    const cleat::event filled = queue.fill(whole, 1);
+    spoil.cancel();
+    EXPECT_ERROR(filled.wait(), cancelled, "gate");
+    fault_layer::inject({.failing_function = "clEnqueueReadBuffer", .failing_call = 1});
+    EXPECT_THROW(queue.copy(source, 0, whole, 0, count).wait(), cleat::error);
+    fault_layer::inject({});
+    EXPECT_THROW(queue.download(whole).get(), cleat::error) << "a map has made the spoilt bytes good";
+
+    queue.fill(larger, 1);
+    fault_layer::inject({.failing_function = "clEnqueueReadBuffer", .failing_call = 2});
+    EXPECT_THROW(queue.copy(source, 0, larger, 0, count).wait(), cleat::error);
+    fault_layer::inject({});
+    EXPECT_THROW(queue.download(larger).get(), cleat::error) << "only its first piece has been written";
+}
+
 TEST_F(LayerTraffic, ADriverThatHangsInHugeFillsGetsThemInPieces) {
     constexpr std::size_t count = (std::size_t{1} << 30) / sizeof(cl_int16) + 2;
     if (ctx.device().info<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE) < count * sizeof(cl_int16)) {

@@ -153,9 +153,9 @@ launch_order* engine::launch_order_of(const std::string& kernel_name) {
     return submission.serializer().order_of(kernel_name);
 }
 
-void engine::keep_until_closed(std::shared_ptr<const void> claim) {
+void engine::keep_until_closed(std::shared_ptr<const program_copy> copy) {
     const engine_lock lock{*this};
-    claims_.insert(std::move(claim));
+    program_copy_ = std::move(copy);
 }
 
 bool engine::demand_all(std::chrono::microseconds patience) {
@@ -185,7 +185,7 @@ void engine::shut_down() {
     queues_.clear();
     submission.serializer().forget_ended();
     shared_trackers.clear();
-    claims_.clear();
+    program_copy_.reset();
     lock.unlock();
     if (on_closed) on_closed();
 }

@@ -8,9 +8,9 @@
 #include "shared_trackers.hpp"
 #include "submitter.hpp"
 
-#include <set>
-
 namespace cleat::detail {
+
+struct program_copy;
 
 /// The queues of one context, and the parts that take their commands from issue() to their end.
 ///
@@ -67,8 +67,8 @@ public:
 
     /// The order that all kernels of a name share, or null if the driver needs none.
     launch_order* launch_order_of(const std::string& kernel_name);
-    /// Holds it, once, until all of the context's commands have ended.
-    void keep_until_closed(std::shared_ptr<const void> claim);
+    /// Holds it until all of the context's commands have ended.
+    void keep_until_closed(std::shared_ptr<const program_copy> copy);
 
     /// Has the workers see all submitted commands to their end. Returns false if the lock stays taken.
     bool demand_all(std::chrono::microseconds patience);
@@ -85,7 +85,7 @@ private:
     std::mutex mutex_;
     std::atomic<bool> closed_ = false;
     std::vector<std::shared_ptr<queue_state>> queues_;
-    std::set<std::shared_ptr<const void>> claims_;
+    std::shared_ptr<const program_copy> program_copy_;
 };
 
 inline engine_lock::engine_lock(engine& owner) : owner_(owner), lock_(owner.bare_lock()) {}

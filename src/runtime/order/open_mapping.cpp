@@ -53,7 +53,8 @@ prerequisites open_mapping::needs() {
 std::vector<access> open_mapping::accesses() const {
     std::vector<access> result;
     result.reserve(regions.size());
-    for (const region& part : regions) result.push_back(part.memory->whole(part.use));
+    for (const region& part : regions)
+        result.emplace_back(part.memory->whole(part.use)).has_gaps = part.may_stay_unwritten;
     return result;
 }
 

@@ -11,6 +11,8 @@ public:
     struct region {
         std::shared_ptr<memory_state> memory;
         mode use;
+        /// For mode::write: the map alone does not make spoilt bytes good.
+        bool may_stay_unwritten = false;
         /// Null if the map never reached the driver.
         void* address = nullptr;
     };

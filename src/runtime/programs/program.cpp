@@ -143,7 +143,7 @@ program context::build(std::string_view source, std::string_view options, detail
         all_options += " -DCLEAT_INCLUDED=" + short_hash(*included);
     }
     if (state.core->traits.one_grid_at_a_time) {
-        built->copy = claim_program_copy(*state.core, source, all_options);
+        built->copy = claim_program_copy(*state.core);
         all_options += built->copy->build_option();
     }
     const bool is_cached = included && !state.cache_directory.empty();

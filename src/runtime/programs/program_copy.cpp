@@ -14,11 +14,7 @@ struct claimed_copies {
 
 }  // namespace
 
-std::shared_ptr<const program_copy> claim_program_copy(const engine& owner, std::string_view source,
-                                                       std::string_view options) {
-    // Two recipes with one hash only cost a needless copy.
-    const std::size_t recipe = std::hash<std::string>{}(std::string(source).append(options));
-
+std::shared_ptr<const program_copy> claim_program_copy(const engine& owner) {
     // Never destroyed, since a static object's destructor may build.
     static auto* const claimed = new claimed_copies;
     const std::lock_guard lock{claimed->mutex};
@@ -27,13 +23,13 @@ std::shared_ptr<const program_copy> claim_program_copy(const engine& owner, std:
     std::set<std::size_t> taken;
     for (const auto& claim : claimed->all) {
         auto copy = claim.lock();
-        if (!copy || copy->recipe != recipe) continue;
+        if (!copy) continue;
         if (copy->owner == &owner) return copy;
         taken.insert(copy->number);
     }
     std::size_t number = 0;
     while (taken.contains(number)) ++number;
-    auto copy = std::make_shared<const program_copy>(program_copy{&owner, recipe, number});
+    auto copy = std::make_shared<const program_copy>(program_copy{&owner, number});
     claimed->all.push_back(copy);
     return copy;
 }

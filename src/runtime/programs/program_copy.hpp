@@ -4,24 +4,22 @@
 
 #include <memory>
 #include <string>
-#include <string_view>
 
 namespace cleat::detail {
 
 class engine;
 
-/// One context's claim to a numbered copy of a program. It lasts as long as something refers to it.
+/// The number that tells one context's programs from all others'. It is taken while something refers to it.
+/// It does not go by their text, since the driver takes sources that differ in spelling for the same.
 struct program_copy {
     const engine* owner = nullptr;
-    std::size_t recipe = 0;
     std::size_t number = 0;
 
-    /// What makes the driver take it for another program. The first copy needs nothing.
+    /// The first context needs nothing.
     std::string build_option() const { return number == 0 ? "" : " -DCLEAT_COPY=" + std::to_string(number); }
 };
 
-/// The context's own copy if it has one. Otherwise the lowest free one, which the caches most likely hold.
-std::shared_ptr<const program_copy> claim_program_copy(const engine& owner, std::string_view source,
-                                                       std::string_view options);
+/// The context's own if it has one. Otherwise the lowest free one, which the caches most likely hold.
+std::shared_ptr<const program_copy> claim_program_copy(const engine& owner);
 
 }  // namespace cleat::detail

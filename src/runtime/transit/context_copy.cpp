@@ -9,6 +9,13 @@
 namespace cleat::detail {
 namespace {
 
+/// Only a raw object can have such flags.
+bool has_flag(const memory_state& memory, cl_mem_flags flags) {
+    return !memory.heap_block && (query_value<cl_mem_flags>("clGetMemObjectInfo", clGetMemObjectInfo,
+                                                            memory.native.get(), CL_MEM_FLAGS) &
+                                  flags) != 0;
+}
+
 /// The commands of one copy, from the caller's queue through a lane of each context and back.
 class context_copy {
 public:
@@ -17,6 +24,7 @@ public:
         require_usable(queue.core());
         require_usable(*from.memory->core);
         require_usable(*into.memory->core);
+        require_host_access();
         refuse_own_mapping(from);
         refuse_own_mapping(into);
         reader_ = source().device_memory.moves().lane(direction::down, *from.memory, where,
@@ -31,12 +39,13 @@ public:
     }
 
     bool may_map_source() const {
-        return from_.end - from_.begin >= from_.memory->bytes / 2 && may_map(from_, into_);
+        return from_.end - from_.begin >= from_.memory->bytes / 2 && may_map(from_);
     }
 
     /// A map for writing would make all of a buffer count as overwritten.
     bool may_map_target() const {
-        return into_.end - into_.begin == into_.memory->bytes && may_map(into_, from_);
+        return into_.end - into_.begin == into_.memory->bytes && may_map(into_) &&
+               !has_flag(*into_.memory, CL_MEM_HOST_WRITE_ONLY);
     }
 
     bool source_copies_faster() const {
@@ -62,7 +71,8 @@ public:
     void into_mapping() {
         const scope_state::entry outside{nullptr};
         {
-            mapping_state mapped{writer_, {{into_.memory->shared_from_this(), mode::write}}, where_};
+            // The read may be refused, so it is left to seal() to say that the target is overwritten.
+            mapping_state mapped{writer_, {{into_.memory->shared_from_this(), mode::write, true}}, where_};
             mapped.last_use = {mapped.mapped};
             auto enqueue = [read = read_enqueuer(from_, where_), open = mapped.open](submission to) {
                 to.host = open->regions.front().address;
@@ -81,14 +91,17 @@ public:
         const std::size_t bytes = from_.end - from_.begin;
         const std::size_t piece = std::max(least_piece, (bytes / most_pieces + 4095) / 4096 * 4096);
         const std::shared_ptr<void> memory = staging(bytes);
-        for (std::size_t start = 0; start < bytes; start += piece) {
-            const std::size_t end = std::min(start + piece, bytes);
-            const access from{from_.memory, from_.begin + start, from_.begin + end, mode::read};
-            const access into{into_.memory, into_.begin + start, into_.begin + end, mode::write};
-            pass({command_kind::transfer, where_, {&from, 1}, read_enqueuer(from, where_)},
-                 {command_kind::transfer, where_, {&into, 1}, write_enqueuer(into, where_)},
-                 {memory, static_cast<std::byte*>(memory.get()) + start});
-        }
+        for (std::size_t start = 0; start < bytes; start += piece) try {
+                const std::size_t end = std::min(start + piece, bytes);
+                const access from{from_.memory, from_.begin + start, from_.begin + end, mode::read};
+                const access into{into_.memory, into_.begin + start, into_.begin + end, mode::write};
+                pass({command_kind::transfer, where_, {&from, 1}, read_enqueuer(from, where_)},
+                     {command_kind::transfer, where_, {&into, 1}, write_enqueuer(into, where_)},
+                     {memory, static_cast<std::byte*>(memory.get()) + start});
+            } catch (const error&) {
+                if (!written_.empty()) spoil(std::current_exception());
+                throw;
+            }
         if (written_.size() > 1) seal();
     }
 
@@ -121,16 +134,18 @@ private:
     engine& target() const { return *into_.memory->core; }
 
     /// A mapping has to stay until the other side's command has ended, and its context cannot end meanwhile.
-    /// So that command must not wait for the user.
-    bool may_map(const access& side, const access& other_side) const {
+    /// That command also waits for the map. So neither may wait for the user.
+    bool may_map(const access& side) const {
         const engine& core = *side.memory->core;
         if (!core.traits.shares_host_memory || side.end - side.begin < large_transfer ||
             !reader_.after.empty() || quirks::is_remote(core.target)) {
             return false;
         }
-        held_users ahead;
-        ahead.add(*other_side.memory, other_side.use);
-        return ahead.end_unaided();
+        return std::ranges::all_of(std::array{from_, into_}, [](const access& either) {
+            held_users ahead;
+            ahead.add(*either.memory, either.use);
+            return ahead.end_unaided();
+        });
     }
 
     /// If any part has failed, this spoils all of the target, as a failed copy in one context does.
@@ -140,7 +155,30 @@ private:
             issue_move(writer_, {command_kind::transfer, where_, {&into_, 1}, marker_enqueuer(where_)})};
     }
 
-    /// These two come first, so that a copy that is refused has changed nothing.
+    /// For a copy that the driver or a context's end has broken off.
+    void spoil(std::exception_ptr reason) {
+        const auto missing = std::make_shared<event_state>(target().dispatcher);
+        missing->settle(std::make_shared<failure>(std::move(reason)));
+        written_.push_back(wrap<event>(missing));
+        seal();
+    }
+
+    /// These three come first, so that a copy that is refused has changed nothing.
+    void require_host_access() const {
+        if (has_flag(*from_.memory, CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_WRITE_ONLY)) {
+            refuse(
+                "a copy between contexts passes through the host, but the source has "
+                "CL_MEM_HOST_NO_ACCESS or CL_MEM_HOST_WRITE_ONLY",
+                where_);
+        }
+        if (has_flag(*into_.memory, CL_MEM_HOST_NO_ACCESS | CL_MEM_HOST_READ_ONLY)) {
+            refuse(
+                "a copy between contexts passes through the host, but the target has "
+                "CL_MEM_HOST_NO_ACCESS or CL_MEM_HOST_READ_ONLY",
+                where_);
+        }
+    }
+
     void require_usable(engine& core) const {
         core.require_open(where_);
         if (const failure_ptr loss = loss_of(core)) loss->rethrow();
