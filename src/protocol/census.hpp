@@ -33,7 +33,8 @@ struct Census {
 
     Record record;
     Id site;
-    Id noun;                             ///< Text.
+    Id retain;  ///< The site of a retain that keeps one of the older objects alive, or 0.
+    Id noun;    ///< Text.
     std::atomic<std::uint32_t> version;  ///< Odd while the stretches are being joined.
     std::uint32_t spells;                ///< In how many tenths of a second it rose.
     std::uint64_t rises_amid_work;       ///< Those with a launch or a download since the last.

@@ -146,6 +146,18 @@ TEST_F(Workloads, RepeatedUploadsAreCountedForEachRange) {
     EXPECT_EQ(report.findings[1].bytes, 19 * 2048);
 }
 
+TEST_F(Workloads, RepeatedUploadsGoByWhatAKernelWritesAndNotByConst) {
+    for (const Words& options : {Words{}, Words{"--profile"}}) {
+        check_workload({"misdeclared-uploads"}, options);
+        ASSERT_EQ(saved_rules(), Words{"repeated-upload"});
+        EXPECT_EQ(saved().findings[0].bytes, 19 * 2048);
+    }
+    run(cleat({"report", "--save-baseline", "b.json", "report.json"}));
+    const Outcome unread =
+        check_workload({"misdeclared-uploads"}, {"--kernels", "off", "--baseline", "b.json"});
+    EXPECT_THAT(unread.err, Not(HasSubstr("fixed")));
+}
+
 TEST_F(Workloads, UploadsThatAreNeededAreNoRepeats) {
     for (const Words& options : {Words{}, Words{"--profile"}}) {
         const Outcome outcome = check_workload({"needed-uploads"}, options);

@@ -46,6 +46,13 @@ TEST_P(Released, EveryFaultGetsItsKind) {
     }
 }
 
+TEST_P(Released, AReportIsItsOwnBaselineWithNothingNewOrFixed) {
+    const Outcome outcome =
+        run(cleat({"report", "--baseline", file("every-fault.json"), file("every-fault.json")}));
+    EXPECT_THAT(outcome.out, HasSubstr("no new findings"));
+    EXPECT_THAT(outcome.out, Not(HasSubstr("fixed")));
+}
+
 TEST_P(Released, AlertsKeepTheirFingerprints) {
     run(check({subject, "leak", "use-released"}, {"--sarif", "new.sarif"}));
     const auto sarif = nlohmann::json::parse(read_file(directory / "new.sarif"));

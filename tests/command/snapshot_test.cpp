@@ -84,6 +84,23 @@ TEST_F(Snapshot, NamesWhatGrowsOnShortLivedThreads) {
     running->finish();
 }
 
+TEST_F(Snapshot, NamesTheRetainThatKeepsThem) {
+    start(check(with_pid_file(CLEAT_SERVICE " retains")));
+    const Report report = snapshot(pid);
+    ASSERT_THAT(report.findings, SizeIs(1));
+    ASSERT_THAT(report.findings[0].sites, SizeIs(2));
+    EXPECT_TRUE(passes_line(report.findings[0].sites[1], marked_line("retain", "service.c")));
+    kill(running->pid(), SIGTERM);
+    running->finish();
+}
+
+TEST_F(Snapshot, AKilledServiceWithOnlyBoundedHabitsHasNoFinding) {
+    start(check(with_pid_file(CLEAT_SERVICE " bounded")));
+    kill(std::stoi(programs_pid()), SIGKILL);
+    const Outcome outcome = running->finish();
+    EXPECT_THAT(saved().findings, IsEmpty()) << outcome.err;
+}
+
 TEST_F(Snapshot, TwoOfOneRunAreNotAddedUp) {
     start(check(with_pid_file(CLEAT_SERVICE " receipts goes-on")));
     run(cleat({"snapshot", "--json", "1.json", "--save-baseline", "b.json", pid}));

@@ -35,8 +35,8 @@ public:
     std::size_t below(std::size_t limit) { return random_() % limit; }
     bool every(std::size_t period) const { return round % period == 0; }
 
-    std::optional<report::Growth> judge(bool has_exited = false) const {
-        return growth_of(report::Population::copy_of(census_), {now(), 2 * round, has_exited});
+    std::optional<report::Growth> judge(bool has_exited = false, protocol::Time idle = 0) const {
+        return growth_of(report::Population::copy_of(census_), {now() + idle, 2 * round, has_exited});
     }
 
     std::size_t round = 0;
@@ -138,6 +138,25 @@ TEST(Trend, GivesTheCountTheBytesAndTheRate) {
     EXPECT_EQ(growth.bytes, 1024 * site.live());
     EXPECT_NEAR(growth.objects_per_second, 100, 1);
     EXPECT_NEAR(growth.bytes_per_second, 102'400, 1024);
+}
+
+TEST(Trend, AFewCommandsDoNotEndGrowthThatHasLastedLong) {
+    SimulatedSite site{0};
+    while (++site.round < 60'000) site.make();
+    site.round += 1000;
+    EXPECT_TRUE(site.judge());
+    site.round += 4000;
+    EXPECT_FALSE(site.judge());
+}
+
+TEST(Trend, AnIdleServiceGrowsOnlyIfItHasDoneMoreThanWarmUp) {
+    constexpr protocol::Time idle = 12'000'000'000;
+    SimulatedSite site{0};
+    while (++site.round < 100) site.make();
+    EXPECT_TRUE(site.judge());
+    EXPECT_FALSE(site.judge(false, idle));
+    while (++site.round < 1000) site.make();
+    EXPECT_TRUE(site.judge(false, idle));
 }
 
 TEST(Trend, AfterAnExitOnlyWhatWasReleasedCounts) {

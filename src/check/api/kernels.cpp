@@ -110,6 +110,11 @@ void add_object(Call& call, cl_kernel kernel, model::Object* program) {
     object->prints = !program || static_cast<model::Program*>(program)->prints;
     for (const Parameter parameter : signature) object->arguments.push_back({parameter});
     Twins::of(call).watch(call, *object);
+    if (call.process().options.read_kernels) {
+        const model::Time began = call.process().host.now();
+        Twins::of(call).learn_accesses(call, *object);
+        call.tracker().kernels.held_up(call.caller, began);
+    }
     call.tracker().lifetimes.created(call.caller, object);
 }
 

@@ -33,7 +33,7 @@ auto program_adder(Call& call, Program::Source source, auto pieces) {
         program->source = source;
         program->source_hash = hash;
         program->source_ending = text.substr(text.size() - std::min(text.size(), Program::kept_source_bytes));
-        if (source == Program::Source::text && !call.process().options.no_kernels)
+        if (source == Program::Source::text && needs_sources(call.process().options))
             program->notes.of<ProgramSource>().units = {{std::move(text)}};
         program->identity = model::mix({hash, context ? context->serial : 0});
         program->prints = prints;
@@ -263,7 +263,7 @@ cl_int get_program_info(Call& call, decltype(clGetProgramInfo)* next, cl_program
     if (code != CL_SUCCESS || name != CL_PROGRAM_BINARIES || !value) return code;
     call.lock();
     const auto* known = call.known().objects.find_as<Program>(program);
-    if (!known || call.process().options.no_kernels) return code;
+    if (!known || !needs_sources(call.process().options)) return code;
     const std::vector<twin::Unit> units = source_of(*known);
     call.ask_driver([&] {
         const auto sizes = ask_list<std::size_t>(next, program, CL_PROGRAM_BINARY_SIZES);

@@ -44,6 +44,8 @@ public:
             record_->course[measure].live = live[measure];
     }
 
+    void kept_by(model::SiteId retain) { record_->retain = retain; }
+
 private:
     struct Height {
         std::uint64_t level = 0;

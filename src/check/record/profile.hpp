@@ -44,6 +44,11 @@ public:
     void on(const BuildEnded& e) {
         if (on_) end_span(e.caller.thread.notes);
     }
+    void on(const HeldUp& e) {
+        if (!on_ || devices_.empty()) return;
+        devices_.begin()->second.leave_out(e.caller.thread.id, e.began, host_.now());
+        forget_old_spans();
+    }
     void on(const Exiting& /*event*/);
 
     SkipUntil may_skip(const Repeat& /*repeat*/) const { return SkipUntil::only_if(!on_); }

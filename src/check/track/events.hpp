@@ -294,6 +294,12 @@ struct BuildEnded {
     const Caller& caller;
 };
 
+/// The checker has kept the thread since `began`, which is no time of the program's.
+struct HeldUp {
+    const Caller& caller;
+    Time began;
+};
+
 struct Built {
     const Program& program;
 };
@@ -411,7 +417,7 @@ struct Exiting {
     X(Mapped) X(Unmapped) X(Enqueued) X(Flushed) X(MayBlock) X(Finishing) X(WaitingForEvents) \
     X(WaitBegins) X(WaitReturning) X(WaitEnded) X(Synchronizing) X(PollBegins) X(Polling) X(Polled) \
     X(UserEventSetting) X(UserEventSet) X(CallbackSet) X(CallbackCalled) X(CallbackReturned) X(Tick) \
-    X(BuildBegins) X(BuildEnded) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
+    X(BuildBegins) X(BuildEnded) X(HeldUp) X(Built) X(CallFailed) X(CreationFailed) X(EnqueueFailed) \
     X(CountAsked) X(MemoryShort) X(WaitAbandoned) X(EventsFreed) X(Leaving) X(Left) X(Ending) \
     X(ProbeFailed) X(GoingOn) X(HostMemoryGiven) X(BuildFailed) X(CommandFailed) X(SightLost) X(ThreadEnded) X(Exiting)
 // clang-format on

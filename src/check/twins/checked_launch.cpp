@@ -56,11 +56,7 @@ CheckedLaunch::CheckedLaunch(Session& session, const model::Caller& caller, cons
     twin_ = Twins::of(session).twin_for(session, *kernel_, *queue);
     if (!twin_) return;
     kernel_->notes.of<KernelWatch>().follow(request.queue, twin_);
-    const twin::Plan& plan = twin_->plan();
-    for (std::uint32_t index = 0; index < plan.parameters; ++index) {
-        if (plan.objects[index].is_pointer())
-            rules::KernelTracker::learn_access(*kernel_, index, plan.objects[index].may_write);
-    }
+    teach_accesses(twin_->plan(), *kernel_);
 }
 
 CheckedLaunch::~CheckedLaunch() {

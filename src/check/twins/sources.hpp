@@ -4,6 +4,7 @@
 #include <span>
 
 #include "check/model/objects/objects.hpp"
+#include "protocol/options.hpp"
 #include "protocol/twin.hpp"
 
 namespace cleat::intercept {
@@ -15,6 +16,10 @@ struct ProgramSource {
     /// Rises with each build.
     std::uint64_t builds = 0;
 };
+
+inline bool needs_sources(const protocol::Options& options) {
+    return !options.no_kernels || options.read_kernels;
+}
 
 void note_build(const model::Program& program, const char* options, std::vector<twin::Header> headers);
 

@@ -10,6 +10,8 @@ namespace cleat::intercept {
 namespace {
 
 constexpr std::size_t most_known_bytes = 64 << 20;
+/// Some programs make hundreds of kernels that they never launch.
+constexpr std::size_t most_kernels_read = 64;
 
 struct QueueDevice {
     cl_device_id device = nullptr;
@@ -29,6 +31,13 @@ void collect_at_exit() {
 
 }  // namespace
 
+void teach_accesses(const twin::Plan& plan, model::Kernel& kernel) {
+    for (std::uint32_t index = 0; index < plan.parameters; ++index) {
+        if (plan.objects[index].is_pointer())
+            rules::KernelTracker::learn_access(kernel, index, plan.objects[index].may_write);
+    }
+}
+
 void Twins::watch(Session& session, const model::Kernel& kernel) {
     protocol::Writer& journal = session.process().journal;
     protocol::KernelTally*& tally = tallies_[kernel.name];
@@ -41,6 +50,22 @@ void Twins::watch(Session& session, const model::Kernel& kernel) {
         tally = id != 0 ? &journal.at<protocol::KernelTally>(id) : &spare_tally_;
     }
     kernel.notes.of<KernelWatch>().start(tally, running, kernel.arguments.size());
+}
+
+void Twins::learn_accesses(Session& session, model::Kernel& kernel) {
+    const model::Ref<model::Program> program = static_cast<model::Program*>(kernel.parent.get());
+    if (!program || !program->parent || knowledge_.size() >= most_kernels_read) return;
+    const auto devices = session.ask_driver([&] {
+        return ask_list<cl_device_id>(clGetProgramInfo,
+                                      static_cast<cl_program>(const_cast<void*>(program->handle)),
+                                      CL_PROGRAM_DEVICES);
+    });
+    // Each device's macros could select other code.
+    if (devices.size() != 1) return;
+    const auto knowledge =
+        knowledge_of(session, *program, std::string{session.process().journal.text_at(kernel.name)},
+                     static_cast<cl_context>(const_cast<void*>(program->parent->handle)), devices.front());
+    teach_accesses(knowledge->plan, kernel);
 }
 
 std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& kernel,
@@ -59,16 +84,17 @@ std::shared_ptr<Twin> Twins::twin_for(Session& session, const model::Kernel& ker
 
     auto* const context = static_cast<cl_context>(const_cast<void*>(program->parent->handle));
     const std::string name{session.process().journal.text_at(kernel.name)};
-    auto twin =
-        std::make_shared<Twin>(knowledge_of(session, *program, name, context, device), name, context, device);
+    const protocol::Options& options = session.process().options;
+    auto knowledge = options.no_kernels
+                         ? knowledge_from({.refusal = options.profile ? "of --profile" : "of --kernels off"})
+                         : knowledge_of(session, *program, name, context, device);
+    auto twin = std::make_shared<Twin>(std::move(knowledge), name, context, device);
     return entries_.try_emplace(key, Entry{program, std::move(twin)}).first->second.twin;
 }
 
 std::shared_ptr<KernelKnowledge> Twins::knowledge_of(Session& session, const model::Program& program,
                                                      const std::string& name, cl_context context,
                                                      cl_device_id device) {
-    if (session.process().options.profile) return knowledge_from({.refusal = "of --profile"});
-    if (session.process().options.no_kernels) return knowledge_from({.refusal = "of --kernels off"});
     twin::Request request{source_of(program), name};
     const bool is_binary = program.source == model::Program::Source::binary;
     if (request.units.empty()) {

@@ -5,6 +5,9 @@
 
 namespace cleat::intercept {
 
+/// Tells the model which of a kernel's arguments its source writes.
+void teach_accesses(const twin::Plan& plan, model::Kernel& kernel);
+
 /// The process's twins, by kernel and device. All of it needs the process's lock, and may let go of it
 /// meanwhile.
 class Twins {
@@ -13,6 +16,9 @@ public:
 
     /// For a new kernel.
     void watch(Session& session, const model::Kernel& kernel);
+    /// For a new kernel that will get no twin. A profile cannot wait for its first launch, which may be
+    /// timed.
+    void learn_accesses(Session& session, model::Kernel& kernel);
     /// Has the kernel rewritten, the first time. Its plan may be a refusal.
     std::shared_ptr<Twin> twin_for(Session& session, const model::Kernel& kernel, const model::Queue& queue);
 

@@ -27,6 +27,7 @@ protocol::Options checker_options(const CheckOptions& options, const Policy& pol
             .as_gpu = options.as_gpu,
             .no_launch_cache = options.no_launch_cache,
             .no_kernels = options.kernels == "off" || options.profile,
+            .read_kernels = options.kernels != "off" && options.profile,
             .full_kernels = options.kernels == "full",
             .no_protection_keys = options.no_protection_keys,
             .break_at = options.break_in_debugger ? policy.failing_faults() : protocol::FaultSet{}};

@@ -68,7 +68,7 @@ Outputs::Outputs(const OutputOptions& options, PolicyOptions policy, std::vector
     add(options.html_file, Format::page, report::to_html);
     add(options.trace_file, Format::trace, [](const report::Report& report) {
         if (report.calls > 0 && !report.has_recording()) {
-            throw Failure("there is no timeline for --trace; save the report with `cleat check --record`");
+            throw Failure("there is no timeline for --trace; start the check with `cleat check --record`");
         }
         return to_trace(report);
     });

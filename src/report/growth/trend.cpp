@@ -22,6 +22,12 @@ constexpr std::uint64_t least_rises_of_short_run = 500;
 /// A shutdown has a few commands of its own.
 constexpr double least_pause = 16;
 constexpr double least_idle_ns = 500e6;
+/// No warm-up takes this long, so it takes this share of the work without a rise to show that growth has
+/// ended.
+constexpr double long_growth_ns = 30e9;
+constexpr double pause_share_of_long_growth = 0.05;
+/// A warm-up with fewer commands may be all that a service does before its first request.
+constexpr std::uint64_t most_commands_of_warm_up = 500;
 /// A line gains twice as much in the last half as in the quarter before, and a cache that is filling less.
 constexpr double least_steadiness = 1.25;
 constexpr double steadiness_of_line = 1.85;
@@ -84,7 +90,14 @@ public:
         // A set-up may be followed by no command for a long time. A service that has grown may be idle too.
         if (population_.rises_amid_work < least_rises && idle > std::max(4 * usual_idle, least_idle_ns))
             return true;
-        return since(course_.commands_at_rise, present.commands) > longest_usual(pauses) + least_pause &&
+        const double lasted = length_ == 0 ? 0 : since(points_.front().began, course_.time_of_rise);
+        if (present.commands < most_commands_of_warm_up && idle > std::max(4 * lasted, least_idle_ns))
+            return true;
+
+        const double lull =
+            lasted >= long_growth_ns ? pause_share_of_long_growth * number(course_.commands_at_rise) : 0;
+        return since(course_.commands_at_rise, present.commands) >
+                   longest_usual(pauses) + least_pause + lull &&
                idle > 1.5 * usual_idle;
     }
 

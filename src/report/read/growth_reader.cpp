@@ -56,7 +56,10 @@ void add_growth(JournalReader& journal, const Ending& ending, Symbolizer& symbol
                               .bytes = growth->bytes,
                               .subject = journal.text(census->noun),
                               .rate = {growth->objects_per_second, growth->bytes_per_second}};
-            findings.push_back(finding_of(facts, {site()}, header.pid));
+            std::vector<Site> sites{site()};
+            if (const protocol::Id retain = census->retain)
+                sites.push_back(read_site(journal, protocol::Role::retained, retain, symbolizer));
+            findings.push_back(finding_of(facts, std::move(sites), header.pid));
         } else if (has_guesses && ending.stop && has_levelled_off(population, present)) {
             std::erase_if(findings, [&](const Finding& finding) {
                 return is_guess_here(finding) && !were_overwritten(finding);

@@ -5,6 +5,9 @@
 
 #include <cctype>
 #include <map>
+#include <set>
+
+#include "report/triage/merge.hpp"
 
 namespace cleat::report {
 namespace {
@@ -139,6 +142,12 @@ std::vector<const Finding*> mark_known(Report& report, const Report& baseline) {
         excuse(finding, **old);
         unmatched.erase(old);
     }
+    // Release 0.1 listed findings apart that are one by now.
+    std::set<std::string> found;
+    for (const Finding& finding : report.findings) found.insert(identity(finding));
+    std::erase_if(unmatched, [&](const Finding* entry) {
+        return entry->count != 0 && found.contains(identity(*entry));
+    });
     return unmatched;
 }
 
@@ -171,9 +180,11 @@ bool could_have_found(const Report& report, const Report& baseline, const Findin
     const bool is_of_kernel = is_among({"kernel-out-of-bounds", "misaligned-access", "access-flags",
                                         "kernel-race", "barrier-divergence", "uninitialized-read",
                                         "argument-mismatch", "range-mismatch", "unsafe-math"});
-    return !is_of_kernel || std::ranges::all_of(report.kernels, [](const KernelTally& kernel) {
-        return kernel.checked == kernel.launches;
-    });
+    // It goes by what a kernel's source writes, which a profile learns though it checks no launch.
+    const bool needs_source = !report.profile && entry.rule == "repeated-upload";
+    return !(is_of_kernel || needs_source) ||
+           std::ranges::all_of(report.kernels,
+                               [](const KernelTally& kernel) { return kernel.checked == kernel.launches; });
 }
 
 Report with_entries(Report report, const Unjudged& unjudged) {

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "protocol/repairs.hpp"
+#include "report/triage/lines.hpp"
 #include "report/wording/summary.hpp"
 
 namespace cleat::report {
@@ -124,13 +125,15 @@ std::vector<std::string> mend_totals(const Report& report) {
 std::string offer_to_mend(const Report& report) {
     std::size_t mendable = 0;
     bool needs_option = false;
-    for (const Finding& finding : report.findings) {
-        if (finding.known || !can_mend(finding)) continue;
+    const std::vector<FaultyLine> lines = faulty_lines(report);
+    for (const FaultyLine& line : lines) {
+        const Finding& finding = *line.front();
+        if (!can_mend(finding)) continue;
         ++mendable;
         needs_option |= finding.rule == "kernel-out-of-bounds";
     }
     if (mendable == 0) return "";
-    const auto shown = static_cast<std::size_t>(std::ranges::count(report.findings, false, &Finding::known));
+    const std::size_t shown = lines.size();
     const std::string which = mendable < shown ? fmt::format("{} of these", mendable)
                               : shown == 1     ? "this"
                                                : "these";

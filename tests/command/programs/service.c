@@ -26,10 +26,10 @@ static volatile sig_atomic_t stopping;
 
 static cl_event receipts[MOST_HELD];
 static cl_kernel kernels[MOST_HELD];
-static cl_event window[500];
+static cl_event window[500], copied_window[500];
 static cl_mem cache[600];
 static cl_mem history;
-static Buffers seldom, stairs, left_behind, late, of_threads, pool, warming, batch;
+static Buffers seldom, stairs, left_behind, late, of_threads, pool, warming, batch, held;
 
 static int has(const char* habit) {
     for (char** each = habits; *each; ++each) {
@@ -53,6 +53,11 @@ static void replace(cl_mem* slot, size_t bytes) {
     *slot = make(bytes);
 }
 
+static void hold(cl_mem buffer) {
+    clRetainMemObject(buffer);  // mark: retain
+    held.buffers[held.count++] = buffer;
+}
+
 static void* add_one(void* to) {
     add(to, 1);  // mark: thread
     return NULL;
@@ -68,6 +73,12 @@ static void grow_in_many_ways(size_t round) {
     if (round % 50 == 0) kernels[round] = clCreateKernel(program, "bump", NULL);  // mark: kernels
 }
 
+static void keep_by_retaining(void) {
+    cl_mem made = make(256);
+    hold(made);
+    clReleaseMemObject(made);
+}
+
 static void on_a_new_thread(void* (*work)(void*), void* argument) {
     pthread_t thread;
     pthread_create(&thread, NULL, work, argument);
@@ -78,6 +89,11 @@ static void stay_bounded_in_many_ways(size_t round, cl_command_queue queue) {
     cl_event* oldest = &window[round % 500];
     if (*oldest) clReleaseEvent(*oldest);
     clEnqueueMarkerWithWaitList(queue, 0, NULL, oldest);
+    cl_event local;
+    oldest = &copied_window[round % 500];
+    if (*oldest) clReleaseEvent(*oldest);
+    clEnqueueMarkerWithWaitList(queue, 0, NULL, &local);
+    *oldest = local;
     replace(&cache[rand() % 600], 64 + (rand() % 4096));
     if (round == 1) add(&pool, 200);
     if (round % 20 == 0 && round <= 2700) add(&warming, 1);
@@ -104,6 +120,7 @@ static void* serve_a_burst(void* round) {
 static void follow_habits(size_t round, cl_command_queue queue) {
     if (has("shapes")) grow_in_many_ways(round);
     if (has("short-threads") && round % 30 == 0) on_a_new_thread(add_one, &of_threads);
+    if (has("retains")) keep_by_retaining();
     if (has("bounded")) stay_bounded_in_many_ways(round, queue);
     if (has("other-thread") && round % 50 == 25) on_a_new_thread(serve_a_burst, &round);
 }
@@ -140,12 +157,14 @@ static void serve(void) {
 static void stop(int signal_number) { stopping = signal_number; }
 
 static void release_everything(void) {
-    Buffers* const all[] = {&seldom, &stairs, &left_behind, &late, &of_threads, &pool, &warming, &batch};
+    Buffers* const all[] = {&seldom, &stairs,  &left_behind, &late, &of_threads,
+                            &pool,   &warming, &batch,       &held};
     for (size_t i = 0; i < sizeof all / sizeof *all; ++i) keep(all[i], 0);
     for (size_t i = 0; i < MOST_HELD; ++i) {
         if (receipts[i]) clReleaseEvent(receipts[i]);
         if (kernels[i]) clReleaseKernel(kernels[i]);
         if (i < 500 && window[i]) clReleaseEvent(window[i]);
+        if (i < 500 && copied_window[i]) clReleaseEvent(copied_window[i]);
         if (i < 600 && cache[i]) clReleaseMemObject(cache[i]);
     }
     if (history) clReleaseMemObject(history);

@@ -27,6 +27,9 @@ static cl_program build(const char* options) {
         "    uint x = in[0];\n"
         "    for (int i = 0; i < steps; ++i) x = 5 * x + in[x & 255];\n"
         "    out[0] = x;\n"
+        "}\n"
+        "kernel void misdeclared(global uint* only_read, global const uint* written, int steps) {\n"
+        "    *(global uint*)written += only_read[0] + steps;\n"
         "}\n";
     cl_program made = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
     clBuildProgram(made, 0, NULL, options, NULL, NULL);  // mark: build
@@ -148,6 +151,19 @@ static void repeated_uploads(void) {
     clFinish(queue);
 }
 
+static void misdeclared_uploads(void) {
+    cl_kernel kernel = clCreateKernel(program, "misdeclared", NULL);
+    clSetKernelArg(kernel, 0, sizeof input, &input);
+    clSetKernelArg(kernel, 1, sizeof output, &output);
+    for (int round = 0; round < ROUNDS; ++round) {
+        upload(input, 0, SMALL / 2);
+        upload(output, 0, SMALL);
+        launch(queue, kernel, 1, NULL, NULL);
+    }
+    clFinish(queue);
+    clReleaseKernel(kernel);
+}
+
 static void needed_uploads(void) {
     cl_mem buffers[6];
     for (int i = 0; i < 6; ++i) buffers[i] = make(LARGE);
@@ -257,6 +273,7 @@ int main(int argc, char** argv) {
     if (!strcmp(name, "held-up")) held_up();
     if (!strcmp(name, "threads") && argc > 2) on_threads(atol(argv[2]));
     if (!strcmp(name, "repeated-uploads")) repeated_uploads();
+    if (!strcmp(name, "misdeclared-uploads")) misdeclared_uploads();
     if (!strcmp(name, "alternating-uploads")) alternating_uploads();
     if (!strcmp(name, "polls") || !strcmp(name, "callbacks")) never_wait(!strcmp(name, "polls"));
     if (!strcmp(name, "svm-copies")) svm_copies();

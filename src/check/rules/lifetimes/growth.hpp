@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "check/record/census_keeper.hpp"
+#include "check/rules/lifetimes/unmatched_retain.hpp"
 #include "check/rules/rule.hpp"
 
 namespace cleat::rules {
@@ -37,13 +38,23 @@ public:
         if (!site.keeper && !begin_census(site, e)) return;
         const CensusKeeper::Moment moment{work_since_last(site, e), model_.commands, results_};
         site.keeper->created(site.live, moment, [&] { return host_.now(); });
+        if (site.retained && site.live[Census::objects] >= site.examine_at) examine_retained(site);
         // No set-up piles up events.
         if (e.object.type == Type::event) ++results_;
+    }
+
+    void on(const Retained& e) {
+        Population& site = population_of(e.object.created);
+        if (!site.keeper || site.retained) return;
+        site.retained = e.object.handle;
+        site.examine_at =
+            site.live[Census::objects] + (site.live[Census::objects] / 4) + heights_before_census;
     }
 
     void on(const LastRelease& e) {
         if (e.again) return;
         Population& site = population_of(e.object.created);
+        if (site.retained == e.object.handle) site.retained = nullptr;
         --site.live[Census::objects];
         site.live[Census::bytes] -= e.object.bytes;
         if (site.keeper) site.keeper->released(site.live);
@@ -70,6 +81,9 @@ private:
         std::uint64_t thread_commands = 0;  ///< Those of `sole_thread`.
         Time ticked = 0;
         std::optional<CensusKeeper> keeper;
+        /// A sample of those that were retained. If it outlives a rise to `examine_at`, it is one that stays.
+        Handle retained = nullptr;
+        std::uint64_t examine_at = 0;
     };
 
     static bool is_download(const Access& access) { return !access.object && access.mode == Mode::write; }
@@ -105,6 +119,11 @@ private:
         site.commands = model_.commands;
         site.thread_commands = commands_of(site.sole_thread);
         return true;
+    }
+
+    [[gnu::cold]] void examine_retained(Population& site) {
+        const Object* object = model_.objects.find(std::exchange(site.retained, nullptr));
+        if (object && site.keeper) site.keeper->kept_by(unmatched_retain(*object, findings_.journal()).site);
     }
 
     std::uint64_t work_since_last(Population& site, const Created& e) {

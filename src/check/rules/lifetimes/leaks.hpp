@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "check/rules/lifetimes/unmatched_retain.hpp"
 #include "check/rules/rule.hpp"
 
 namespace cleat::rules {
@@ -31,7 +32,10 @@ public:
         Pile& pile = pile_of(object.created);
         --pile.live;
         pile.bytes -= object.bytes;
-        if (was_overwritten(object)) --pile.overwritten;
+        if (was_overwritten(object)) {
+            --pile.overwritten;
+            if (!pile.keeps_copies) notice_copies(pile);
+        }
         if (pile.finding) restate(pile);
     }
 
@@ -87,48 +91,6 @@ private:
     static constexpr std::uint32_t least_spells = 8;
     static constexpr Time spell_ns = 100'000'000;
 
-    static std::size_t frames_in_common(const protocol::Writer& journal, SiteId a, SiteId b) {
-        const auto others = journal.frames_at(b);
-        return std::ranges::count_if(journal.frames_at(a), [&](const protocol::Frame& frame) {
-            return std::ranges::any_of(others, [&](const protocol::Frame& other) {
-                return other.address == frame.address && other.module == frame.module;
-            });
-        });
-    }
-
-    /// Pairs each release with the creation or retain that is nearest in the call tree, and gives the
-    /// retain that most lacks a partner. Gives an empty tally if only the creation lacks one.
-    static Tally unmatched_retain(const Object& object, const protocol::Writer& journal) {
-        if (object.retains.empty()) return {};
-        std::vector<Tally> gains{{object.created, 1}};
-        gains.insert(gains.end(), object.retains.begin(), object.retains.end());
-        std::vector<Tally> losses{object.releases.begin(), object.releases.end()};
-
-        struct Pair {
-            std::tuple<std::size_t, bool> nearness;
-            Tally* gain;
-            Tally* loss;
-        };
-        std::vector<Pair> pairs;
-        for (Tally& gain : gains) {
-            for (Tally& loss : losses) {
-                pairs.push_back({{frames_in_common(journal, gain.site, loss.site), gain.times == loss.times},
-                                 &gain,
-                                 &loss});
-            }
-        }
-        std::ranges::sort(pairs, [](const Pair& a, const Pair& b) {
-            return std::tie(b.nearness, a.gain, a.loss) < std::tie(a.nearness, b.gain, b.loss);
-        });
-        for (const Pair& pair : pairs) {
-            const std::uint32_t matched = std::min(pair.gain->times, pair.loss->times);
-            pair.gain->times -= matched;
-            pair.loss->times -= matched;
-        }
-        const Tally worst = *std::ranges::max_element(gains.begin() + 1, gains.end(), {}, &Tally::times);
-        return worst.times > 0 ? worst : Tally{};
-    }
-
     static bool holds_data(const Object& object) {
         return object.type == Type::event || object.type == Type::memory || object.type == Type::allocation;
     }
@@ -183,6 +145,8 @@ private:
         std::uint64_t live = 0;
         std::uint64_t bytes = 0;
         std::uint64_t overwritten = 0;
+        bool keeps_copies = false;  ///< An overwritten one has been released after all.
+        bool seems_lost = false;    ///< The finding says that nothing can be holding them.
         std::uint64_t peak = 0;
         std::uint32_t spells_of_growth = 0;
         Time last_spell = 0;
@@ -202,12 +166,19 @@ private:
         }
         const bool grows =
             holds_data(object) && pile.live >= least_pile && pile.spells_of_growth >= least_spells;
-        if (grows || pile.overwritten >= least_pile) {
+        pile.seems_lost = pile.overwritten >= least_pile && !pile.keeps_copies;
+        if (grows || pile.seems_lost) {
             Draft draft{Fault::leak_growing, {Findings::creation(object)}, std::string{object.noun}};
-            draft.numbers = {pile.overwritten >= least_pile ? 1 : 0};  // Then no cache can be holding them.
+            draft.numbers = {pile.seems_lost ? 1 : 0};
             draft.holds = Holds::if_cut_short;
             pile.finding = findings_.report(draft);
         }
+    }
+
+    /// The program takes its events into one variable, and stores them elsewhere.
+    [[gnu::cold]] static void notice_copies(Pile& pile) {
+        pile.keeps_copies = true;
+        if (std::exchange(pile.seems_lost, false)) std::exchange(pile.finding, {}).restate(0, 0);
     }
 
     static void restate(const Pile& pile) {
