@@ -104,7 +104,7 @@ TEST(Hosts, CheckerShowsNothingButItsEntryPoints) {
     }
     EXPECT_THAT(others, ElementsAre("_Exit", "_exit", "aligned_alloc", "calloc", "dlsym", "exit", "free",
                                     "malloc", "malloc_usable_size", "memalign", "munmap", "posix_memalign",
-                                    "realloc", "sigaction", "signal"));
+                                    "quick_exit", "realloc", "sigaction", "signal"));
 }
 
 TEST(Hosts, CheckerHasEveryFunctionOfTheLoader) {

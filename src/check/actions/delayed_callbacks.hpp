@@ -13,7 +13,8 @@ namespace cleat::intercept {
 /// driver called them.
 ///
 /// It has a thread of its own, since delivering inside the program's clFlush could deadlock on a lock that
-/// the program holds. The thread lives only while there is something to hold back.
+/// the program holds. The thread lives only while there is something to hold back. If a callback blocks
+/// it, another thread takes over those of other queues, which the driver might have run side by side.
 class DelayedCallbacks {
 public:
     using Delivery = std::function<void(Session&)>;
@@ -30,7 +31,7 @@ public:
                  const Delivery& delivery);
 
     /// For a callback that says that these commands are over, such as a destructor's: theirs have to come
-    /// first.
+    /// first. There is at least one, and the last gives its queue.
     void deliver_after(Session& session, std::span<const model::Position> commands, const Delivery& delivery);
 
     /// Gives released callbacks a moment to run: on some drivers they have when a wait returns.
@@ -38,6 +39,15 @@ public:
 
 private:
     using Turn = std::uint64_t;
+    using QueueNumber = std::uint32_t;
+    struct Ready {
+        QueueNumber queue = 0;
+        Delivery delivery;
+    };
+    struct Running {
+        QueueNumber queue = 0;
+        model::Time began = 0;
+    };
     struct Parked {
         Turn turn = 0;
         model::Ref<model::Callback> callback;
@@ -45,17 +55,20 @@ private:
     };
 
     /// Whether callbacks are waiting or running here. Later ones queue up behind, to keep their order.
-    bool is_busy() const { return !stuck_ && (in_delivery_ != 0 || !ready_.empty()); }
+    bool is_busy() const { return !stuck_ && (!in_delivery_.empty() || !ready_.empty()); }
     void take_released(const Session& session);
-    void make_ready(const Session& session, Turn turn, Delivery delivery);
-    void start();
+    void make_ready(const Session& session, Turn turn, const model::Position& command, Delivery delivery);
+    bool is_next_of_its_queue(const Ready& ready) const;
+    std::map<Turn, Ready>::iterator find_due(model::Time now);
+    /// Starts a thread if none is free, and something is held or ready.
+    void start(const Session& session);
     void run();
 
     std::unordered_map<const model::Callback*, Parked> held_;
-    std::map<Turn, Delivery> ready_;
+    std::map<Turn, Ready> ready_;
+    std::map<Turn, Running> in_delivery_;
     Turn turns_ = 0;
-    Turn in_delivery_ = 0;
-    bool running_ = false;
+    unsigned free_threads_ = 0;
     bool stuck_ = false;  ///< The callback being delivered has outlasted a wait for it.
 };
 

@@ -51,6 +51,13 @@ MemoryFacts ask_about(cl_mem memory) {
     return facts;
 }
 
+bool may_have_properties(cl_mem memory) {
+    std::size_t bytes = 0;
+    // A list with none has only its end.
+    return clGetMemObjectInfo(memory, CL_MEM_PROPERTIES, 0, nullptr, &bytes) != CL_SUCCESS ||
+           bytes > sizeof(cl_mem_properties);
+}
+
 std::string_view noun_for(const MemoryFacts& facts) {
     if (facts.type == CL_MEM_OBJECT_PIPE) return "pipe";
     if (facts.type != CL_MEM_OBJECT_BUFFER) return "image";
@@ -60,6 +67,11 @@ std::string_view noun_for(const MemoryFacts& facts) {
 }  // namespace
 
 void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
+    const std::string_view maker = call.process().journal.call_at(call.caller.site);
+    // An extension's own properties do not show in the query.
+    const bool has_properties = maker.ends_with("WithProperties")
+                                    ? call.ask_driver([&] { return may_have_properties(memory); })
+                                    : maker.find("WithProperties") != maker.npos;
     MemoryFacts facts = call.ask_driver([&] { return ask_about(memory); });
     auto* source = call.known().objects.find_as<model::Memory>(facts.source);
     if (context_or_buffer && context_or_buffer->type == model::Type::memory && !source) {
@@ -76,6 +88,7 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     object->image = facts.image;
     object->kernels_only_read = (facts.flags & CL_MEM_READ_ONLY) != 0;
     object->kernels_only_write = (facts.flags & CL_MEM_WRITE_ONLY) != 0;
+    object->has_properties = has_properties;
     // An image of an image has the same pixels, unless it is a smaller plane of it.
     const bool shares_pixels = source && source->image.pixel_bytes != 0 &&
                                source->image.pixel_bytes == facts.image.pixel_bytes &&

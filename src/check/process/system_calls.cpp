@@ -21,6 +21,7 @@ constinit std::atomic<int (*)(int, const struct sigaction*, struct sigaction*) n
 constinit std::atomic<sighandler_t (*)(int, sighandler_t) noexcept> next_signal = nullptr;
 constinit std::atomic<void (*)(int)> next_exit = nullptr;
 constinit std::atomic<void (*)(int)> next_orderly_exit = nullptr;
+constinit std::atomic<void (*)(int)> next_quick_exit = nullptr;
 
 // A signal handler or a vforked child could not look them up.
 [[gnu::constructor]] void find_next_functions() {
@@ -28,6 +29,7 @@ constinit std::atomic<void (*)(int)> next_orderly_exit = nullptr;
     next_function(next_signal, "signal");
     next_function(next_exit, "_exit");
     next_function(next_orderly_exit, "exit");
+    next_function(next_quick_exit, "quick_exit");
 }
 
 [[noreturn]] void exit_at_once(int status) {
@@ -58,6 +60,12 @@ CLEAT_EXPORT sighandler_t signal(int number, sighandler_t handler) noexcept {
 CLEAT_EXPORT void exit(int status) noexcept {
     if (const auto hook = before_exit.load(std::memory_order_acquire)) hook();
     next_function(next_orderly_exit, "exit")(status);
+    __builtin_unreachable();
+}
+
+CLEAT_EXPORT void quick_exit(int status) noexcept {
+    if (const auto hook = before_exit.load(std::memory_order_acquire)) hook();
+    next_function(next_quick_exit, "quick_exit")(status);
     __builtin_unreachable();
 }
 

@@ -50,6 +50,7 @@ bool can_mend(const Finding& finding) {
                finding.count >
                    2 * (overwrites ? protocol::least_overwritten_events : protocol::least_leaked_events);
     }
+    if (finding.subject == "sub-device") return false;
     if (finding.rule == "host-use-after-free" && finding.subject != "host memory") return false;
     // Of a use while mapped, only that with an unmap under way.
     if (finding.rule == "mapped-use" && std::ranges::count(finding.sites, "unmapped", &Site::role) == 0)

@@ -157,6 +157,80 @@ SCENARIO(correct, callback_set_under_its_own_lock, "", "strict") {
     callback.await();
 }
 
+SCENARIO(correct, callbacks_set_under_their_own_lock_after_a_poll, "", "strict") {
+    static std::mutex mutex;
+    static sem_t called;
+    sem_init(&called, 0, 0);
+    const auto count_call = [](cl_event, cl_int, void*) {
+        const std::scoped_lock inner{mutex};
+        sem_post(&called);
+    };
+    std::unique_lock lock{mutex};
+    cl_event* done = w.event();
+    launch(w.q, slow_kernel(w, w.data));
+    download(w.q, w.data, w.host.data(), {}, done);
+    ok(clFlush(w.q));
+    require(status_of(*done) >= CL_COMPLETE);
+    for (const cl_int state : {CL_RUNNING, CL_COMPLETE})
+        ok(clSetEventCallback(*done, state, count_call, nullptr));
+    lock.unlock();
+    ok(clFinish(w.q));
+    take(called);
+    take(called);
+}
+
+SCENARIO(correct, buffer_released_under_the_lock_of_its_destructor, "", "strict") {
+    static std::mutex mutex;
+    static sem_t deleted;
+    sem_init(&deleted, 0, 0);
+    cl_mem buffer = w.new_buffer(CL_MEM_COPY_HOST_PTR, w.host.data());
+    const auto post = [](cl_mem, void*) {
+        const std::scoped_lock inner{mutex};
+        sem_post(&deleted);
+    };
+    ok(clSetMemObjectDestructorCallback(buffer, post, nullptr));
+    {
+        const std::scoped_lock lock{mutex};
+        launch(w.q, slow_kernel(w, w.data));
+        download(w.q, buffer, w.host.data());
+        ok(clReleaseMemObject(buffer));
+    }
+    ok(clFinish(w.q));
+    take(deleted);
+}
+
+SCENARIO(correct, callback_blocks_until_that_of_another_queue_has_run, "", "strict") {
+    std::mutex mutex;
+    std::unique_lock lock{mutex};
+    cl_command_queue second = w.queue();
+    cl_event* first_done = w.event();
+    cl_event* second_done = w.event();
+    Ints other{};
+    download(w.q, w.data, w.host.data(), {}, first_done);
+    Callback blocked{*first_done, [&](cl_event) { const std::scoped_lock inner{mutex}; }};
+    ok(clFlush(w.q));
+    download(second, w.data, other.data(), {}, second_done);
+    Callback free{*second_done};
+    ok(clFlush(second));
+    free.await();
+    lock.unlock();
+    blocked.await();
+    ok(clFinish(w.q));
+    ok(clFinish(second));
+}
+
+SCENARIO(correct, several_glances_before_the_wait, "", "strict") {
+    cl_kernel slow = slow_kernel(w, w.data);
+    for (int job = 0; job < 3; ++job) {
+        cl_event* done = w.event();
+        launch(w.q, slow, {}, done);
+        for (int glance = 0; glance < 10; ++glance) status_of(*done);
+        // A loop that ends just as it sees "complete" would be a wait.
+        if (status_of(*done) == CL_COMPLETE) status_of(*done);
+        wait(*done);
+    }
+}
+
 SCENARIO(correct, read_enqueued_beside_a_thread_that_blocks_behind_a_gate, "", "patient") {
     cl_event gate = w.gate();
     cl_mem other = w.buffer();

@@ -124,6 +124,24 @@ SCENARIO(release, of_a_kernels_argument, "repaired[released-kernel-arg]", "stric
     }
 }
 
+SCENARIO(release, of_an_argument_before_a_count_is_asked, "repaired[released-kernel-arg]", "strict") {
+    w.host.fill(21);
+    cl_mem temporary = w.new_buffer(CL_MEM_COPY_HOST_PTR, w.host.data());
+    cl_kernel twice = w.kernel("twice", {temporary, w.data});
+    ok(clReleaseMemObject(temporary));
+    answer_to<cl_uint>(clGetContextInfo, w.context, CL_CONTEXT_REFERENCE_COUNT);
+    launch(w.q, twice);  // here
+    require(fetch(w.q, w.data) == 42);
+}
+
+SCENARIO(release, of_a_buffer_without_properties, "repaired[use-after-release]", "strict") {
+    w.host.fill(21);
+    cl_mem early =
+        clCreateBufferWithProperties(w.context, nullptr, CL_MEM_COPY_HOST_PTR, bytes, w.host.data(), nullptr);
+    ok(clReleaseMemObject(early));
+    require(fetch(w.q, early) == 21);  // here
+}
+
 SCENARIO(release, of_an_argument_and_of_its_memory, "left[released-kernel-arg]", "") {
     void* values = std::calloc(bytes, 1);
     cl_mem temporary = w.new_buffer(CL_MEM_USE_HOST_PTR, values);
@@ -337,6 +355,11 @@ SCENARIO(exit, by_returning, "repaired[unfinished-at-exit]", "strict saves") { l
 SCENARIO(exit, abruptly, "repaired[unfinished-at-exit] *left[leak]", "saves") {
     leave_work_pending(w);
     _exit(0);
+}
+
+SCENARIO(exit, quickly, "repaired[unfinished-at-exit]", "strict saves") {
+    leave_work_pending(w);
+    std::quick_exit(0);
 }
 
 SCENARIO(exit, on_another_thread, "repaired[unfinished-at-exit] *left[leak]", "strict saves") {

@@ -130,6 +130,7 @@ struct Memory : Resource {
     ImageLayout image;
     bool kernels_only_read = false;
     bool kernels_only_write = false;
+    bool has_properties = false;  ///< They may import the memory of another API.
 };
 
 struct Allocation : Memory {

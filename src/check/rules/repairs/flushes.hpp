@@ -44,6 +44,7 @@ public:
             e.caller.site, command,
             suspicions_.report(describe(Fault::unflushed_poll, command, {Role::polled, e.caller.site}),
                                command, e.caller.thread.id)};
+        latest_polled_[e.caller.thread.id] = &e.event;
     }
 
     void on(const CallbackSet& e) {
@@ -82,6 +83,7 @@ public:
     void on(const Flushed& e) {
         const Chain& queue = e.queue.order.chain();
         suspicions_.flushed(queue, e.caller.thread.id, e.is_explicit);
+        refute_glance(e.caller.thread.id);
         if (auto* flushes = queue.notes.find<Flushes>()) flushes->from_callback.withdraw();
         std::erase_if(held_, [&](const Held& held) {
             if (!held.callback->event->position.unflushed()) holds_.release(*held.callback);
@@ -91,7 +93,10 @@ public:
 
     void on(const Tick& /*event*/) { end_trials(host_.now()); }
     void on(const Leaving& /*event*/) { end_trials(std::numeric_limits<Time>::max()); }
-    void on(const ThreadEnded& e) { suspicions_.thread_ended(e.thread.id); }
+    void on(const ThreadEnded& e) {
+        suspicions_.thread_ended(e.thread.id);
+        latest_polled_.erase(e.thread.id);
+    }
 
 private:
     /// Fewer are a glance at the status, not a wait for it.
@@ -159,6 +164,17 @@ private:
                                  poll.caller.thread.id);
     }
 
+    /// A loop that gives up before "complete", and then flushes or waits, needed no flush either.
+    void refute_glance(ThreadId thread) {
+        const auto polled = latest_polled_.find(thread);
+        if (polled == latest_polled_.end() || polled->second->position.unflushed()) return;
+        const Ref<const Event> event = std::move(latest_polled_.extract(polled).mapped());
+        auto& counted = event->notes.of<CountedPoll>();
+        if (event->position.at.seen_complete() || !counted.finding) return;
+        suspicions_.withdraw(std::exchange(counted.finding, {}), counted.command, thread);
+        trials_[counted.site].is_faulty = false;
+    }
+
     void end_trials(Time now) {
         std::erase_if(held_, [&](Held& held) {
             if (!holds_.holds(*held.callback)) return true;
@@ -183,6 +199,7 @@ private:
     FlushSuspicions suspicions_{findings_};
     std::unordered_map<SiteId, Trial> trials_;
     std::vector<Held> held_;
+    std::unordered_map<ThreadId, Ref<const Event>> latest_polled_;  ///< Whose poll was counted.
 };
 
 }  // namespace cleat::rules

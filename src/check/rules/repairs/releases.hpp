@@ -73,7 +73,8 @@ public:
     void on(const BuildBegins& e) {
         if (e.program) let_go_of_holders(e.caller, *e.program);
     }
-    void on(const CountAsked& e) { let_go_of_holders(e.caller, e.object); }
+    /// A count that is too high does less harm than a launch that has lost its argument.
+    void on(const CountAsked& e) { let_go_of_holders(e.caller, e.object, true); }
 
     void on(const MemoryShort& e) {
         Objects leaving;
@@ -162,8 +163,8 @@ private:
         if (call.find("GL") != call.npos || call.starts_with("clCreateFrom") || call.starts_with("clImport"))
             return true;
         if (object.type != Type::memory) return false;
-        const Storage* storage = static_cast<const Memory&>(object).storage.get();
-        return (storage && !storage->host_memory.empty()) || call.find("WithProperties") != call.npos ||
+        const auto& memory = static_cast<const Memory&>(object);
+        return (memory.storage && !memory.storage->host_memory.empty()) || memory.has_properties ||
                (object.parent && object.parent->type == Type::memory && is_borrowed(*object.parent));
     }
 
@@ -204,18 +205,19 @@ private:
     }
 
     /// Takes those that may keep the object alive, or add to its count.
-    void take_holders(Objects& leaving, const Object& object) {
+    void take_holders(Objects& leaving, const Object& object, bool spares_arguments = false) {
         const bool is_held_by_commands =
             object.type == Type::memory || object.type == Type::kernel || object.type == Type::program;
         recent_.take_if(leaving, [&](const Object& kept, std::uint64_t /*turn*/) {
+            if (spares_arguments && awaits_launch(kept)) return false;
             return descends_from(kept, object) || (is_held_by_commands && kept.type == Type::event) ||
                    (object.type == Type::memory && kept.type == Type::kernel);
         });
     }
 
-    void let_go_of_holders(const Caller& caller, const Object& object) {
+    void let_go_of_holders(const Caller& caller, const Object& object, bool spares_arguments = false) {
         Objects leaving;
-        take_holders(leaving, object);
+        take_holders(leaving, object, spares_arguments);
         let_go(caller, leaving);
     }
 
