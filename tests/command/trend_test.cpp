@@ -39,6 +39,10 @@ public:
         return growth_of(report::Population::copy_of(census_), {now() + idle, 2 * round, has_exited});
     }
 
+    bool has_levelled_off() const {
+        return report::has_levelled_off(report::Population::copy_of(census_), {now(), 2 * round});
+    }
+
     std::size_t round = 0;
     std::size_t rounds = 0;
     std::set<std::size_t> keys;
@@ -157,6 +161,15 @@ TEST(Trend, AnIdleServiceGrowsOnlyIfItHasDoneMoreThanWarmUp) {
     EXPECT_FALSE(site.judge(false, idle));
     while (++site.round < 1000) site.make();
     EXPECT_TRUE(site.judge(false, idle));
+}
+
+TEST(Trend, ACacheThatStillGetsAFewNewKeysHasLevelledOff) {
+    std::optional<SimulatedSite> place;
+    for (unsigned seed = 0; seed < simulations; ++seed) {
+        const Habit caches = [](auto& s) { s.make(s.keys.insert(s.below(2000)).second); };
+        EXPECT_TRUE(simulate(place, caches, seed).has_levelled_off());
+        EXPECT_FALSE(simulate(place, [](auto& s) { s.make(s.below(10) == 0); }, seed).has_levelled_off());
+    }
 }
 
 TEST(Trend, AfterAnExitOnlyWhatWasReleasedCounts) {

@@ -101,6 +101,11 @@ public:
                idle > 1.5 * usual_idle;
     }
 
+    bool fills_ever_more_slowly() const {
+        return length_ >= least_stretches &&
+               gain_in_last_half() < least_steadiness * gain_in_second_quarter();
+    }
+
     /// Over the latest stretches that are enough to tell, since the load may have changed.
     double per_second() const {
         constexpr double enough_ns = 250e6;
@@ -135,6 +140,7 @@ private:
     bool is_count() const { return measure_ == Census::objects; }
     std::span<const Point> from(std::size_t first) const { return std::span{points_}.subspan(first); }
     double gain_in_last_half() const { return kept_[length_] - kept_[length_ / 2]; }
+    double gain_in_second_quarter() const { return kept_[length_ / 2] - kept_[length_ / 4]; }
 
     /// The deepest fall since the first quarter, which may have held a start's spike.
     double swing() const {
@@ -160,7 +166,7 @@ private:
 
     bool rises_steadily() const {
         const double gain = gain_in_last_half();
-        const double gain_before = kept_[length_ / 2] - kept_[length_ / 4];
+        const double gain_before = gain_in_second_quarter();
         const double level = kept_[length_];
         const std::vector<std::size_t> places = steps();
         if (gain <= 0 || places.size() < 3) return false;
@@ -289,7 +295,8 @@ std::optional<Growth> growth_of(const Population& population, const Present& pre
 }
 
 bool has_levelled_off(const Population& population, const Present& present) {
-    return Series(population, Census::objects).has_stalled(present);
+    const Series objects(population, Census::objects);
+    return objects.has_stalled(present) || objects.fills_ever_more_slowly();
 }
 
 }  // namespace cleat::report

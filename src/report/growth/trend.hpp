@@ -36,7 +36,8 @@ struct Growth {
 /// None unless the objects or their bytes were still rising. After an exit, none unless they were released.
 std::optional<Growth> growth_of(const Population& population, const Present& present);
 
-/// Whether the process has long worked on without the number of objects reaching a new height.
+/// Whether the process has long worked on without the number of objects reaching a new height, or that
+/// number rises ever more slowly.
 bool has_levelled_off(const Population& population, const Present& present);
 
 }  // namespace cleat::report
