@@ -113,7 +113,7 @@ void add_object(Call& call, cl_kernel kernel, model::Object* program) {
     if (call.process().options.read_kernels) {
         const model::Time began = call.process().host.now();
         Twins::of(call).learn_accesses(call, *object);
-        call.tracker().kernels.held_up(call.caller, began);
+        call.tracker().tell(rules::HeldUp{call.caller, began});
     }
     call.tracker().lifetimes.created(call.caller, object);
 }

@@ -116,8 +116,8 @@ void add_object(Call& call, cl_mem memory, model::Object* context_or_buffer) {
     call.tracker().lifetimes.created_with_storage(
         call.caller, object, uses_host ? model::Range{host, host + claimed} : model::Range{});
     // Other calls may import memory that has contents.
-    const bool is_new = call.process().journal.call_at(call.caller.site) == "clCreateBuffer" &&
-                        (facts.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0;
+    const bool is_new =
+        maker == "clCreateBuffer" && (facts.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) == 0;
     if (is_new && object->storage) object->storage->has_input = false;
     if (is_new && object->storage && !call.process().options.no_kernels)
         follow_writes(*object->storage, facts.size);

@@ -14,7 +14,6 @@ public:
         rules_.on(BuildBegins{caller, program});
     }
     void build_ended(const Caller& caller) { rules_.on(BuildEnded{caller}); }
-    void held_up(const Caller& caller, Time began) { rules_.on(HeldUp{caller, began}); }
     /// `settings` is a hash of the options and the devices.
     void built(Program& program, std::uint64_t settings);
 

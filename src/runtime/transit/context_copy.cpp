@@ -91,17 +91,19 @@ public:
         const std::size_t bytes = from_.end - from_.begin;
         const std::size_t piece = std::max(least_piece, (bytes / most_pieces + 4095) / 4096 * 4096);
         const std::shared_ptr<void> memory = staging(bytes);
-        for (std::size_t start = 0; start < bytes; start += piece) try {
+        try {
+            for (std::size_t start = 0; start < bytes; start += piece) {
                 const std::size_t end = std::min(start + piece, bytes);
                 const access from{from_.memory, from_.begin + start, from_.begin + end, mode::read};
                 const access into{into_.memory, into_.begin + start, into_.begin + end, mode::write};
                 pass({command_kind::transfer, where_, {&from, 1}, read_enqueuer(from, where_)},
                      {command_kind::transfer, where_, {&into, 1}, write_enqueuer(into, where_)},
                      {memory, static_cast<std::byte*>(memory.get()) + start});
-            } catch (const error&) {
-                if (!written_.empty()) spoil(std::current_exception());
-                throw;
             }
+        } catch (const error&) {
+            if (!written_.empty()) spoil(std::current_exception());
+            throw;
+        }
         if (written_.size() > 1) seal();
     }
 

@@ -73,8 +73,7 @@ public:
     void on(const BuildBegins& e) {
         if (e.program) let_go_of_holders(e.caller, *e.program);
     }
-    /// A count that is too high does less harm than a launch that has lost its argument.
-    void on(const CountAsked& e) { let_go_of_holders(e.caller, e.object, true); }
+    void on(const CountAsked& e) { let_go_of_holders(e.caller, e.object); }
 
     void on(const MemoryShort& e) {
         Objects leaving;
@@ -215,9 +214,10 @@ private:
         });
     }
 
-    void let_go_of_holders(const Caller& caller, const Object& object, bool spares_arguments = false) {
+    /// A count that is too high does less harm than a launch that has lost its argument.
+    void let_go_of_holders(const Caller& caller, const Object& object) {
         Objects leaving;
-        take_holders(leaving, object, spares_arguments);
+        take_holders(leaving, object, /*spares_arguments=*/true);
         let_go(caller, leaving);
     }
 
